@@ -1,0 +1,97 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const int length = vsnprintf(path, PATH_MAX, format, args);
+    va_end(args);
+    if (length < 0 || length >= PATH_MAX)
+        return error_set(err, "%.80s...: the path is too long; use a shorter one", path);
+    return true;
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, struct error *err)
+{
+    char prefix[PATH_MAX];
+    const size_t length = strlen(path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        if (!path_format(prefix, err, "%.*s", (int)end, path))
+            return false;
+        if (mkdir(prefix, 0777) != 0 && !path_is_folder(prefix))
+            return error_set(err, "%s: cannot create this folder (%s); choose another place",
+                             prefix, strerror(errno));
+    }
+    return true;
+}
+
+bool file_write_error(const char *path, struct error *err)
+{
+    return error_set(err, "%s: cannot write (%s); check the folder, its rights and its free space",
+                     path, strerror(errno));
+}
+
+bool atomic_begin(struct atomic_file *file, const char *target, struct error *err)
+{
+    if (!path_format(file->target, err, "%s", target) ||
+        !path_format(file->temporary, err, "%s.%ld.tmp", target, (long)getpid()))
+        return false;
+    file->stream = fopen(file->temporary, "wb");
+    return file->stream || file_write_error(target, err);
+}
+
+/* Makes a rename survive a power cut. Some file systems cannot, and that is no failure. */
+static void sync_folder_of(char *path)
+{
+    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+bool atomic_finish(struct atomic_file *file, struct error *err)
+{
+    if (!err->failed &&
+        (fflush(file->stream) != 0 || ferror(file->stream) || fsync(fileno(file->stream)) != 0))
+        file_write_error(file->target, err);
+    if (fclose(file->stream) != 0)
+        file_write_error(file->target, err);
+    if (!err->failed && rename(file->temporary, file->target) != 0)
+        file_write_error(file->target, err);
+    if (err->failed)
+        unlink(file->temporary);
+    else
+        sync_folder_of(file->temporary);
+    return !err->failed;
+}
+
+bool file_write(const char *path, const char *text, struct error *err)
+{
+    struct atomic_file file;
+    if (!atomic_begin(&file, path, err))
+        return false;
+    fputs(text, file.stream);
+    return atomic_finish(&file, err);
+}

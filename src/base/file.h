@@ -1,0 +1,31 @@
+/* Paths, folders, and files that are replaced whole or not at all. */
+#pragma once
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+/* Formats a path. One that does not fit is an error, never cut. */
+bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+/* Like `mkdir -p`. */
+bool folder_create(const char *path, struct error *err);
+
+/* A file written under a temporary name beside its target. */
+struct atomic_file {
+    char target[PATH_MAX], temporary[PATH_MAX];
+    FILE *stream; /* write here, or have a library write to `temporary` */
+};
+
+bool atomic_begin(struct atomic_file *file, const char *target, struct error *err);
+/* Puts the file durably in the target's place; or, if err holds a failure, removes it and leaves
+ * the target as it was. */
+bool atomic_finish(struct atomic_file *file, struct error *err);
+
+/* Replaces a file with this text. */
+bool file_write(const char *path, const char *text, struct error *err);
+/* Reports errno for a failed write. Returns false. */
+bool file_write_error(const char *path, struct error *err);

@@ -1,0 +1,62 @@
+#include "base/json.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+json_t *json_read_object(const char *path, struct error *err)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        error_set(err, "%s: cannot open (%s); check the path", path, strerror(errno));
+        return NULL;
+    }
+    char mark[3];
+    if (fread(mark, 1, 3, file) != 3 || memcmp(mark, "\xef\xbb\xbf", 3) != 0)
+        fseek(file, 0, SEEK_SET);
+    json_error_t problem;
+    json_t *root = json_loadf(file, JSON_DECODE_INT_AS_REAL, &problem);
+    fclose(file);
+    if (json_is_object(root))
+        return root;
+    error_set(err, "%s:%d: %s; restore the file, as a JSON object in UTF-8", path,
+              problem.line > 0 ? problem.line : 1, root ? "not an object" : problem.text);
+    json_decref(root);
+    return NULL;
+}
+
+void json_push(json_t **array, json_t *item)
+{
+    if (json_array_append_new(*array, item) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}
+
+void json_put(json_t **object, const char *key, json_t *item)
+{
+    if (json_object_set_new(*object, key, item) != 0) {
+        json_decref(*object);
+        *object = NULL;
+    }
+}
+
+bool json_write_line(FILE *out, json_t *item, struct error *err)
+{
+    if (!item)
+        return error_set(err, "cannot write JSON: memory ran out, a number is not finite, or a "
+                              "name is not UTF-8");
+    /* Nine digits hold any float exactly. */
+    const bool written = json_dumpf(item, out, JSON_REAL_PRECISION(9)) == 0;
+    json_decref(item);
+    if (!written || fputc('\n', out) == EOF)
+        return error_set(err, "cannot write the output (%s); check its free space",
+                         strerror(errno));
+    return true;
+}
+
+double json_round(double number, int decimals)
+{
+    const double scale = pow(10, decimals);
+    return round(number * scale) / scale;
+}

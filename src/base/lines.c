@@ -1,0 +1,105 @@
+#include "base/lines.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool lines_open(struct lines *lines, const char *path, struct error *err)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    *lines = (struct lines){ .name = is_stdin ? "stdin" : path };
+    if (!is_stdin && !(lines->file = gzopen(path, "rb")))
+        return error_set(err, "%s: cannot open (%s); check the path", path, strerror(errno));
+    return true;
+}
+
+/* The next byte, not consumed; or EOF. */
+static int peek(struct lines *lines, struct error *err)
+{
+    if (lines->at == lines->filled) {
+        const ssize_t count = lines->file ? gzread(lines->file, lines->buffer, sizeof lines->buffer)
+                                          : read(STDIN_FILENO, lines->buffer, sizeof lines->buffer);
+        int status = count < 0 ? Z_ERRNO : Z_OK;
+        if (count <= 0 && lines->file)
+            gzerror(lines->file, &status);
+        if (status == Z_ERRNO)
+            error_set(err, "%s: cannot read (%s); give a readable text file", lines->name,
+                      strerror(errno));
+        else if (status != Z_OK)
+            error_set(err, "%s:%zu: the gzip data is cut short or damaged; get the file again",
+                      lines->name, lines->number);
+        if (count <= 0)
+            return EOF;
+        lines->at = 0;
+        lines->filled = (size_t)count;
+    }
+    return (unsigned char)lines->buffer[lines->at];
+}
+
+/* Consumes LF, CR LF or CR; and CR CR LF, which converting a file twice leaves. */
+static void skip_line_end(struct lines *lines, struct error *err)
+{
+    int returns = 0;
+    for (; returns < 2 && peek(lines, err) == '\r'; returns++)
+        lines->at++;
+    if (peek(lines, err) == '\n')
+        lines->at++;
+    else
+        lines->blank_pending = returns == 2;
+}
+
+bool lines_next(struct lines *lines, struct error *err)
+{
+    lines->number++;
+    if (lines->blank_pending) {
+        lines->blank_pending = false;
+        lines->text[lines->length = 0] = '\0';
+        return true;
+    }
+    if (peek(lines, err) == EOF)
+        return false;
+    struct char_list *line = &lines->line;
+    line->count = 0;
+    int byte;
+    for (; (byte = peek(lines, err)) != EOF && byte != '\n' && byte != '\r'; lines->at++) {
+        if (line->count == LINE_LIMIT)
+            return error_set(err, "%s:%zu: the line is longer than 1 MiB; split it into lines",
+                             lines->name, lines->number);
+        if (!list_push(line, (char)byte, err))
+            return false;
+    }
+    if (byte != EOF)
+        skip_line_end(lines, err);
+    if (err->failed || !char_list_append(line, "", 0, err))
+        return false;
+
+    const size_t valid = text_valid_length(line->items, line->count);
+    if (valid < line->count)
+        return error_set(err,
+                         "%s:%zu: not UTF-8 text (0x%02X at byte %zu of the line); save the file "
+                         "as UTF-8, or convert it with iconv",
+                         lines->name, lines->number, (unsigned char)line->items[valid], valid + 1);
+    const size_t mark = lines->number == 1 && text_starts_with(line->items, "\xef\xbb\xbf") ? 3 : 0;
+    lines->text = line->items + mark;
+    lines->length = line->count - mark;
+    return true;
+}
+
+bool lines_ready(const struct lines *lines)
+{
+    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+    return lines->file || memchr(lines->buffer + lines->at, '\n', lines->filled - lines->at) ||
+           poll(&input, 1, 0) > 0;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (lines->file)
+        gzclose(lines->file);
+    free(lines->line.items);
+}

@@ -1,0 +1,62 @@
+#include "base/names.h"
+
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The slot that holds this text, or the empty one where it belongs. */
+static uint32_t *find_slot(const struct names *names, const char *text, size_t length)
+{
+    for (size_t i = hash_bytes(0, text, length);; i++) {
+        uint32_t *slot = &names->slots[i & (names->n_slots - 1)];
+        if (*slot == 0)
+            return slot;
+        const char *item = names->items[*slot - 1];
+        if (strncmp(item, text, length) == 0 && item[length] == '\0')
+            return slot;
+    }
+}
+
+size_t names_find(const struct names *names, const char *text, size_t length)
+{
+    const size_t slot = names->n_slots ? *find_slot(names, text, length) : 0;
+    return slot ? slot - 1 : NOT_FOUND;
+}
+
+static bool grow_index(struct names *names, struct error *err)
+{
+    const size_t n_slots = max_size(64, 4 * names->n_slots);
+    uint32_t *slots = arena_alloc(&names->arena, n_slots, sizeof *slots, err);
+    if (!slots)
+        return false;
+    names->slots = slots;
+    names->n_slots = n_slots;
+    for (size_t i = 0; i < names->count; i++)
+        *find_slot(names, names->items[i], strlen(names->items[i])) = (uint32_t)i + 1;
+    return true;
+}
+
+size_t names_append(struct names *names, const char *text, size_t length, struct error *err)
+{
+    if (2 * names->count >= names->n_slots && !grow_index(names, err))
+        return NOT_FOUND;
+    const char *copy = arena_string(&names->arena, text, length, err);
+    if (!copy || !list_push(names, copy, err))
+        return NOT_FOUND;
+    *find_slot(names, text, length) = (uint32_t)names->count;
+    return names->count - 1;
+}
+
+size_t names_intern(struct names *names, const char *text, size_t length, struct error *err)
+{
+    const size_t found = names_find(names, text, length);
+    return found != NOT_FOUND ? found : names_append(names, text, length, err);
+}
+
+void names_free(struct names *names)
+{
+    free(names->items);
+    arena_free(&names->arena);
+    *names = (struct names){ 0 };
+}

@@ -1,0 +1,25 @@
+/* Numbered strings with a hash index: a vocabulary, the entity types, the sentences seen. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+#define NOT_FOUND SIZE_MAX
+
+/* Start from { 0 }. */
+struct names {
+    const char **items;
+    size_t count, capacity;
+    uint32_t *slots; /* open addressing: an item's number plus one, or 0 for empty */
+    size_t n_slots;
+    struct arena arena;
+};
+
+/* The number of the last item with this text, or NOT_FOUND. */
+size_t names_find(const struct names *names, const char *text, size_t length);
+/* Adds a copy as the next item, even if the text is there already. NOT_FOUND on failure. */
+size_t names_append(struct names *names, const char *text, size_t length, struct error *err);
+/* Finds the text, or else appends it. */
+size_t names_intern(struct names *names, const char *text, size_t length, struct error *err);
+void names_free(struct names *names);

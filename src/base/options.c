@@ -1,0 +1,304 @@
+#include "base/options.h"
+
+#include "base/lines.h"
+#include "base/text.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <getopt.h>
+#include <ini.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool parse_number(double *number, const struct option_spec *spec, const char *text,
+                         size_t length, struct error *err)
+{
+    const bool whole = spec->kind != OPTION_REAL;
+    char *end;
+    *number = strtod(text, &end);
+    if (length > 0 && end == text + length && *number >= spec->min && *number <= spec->max &&
+        (!whole || *number == floor(*number)))
+        return true;
+    return error_set(err, "'%.*s' will not do; give a %snumber from %.10g to %.10g", (int)length,
+                     text, whole ? "whole " : "", spec->min, spec->max);
+}
+
+static void join_choices(char *text, size_t size, const struct option_spec *spec, const char *glue)
+{
+    size_t used = 0;
+    for (size_t i = 0; spec->choices[i] && used < size; i++)
+        used += (size_t)snprintf(text + used, size - used, "%s%s", i ? glue : "", spec->choices[i]);
+}
+
+/* A whole number, or the index of a choice. */
+static bool parse_item(size_t *item, const struct option_spec *spec, const char *text,
+                       size_t length, struct error *err)
+{
+    if (!spec->choices) {
+        double number;
+        if (!parse_number(&number, spec, text, length, err))
+            return false;
+        *item = (size_t)number;
+        return true;
+    }
+    for (*item = 0; spec->choices[*item]; ++*item)
+        if (strlen(spec->choices[*item]) == length && !strncmp(spec->choices[*item], text, length))
+            return true;
+    char choices[256] = "";
+    join_choices(choices, sizeof choices, spec, ", ");
+    return error_set(err, "'%.*s' is not known; choose from %s", (int)length, text, choices);
+}
+
+static bool parse_list(struct option_numbers *list, const struct option_spec *spec,
+                       const char *text, struct error *err)
+{
+    for (list->count = 0; list->count < OPTION_LIST_LIMIT; text++) {
+        text += strspn(text, " ");
+        const size_t length = strcspn(text, ",");
+        if (!parse_item(&list->items[list->count++], spec, text, length, err))
+            return false;
+        text += length;
+        if (*text == '\0')
+            return true;
+    }
+    return error_set(err, "too many values; give at most %d", OPTION_LIST_LIMIT);
+}
+
+static bool parse_switch(bool *value, const char *text, struct error *err)
+{
+    static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    return error_set(err, "'%s' will not do; give true or false", text);
+}
+
+/* Keeps a pointer to `text`. */
+static bool set_value(struct option_entry *entry, const char *text, struct error *err)
+{
+    const struct option_spec *spec = entry->spec;
+    if (*text == '\0')
+        return error_set(err, "the value is empty; give one, or leave the setting out");
+    switch (spec->kind) {
+    case OPTION_SWITCH:
+        return parse_switch(entry->field, text, err);
+    case OPTION_REAL:
+        return parse_number(entry->field, spec, text, strlen(text), err);
+    case OPTION_COUNT:
+    case OPTION_CHOICE:
+        return parse_item(entry->field, spec, text, strlen(text), err);
+    case OPTION_COUNTS:
+    case OPTION_CHOICES:
+        return parse_list(entry->field, spec, text, err);
+    case OPTION_TEXT:
+        *(const char **)entry->field = text;
+        return true;
+    case OPTION_FILES:
+        break;
+    }
+    struct option_files *files = entry->field;
+    if (files->count == OPTION_LIST_LIMIT)
+        return error_set(err, "more than %d files; join some of them", OPTION_LIST_LIMIT);
+    files->items[files->count++] = text;
+    return true;
+}
+
+void options_add(struct options *options, const struct option_spec *table, void *target)
+{
+    for (const struct option_spec *spec = table; spec->name; spec++) {
+        assert(options->count < COUNT(options->entries));
+        struct option_entry *entry = &options->entries[options->count++];
+        *entry = (struct option_entry){ spec, (char *)target + spec->offset, FROM_DEFAULT };
+        struct error err = { 0 };
+        if (spec->initial)
+            set_value(entry, spec->initial, &err);
+        assert(!err.failed);
+    }
+}
+
+/* The entry's index, or options->count. Case, and `_` for `-`, make no difference. */
+static size_t find_entry(const struct options *options, const char *key)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const char *name = options->entries[i].spec->name;
+        size_t at = 0;
+        while (name[at] && name[at] == (key[at] == '_' ? '-' : tolower((unsigned char)key[at])))
+            at++;
+        if (!name[at] && !key[at])
+            return i;
+    }
+    return options->count;
+}
+
+bool options_given(const struct options *options, const char *name)
+{
+    const size_t i = find_entry(options, name);
+    return i < options->count && options->entries[i].source != FROM_DEFAULT;
+}
+
+bool options_read_flags(struct options *options, int argc, char **argv, int *first_operand,
+                        struct error *err)
+{
+    enum { FIRST_CODE = 256 }; /* what getopt returns for entry 0: past every short option */
+    struct option flags[COUNT(options->entries) + 1] = { 0 };
+    for (size_t i = 0; i < options->count; i++) {
+        const struct option_spec *spec = options->entries[i].spec;
+        flags[i] = (struct option){
+            .name = spec->name,
+            .has_arg = spec->kind == OPTION_SWITCH ? optional_argument : required_argument,
+            .val = FIRST_CODE + (int)i,
+        };
+    }
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, ":", flags, NULL)) != -1;) {
+        if (code == ':')
+            return error_set(err, "%s needs a value", argv[optind - 1]);
+        if (code < FIRST_CODE && optopt)
+            return error_set(err, "unknown flag -%c (flags start with two dashes)", optopt);
+        if (code < FIRST_CODE)
+            return error_set(err, "unknown flag %s", argv[optind - 1]);
+        struct option_entry *entry = &options->entries[code - FIRST_CODE];
+        /* getopt takes abbreviations, which a later flag could make ambiguous. */
+        const char *typed = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+        if (!text_starts_with(typed + 2, entry->spec->name))
+            return error_set(err, "unknown flag %s (did you mean --%s?)", typed, entry->spec->name);
+        if (entry->source == FROM_CONFIG && entry->spec->kind == OPTION_FILES)
+            ((struct option_files *)entry->field)->count = 0;
+        entry->source = FROM_FLAG;
+        if (!set_value(entry, optarg ? optarg : "true", err))
+            return error_prefix(err, "--%s", entry->spec->name);
+    }
+    *first_operand = optind;
+    return true;
+}
+
+struct config_reader {
+    struct options *options;
+    struct lines lines;
+    struct error *err;
+};
+
+/* Feeds inih lines without their indent, which it would take for a continued value. */
+static char *next_config_line(char *line, int size, void *context)
+{
+    struct config_reader *reader = context;
+    struct lines *lines = &reader->lines;
+    if (reader->err->failed || !lines_next(lines, reader->err))
+        return NULL;
+    size_t start = 0, end = lines->length;
+    text_trim(lines->text, &start, &end);
+    if (snprintf(line, (size_t)size, "%.*s\n", (int)(end - start), lines->text + start) < size)
+        return line;
+    error_set(reader->err, "%s:%zu: the line is longer than %d bytes; shorten it", lines->name,
+              lines->number, size - 2);
+    return NULL;
+}
+
+static bool set_key(struct options *options, const char *key, const char *value, struct error *err)
+{
+    const size_t i = find_entry(options, key);
+    if (i == options->count)
+        return error_set(err, "unknown key; --help lists the keys");
+    struct option_entry *entry = &options->entries[i];
+    if (entry->source == FROM_FLAG)
+        return true;
+    if (entry->source == FROM_CONFIG && entry->spec->kind != OPTION_FILES)
+        return error_set(err, "set twice; remove one of the lines");
+    entry->source = FROM_CONFIG;
+    const size_t length = strlen(value);
+    const size_t quote = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+    const char *copy = arena_string(&options->arena, value + quote, length - 2 * quote, err);
+    return copy && set_value(entry, copy, err);
+}
+
+static int on_config_key(void *context, const char *section, const char *key, const char *value)
+{
+    (void)section; /* sections only group keys for the reader */
+    struct config_reader *reader = context;
+    return set_key(reader->options, key, value, reader->err) ||
+           error_prefix(reader->err, "%s:%zu: %s", reader->lines.name, reader->lines.number, key);
+}
+
+bool options_read_config(struct options *options, const char *path, struct error *err)
+{
+    struct config_reader reader = { .options = options, .err = err };
+    ini_max_line = 2 * PATH_MAX;
+    ini_inline_comment_prefixes = ";#";
+    if (lines_open(&reader.lines, path, err)) {
+        const int bad_line = ini_parse_stream(next_config_line, &reader, on_config_key, &reader);
+        if (bad_line != 0)
+            error_set(err, "%s:%d: not a setting; write `key = value`, `[section]` or `# comment`",
+                      path, bad_line);
+    }
+    lines_close(&reader.lines);
+    return !err->failed;
+}
+
+void options_write_help(FILE *out, const struct options *options)
+{
+    static const char *const placeholders[] = {
+        [OPTION_SWITCH] = "", [OPTION_COUNT] = "N",    [OPTION_REAL] = "X",
+        [OPTION_TEXT] = "",   [OPTION_FILES] = "FILE", [OPTION_COUNTS] = "N,N",
+    };
+    enum { HELP_COLUMN = 26 };
+    for (size_t i = 0; i < options->count; i++) {
+        const struct option_spec *spec = options->entries[i].spec;
+        char choices[256] = "";
+        if (spec->choices)
+            join_choices(choices, sizeof choices, spec, spec->kind == OPTION_CHOICE ? "|" : ",");
+        const char *value = spec->choices       ? choices
+                            : spec->placeholder ? spec->placeholder
+                                                : placeholders[spec->kind];
+        int width = fprintf(out, "  --%s %s", spec->name, value);
+        if (width >= HELP_COLUMN) {
+            fputc('\n', out);
+            width = 0;
+        }
+        fprintf(out, "%*s%s", HELP_COLUMN - width, "", spec->help);
+        if (spec->initial)
+            fprintf(out, " [%s]", spec->initial);
+        fputc('\n', out);
+    }
+}
+
+void options_write_config(FILE *out, const struct option_spec *table, const void *target)
+{
+    for (const struct option_spec *spec = table; spec->name; spec++) {
+        const void *field = (const char *)target + spec->offset;
+        const struct option_files *files = field;
+        switch (spec->kind) {
+        case OPTION_SWITCH:
+            fprintf(out, "%s = %s\n", spec->name, *(const bool *)field ? "true" : "false");
+            break;
+        case OPTION_COUNT:
+            fprintf(out, "%s = %zu\n", spec->name, *(const size_t *)field);
+            break;
+        case OPTION_REAL:
+            fprintf(out, "%s = %.15g\n", spec->name, *(const double *)field);
+            break;
+        case OPTION_CHOICE:
+            fprintf(out, "%s = %s\n", spec->name, spec->choices[*(const size_t *)field]);
+            break;
+        case OPTION_TEXT:
+            if (*(const char *const *)field)
+                fprintf(out, "%s = %s\n", spec->name, *(const char *const *)field);
+            break;
+        case OPTION_FILES:
+            for (size_t i = 0; i < files->count; i++)
+                fprintf(out, "%s = %s\n", spec->name, files->items[i]);
+            break;
+        case OPTION_COUNTS:
+        case OPTION_CHOICES:
+            assert(!"lists of numbers are flags only");
+        }
+    }
+}
+
+void options_free(struct options *options)
+{
+    arena_free(&options->arena);
+}

@@ -1,0 +1,67 @@
+/* Settings declared once, in tables that drive config keys, flags and help. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdio.h>
+
+#define OPTION_LIST_LIMIT 64
+
+enum option_kind {
+    OPTION_SWITCH,  /* bool */
+    OPTION_COUNT,   /* size_t */
+    OPTION_REAL,    /* double */
+    OPTION_TEXT,    /* const char *, NULL when unset */
+    OPTION_CHOICE,  /* size_t, an index into `choices` */
+    OPTION_FILES,   /* struct option_files: repeat the flag or key */
+    OPTION_COUNTS,  /* struct option_numbers, separated by commas */
+    OPTION_CHOICES, /* struct option_numbers, separated by commas */
+};
+
+struct option_files {
+    const char *items[OPTION_LIST_LIMIT];
+    size_t count;
+};
+
+struct option_numbers {
+    size_t items[OPTION_LIST_LIMIT];
+    size_t count;
+};
+
+/* One row of a table. A row with no name ends the table. */
+struct option_spec {
+    const char *name;
+    enum option_kind kind;
+    size_t offset;       /* of the field in the table's struct */
+    const char *initial; /* the default, written as a user would; NULL leaves the field zero */
+    const char *help;
+    const char *placeholder;    /* the value's name in help, where the kind's will not do */
+    double min, max;            /* of a number, inclusive */
+    const char *const *choices; /* ends with NULL */
+};
+
+struct option_entry {
+    const struct option_spec *spec;
+    void *field;
+    enum { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG } source;
+};
+
+/* The options of one command. Start from { 0 }. Text values live until options_free(). */
+struct options {
+    struct option_entry entries[64];
+    size_t count;
+    struct arena arena;
+};
+
+/* Adds a table whose fields lie in the zeroed struct `target`, and sets their defaults. */
+void options_add(struct options *options, const struct option_spec *table, void *target);
+/* Reads the flags in argv[1...]. Other words move to its end, starting at *first_operand. */
+bool options_read_flags(struct options *options, int argc, char **argv, int *first_operand,
+                        struct error *err);
+/* Reads an INI file. Flags win over it, whichever is read first. */
+bool options_read_config(struct options *options, const char *path, struct error *err);
+bool options_given(const struct options *options, const char *name);
+void options_write_help(FILE *out, const struct options *options);
+/* Writes one table's values in `target` as INI lines. */
+void options_write_config(FILE *out, const struct option_spec *table, const void *target);
+void options_free(struct options *options);

@@ -1,0 +1,79 @@
+#include "base/text.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+int32_t text_next(const char *text, size_t length, size_t *at)
+{
+    int32_t code = (unsigned char)text[*at];
+    ssize_t size = 1;
+    if (code >= 0x80)
+        size = utf8proc_iterate((const uint8_t *)text + *at, (ssize_t)(length - *at), &code);
+    *at += size > 0 ? (size_t)size : 1;
+    return code; /* negative if invalid */
+}
+
+size_t text_count_code_points(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += (text[i] & 0xc0) != 0x80;
+    return count;
+}
+
+size_t text_valid_length(const char *text, size_t length)
+{
+    size_t valid = 0;
+    for (size_t at = 0; at < length && text_next(text, length, &at) > 0;)
+        valid = at;
+    return valid;
+}
+
+bool text_is_space(int32_t code)
+{
+    if (code <= 0x85)
+        return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85;
+    const utf8proc_category_t category = utf8proc_category(code);
+    return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP;
+}
+
+bool text_is_ideograph(int32_t code)
+{
+    /* Extension E begins at 2B820, but the reference tokenizer starts it at 2B920. */
+    static const int32_t blocks[][2] = {
+        { 0x3400, 0x4dbf },   { 0x4e00, 0x9fff },   { 0xf900, 0xfaff },   { 0x20000, 0x2a6df },
+        { 0x2a700, 0x2b81f }, { 0x2b920, 0x2ceaf }, { 0x2f800, 0x2fa1f },
+    };
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks && code >= blocks[i][0]; i++)
+        if (code <= blocks[i][1])
+            return true;
+    return false;
+}
+
+void text_trim(const char *text, size_t *start, size_t *end)
+{
+    const size_t limit = *end;
+    bool seen = false;
+    *end = *start;
+    for (size_t at = *start; at < limit;) {
+        const size_t here = at;
+        const int32_t code = text_next(text, limit, &at);
+        if (text_is_space(code) || code == 0xfeff)
+            continue;
+        if (!seen)
+            *start = here;
+        seen = true;
+        *end = at;
+    }
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+#define EXNER_VERSION "0.1.0"
