@@ -1,0 +1,121 @@
+#include "data/corpus.h"
+
+#include "base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool corpus_add(struct corpus *corpus, const struct sentence *sentence, struct error *err)
+{
+    struct arena *arena = &corpus->arena;
+    struct sentence copy = *sentence;
+    copy.text = arena_string(arena, sentence->text, strlen(sentence->text), err);
+    copy.words = arena_copy(arena, sentence->words, copy.n_words, sizeof *copy.words, err);
+    copy.spans = arena_copy(arena, sentence->spans, copy.n_spans, sizeof *copy.spans, err);
+    return !err->failed && list_push(corpus, copy, err);
+}
+
+size_t corpus_count_spans(const struct corpus *corpus)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < corpus->count; i++)
+        count += corpus->items[i].n_spans;
+    return count;
+}
+
+bool corpus_drop_duplicates(struct corpus *corpus, struct error *err)
+{
+    struct names seen = { 0 };
+    size_t kept = 0;
+    for (size_t i = 0; i < corpus->count; i++) {
+        const char *text = corpus->items[i].text;
+        if (names_intern(&seen, text, strlen(text), err) == kept)
+            corpus->items[kept++] = corpus->items[i];
+    }
+    corpus->count = kept;
+    names_free(&seen);
+    return !err->failed;
+}
+
+uint64_t corpus_hash(uint64_t hash, const struct corpus *corpus)
+{
+    for (size_t i = 0; i < corpus->count; i++) {
+        const struct sentence *sentence = &corpus->items[i];
+        hash = hash_bytes(hash, sentence->text, strlen(sentence->text));
+        for (size_t s = 0; s < sentence->n_spans; s++) {
+            const struct span *span = &sentence->spans[s];
+            const uint64_t fields[] = { span->first, span->end, span->type };
+            hash = hash_bytes(hash, fields, sizeof fields);
+        }
+    }
+    return hash;
+}
+
+void corpus_free(struct corpus *corpus)
+{
+    free(corpus->items);
+    arena_free(&corpus->arena);
+    *corpus = (struct corpus){ 0 };
+}
+
+bool mention_index_build(struct mention_index *index, const struct corpus *corpus, size_t n_types,
+                         struct arena *arena, struct error *err)
+{
+    index->n_types = n_types;
+    index->items = arena_alloc(arena, corpus_count_spans(corpus), sizeof *index->items, err);
+    index->starts = arena_alloc(arena, n_types + 2, sizeof *index->starts, err);
+    if (err->failed)
+        return false;
+    /* A counting sort. Counts go two places up, so that filling leaves each start in its place. */
+    for (size_t i = 0; i < corpus->count; i++)
+        for (size_t s = 0; s < corpus->items[i].n_spans; s++)
+            index->starts[corpus->items[i].spans[s].type + 2]++;
+    for (size_t type = 0; type < n_types; type++)
+        index->starts[type + 2] += index->starts[type + 1];
+    for (size_t i = 0; i < corpus->count; i++)
+        for (size_t s = 0; s < corpus->items[i].n_spans; s++)
+            index->items[index->starts[corpus->items[i].spans[s].type + 1]++] =
+                (struct mention){ i, s };
+    return true;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    if (a->end != b->end)
+        return a->end < b->end ? -1 : 1;
+    return (a->type > b->type) - (a->type < b->type);
+}
+
+static int compare_scores(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    return compare_places(left, right);
+}
+
+void spans_sort(struct span_list *spans)
+{
+    if (spans->count > 1)
+        qsort(spans->items, spans->count, sizeof *spans->items, compare_places);
+}
+
+void spans_drop_overlaps(struct span_list *spans)
+{
+    if (spans->count < 2)
+        return;
+    qsort(spans->items, spans->count, sizeof *spans->items, compare_scores);
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        size_t other = 0;
+        while (other < kept && !spans_overlap(spans->items[other], spans->items[i]))
+            other++;
+        if (other == kept)
+            spans->items[kept++] = spans->items[i];
+    }
+    spans->count = kept;
+    spans_sort(spans);
+}

@@ -1,0 +1,69 @@
+/* Sentences, their words, and the entities marked on them. */
+#pragma once
+
+#include "base/names.h"
+
+/* Bytes [start, end) of a sentence's text. */
+struct word {
+    size_t start, end;
+};
+
+/* Words [first, end) of a sentence, as an entity of some type. */
+struct span {
+    size_t first, end, type;
+    float score; /* of a prediction, from 0 to 1 */
+};
+
+struct word_list LIST(struct word);
+struct span_list LIST(struct span);
+
+/* A view: whoever made it owns the arrays. */
+struct sentence {
+    const char *text; /* valid UTF-8 */
+    const struct word *words;
+    const struct span *spans; /* left to right, not overlapping */
+    size_t n_words, n_spans;
+    const char *file; /* where it was read */
+    size_t line;
+};
+
+/* Start from { 0 }. */
+struct corpus {
+    struct sentence *items;
+    size_t count, capacity;
+    struct arena arena;
+};
+
+/* Adds a deep copy; only `file` stays shared. */
+bool corpus_add(struct corpus *corpus, const struct sentence *sentence, struct error *err);
+size_t corpus_count_spans(const struct corpus *corpus);
+/* Keeps the first of the sentences that have the same text. */
+bool corpus_drop_duplicates(struct corpus *corpus, struct error *err);
+/* Folds the words and marks into a running hash. */
+uint64_t corpus_hash(uint64_t hash, const struct corpus *corpus);
+void corpus_free(struct corpus *corpus);
+
+/* One marked entity: corpus->items[sentence].spans[span]. */
+struct mention {
+    size_t sentence, span;
+};
+
+/* A corpus's mentions by type: those of type t are items[starts[t] ... starts[t + 1]). */
+struct mention_index {
+    struct mention *items;
+    size_t *starts, n_types;
+};
+
+bool mention_index_build(struct mention_index *index, const struct corpus *corpus, size_t n_types,
+                         struct arena *arena, struct error *err);
+
+static inline bool spans_overlap(struct span a, struct span b)
+{
+    return a.first < b.end && b.first < a.end;
+}
+
+/* Left to right. */
+void spans_sort(struct span_list *spans);
+/* Takes spans from the highest score down, drops each that overlaps one taken, and sorts the rest
+ * left to right. */
+void spans_drop_overlaps(struct span_list *spans);

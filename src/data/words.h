@@ -1,0 +1,10 @@
+/* The one rule that cuts raw text into words. */
+#pragma once
+
+#include "data/corpus.h"
+
+/* Appends the words of text[start, end): runs of letters and digits, joined across an inner
+ * '’-.:/& ; any other mark, and each Han or kana character, alone. An accent or an emoji sequence
+ * stays whole. */
+bool words_split(struct word_list *words, const char *text, size_t start, size_t end,
+                 struct error *err);
