@@ -1,0 +1,123 @@
+#include "nn/cpu/cpu.h"
+
+#include "base/progress.h"
+#include "nn/cpu/ops.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static void *cpu_alloc(const struct device *dev, size_t bytes)
+{
+    (void)dev;
+    /* Huge pages spare the weights most of their page faults and TLB misses. */
+    const size_t huge_page = (size_t)2 << 20;
+    const bool huge = bytes >= 4 * huge_page;
+    void *memory;
+    if (posix_memalign(&memory, huge ? huge_page : NN_ALIGNMENT, max_size(bytes, 1)) != 0)
+        return NULL;
+    if (huge)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
+static void cpu_release(const struct device *dev, void *memory)
+{
+    (void)dev;
+    free(memory);
+}
+
+static void cpu_copy(const struct device *dev, void *to, const void *from, size_t bytes)
+{
+    (void)dev;
+    if (bytes > 0)
+        memcpy(to, from, bytes);
+}
+
+static void cpu_zero(const struct device *dev, void *memory, size_t bytes)
+{
+    (void)dev;
+    memset(memory, 0, bytes);
+}
+
+/* The best of several tries at a loop of multiply-adds, and at a large GEMM, which wins where
+ * OpenBLAS has wider instructions than our kernels do. */
+static double cpu_peak_gflops(const struct device *dev)
+{
+    const size_t side = 1024;
+    float *matrices = cpu_alloc(dev, 2 * side * side * sizeof *matrices);
+    double best = 0;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        double start = clock_seconds(), operations = 0;
+#pragma omp parallel reduction(+ : operations)
+        operations += kernels_of(dev)->spin((size_t)1 << 23);
+        best = fmax(best, operations / (clock_seconds() - start));
+        if (!matrices)
+            continue;
+        start = clock_seconds();
+        cpu_gemm(dev, matrices + side * side, matrices, matrices,
+                 (struct gemm){ .m = side, .n = side, .k = side });
+        best = fmax(best, 2 * pow((double)side, 3) / (clock_seconds() - start));
+    }
+    free(matrices);
+    return best / 1e9;
+}
+
+#define CPU_DEVICE(kernels)                                                                        \
+    {                                                                                              \
+        .name = "cpu", .state = &(kernels), .alloc = cpu_alloc, .release = cpu_release,            \
+        .upload = cpu_copy, .download = cpu_copy, .zero = cpu_zero,                                \
+        .peak_gflops = cpu_peak_gflops, .gemm = cpu_gemm, .scale = cpu_scale,                      \
+        .linear_forward = cpu_linear_forward, .linear_backward = cpu_linear_backward,              \
+        .embed_forward = cpu_embed_forward, .embed_backward = cpu_embed_backward,                  \
+        .norm_forward = cpu_norm_forward, .norm_backward = cpu_norm_backward,                      \
+        .gelu_forward = cpu_gelu_forward, .gelu_backward = cpu_gelu_backward,                      \
+        .dropout = cpu_dropout, .attention_forward = cpu_attention_forward,                        \
+        .attention_backward = cpu_attention_backward, .pool_forward = cpu_pool_forward,            \
+        .pool_backward = cpu_pool_backward, .unit_forward = cpu_unit_forward,                      \
+        .unit_backward = cpu_unit_backward, .span_loss = cpu_span_loss,                            \
+        .neighbor_loss = cpu_neighbor_loss, .sum_squares = cpu_sum_squares, .adamw = cpu_adamw,    \
+    }
+
+const struct device *cpu_portable_device(void)
+{
+    static const struct device portable = CPU_DEVICE(cpu_kernels_portable);
+    return &portable;
+}
+
+const struct device *cpu_device(void)
+{
+#ifdef __x86_64__
+    static const struct device avx2 = CPU_DEVICE(cpu_kernels_avx2);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return &avx2;
+#endif
+    return cpu_portable_device();
+}
+
+void cpu_set_threads(size_t threads)
+{
+    if (threads == 0)
+        return;
+    omp_set_num_threads((int)threads);
+    openblas_set_num_threads((int)threads);
+}
+
+struct cpu_facts cpu_describe(void)
+{
+    struct cpu_facts facts = {
+        .threads = (size_t)omp_get_max_threads(),
+        .kernels = kernels_of(cpu_device())->name,
+        .blas = openblas_get_config(),
+    };
+    if (openblas_get_parallel() != OPENBLAS_OPENMP)
+        facts.warning = "this OpenBLAS is not the OpenMP build, so it is slow here; install "
+                        "libopenblas-openmp-dev and build again";
+    else if (cpu_device() != cpu_portable_device() && !strcmp(openblas_get_corename(), "Prescott"))
+        facts.warning = "OpenBLAS does not know this processor and is using slow kernels; set "
+                        "OPENBLAS_CORETYPE=Haswell";
+    return facts;
+}

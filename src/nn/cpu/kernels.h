@@ -1,0 +1,58 @@
+/* The inner loops of the CPU ops, on one thread. There is one table for each instruction set. */
+#pragma once
+
+#include "nn/device.h"
+
+/* A strided matrix: element (i, j) is at[i * row_step + j * col_step]. */
+struct view {
+    const float *at;
+    size_t row_step, col_step;
+};
+
+/* c [m, n] = scale * a [m, k] b [k, n], or += if `add`. Rows of c are c_step apart. */
+struct small_gemm {
+    size_t m, n, k, c_step;
+    struct view a, b;
+    float scale;
+    bool add;
+};
+
+/* What is the same for every weight in one AdamW step. */
+struct adamw_factors {
+    float grad_scale, beta1, beta2, keep, step_size, inverse_root_c2, epsilon;
+};
+
+struct cpu_kernels {
+    const char *name;
+    void (*gelu)(float *y, const float *x, size_t n);
+    void (*gelu_backward)(float *dx, const float *dy, const float *x, size_t n);
+    /* x[0] is element `first` of the mask. y may be x. */
+    void (*dropout)(float *y, const float *x, struct dropout dropout, size_t first, size_t n);
+    /* One row of the norm op. Returns its rstd. */
+    float (*norm)(float *y, float *x, const float *residual, const struct norm *layer);
+    void (*norm_backward)(float *dx, const float *dy, const float *standardised, float rstd,
+                          const struct norm *layer);
+    /* sums[j] += the sum over i of a[i, j], times b[i, j] unless b is NULL. */
+    void (*column_sums)(float *sums, const float *a, const float *b, size_t rows, size_t cols,
+                        size_t row_step);
+    /* In place. Returns the log of the sum of exp(x). */
+    float (*softmax)(float *x, size_t n);
+    /* Turns the gradient of the probabilities p into that of their logits. */
+    void (*softmax_backward)(float *gradient, const float *p, size_t n);
+    float (*dot)(const float *a, const float *b, size_t n);
+    void (*adamw)(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n);
+    /* For one attention head, where a BLAS call costs more than its arithmetic. */
+    void (*small_gemm)(float *c, struct small_gemm g);
+    /* Arithmetic on registers alone. Returns how many operations it did. */
+    double (*spin)(size_t rounds);
+};
+
+extern const struct cpu_kernels cpu_kernels_portable;
+#ifdef __x86_64__
+extern const struct cpu_kernels cpu_kernels_avx2;
+#endif
+
+static inline const struct cpu_kernels *kernels_of(const struct device *dev)
+{
+    return dev->state;
+}

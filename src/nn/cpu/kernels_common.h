@@ -1,0 +1,156 @@
+/* The kernels whose C is the same for every instruction set. Each kernels_*.c defines exponential()
+ * and normal_cdf() and then includes this, so that the loops are vectorised for its target. */
+#pragma once
+
+#include "nn/cpu/kernels.h"
+
+#include <math.h>
+
+static inline float exponential(float x);
+static inline float normal_cdf(float x);
+
+static inline void gelu(float *y, const float *x, size_t n)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        y[i] = x[i] * normal_cdf(x[i]);
+}
+
+/* dx = dy * (Phi(x) + x * phi(x)) */
+static inline void gelu_backward(float *dx, const float *dy, const float *x, size_t n)
+{
+    const float inverse_root_2pi = 0.3989422804f;
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        const float density = inverse_root_2pi * exponential(-0.5f * x[i] * x[i]);
+        dx[i] = dy[i] * (normal_cdf(x[i]) + x[i] * density);
+    }
+}
+
+static inline void drop(float *y, const float *x, struct dropout dropout, size_t first, size_t n)
+{
+    const uint32_t threshold = (uint32_t)((double)dropout.rate * 0x1p32);
+    const float scale = 1.0f / (1.0f - dropout.rate);
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t bits = dropout_bits(dropout.key, (uint32_t)first + (uint32_t)i);
+        y[i] = x[i] * (bits < threshold ? 0.0f : scale);
+    }
+}
+
+static inline float dot(const float *a, const float *b, size_t n)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static inline float norm(float *y, float *x, const float *residual, const struct norm *layer)
+{
+    const size_t dim = layer->dim;
+    const float *scale = layer->scale.value, *shift = layer->shift.value;
+    if (residual) {
+#pragma omp simd
+        for (size_t i = 0; i < dim; i++)
+            x[i] += residual[i];
+    }
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < dim; i++)
+        sum += x[i];
+    const float mean = sum / (float)dim;
+#pragma omp simd
+    for (size_t i = 0; i < dim; i++)
+        x[i] -= mean;
+    const float rstd = 1.0f / sqrtf(dot(x, x, dim) / (float)dim + layer->epsilon);
+#pragma omp simd
+    for (size_t i = 0; i < dim; i++) {
+        x[i] *= rstd;
+        y[i] = x[i] * scale[i] + shift[i];
+    }
+    return rstd;
+}
+
+/* With g = dy * scale and z standardised: dx = rstd * (g - mean(g) - z * mean(g * z)). */
+static inline void norm_backward(float *dx, const float *dy, const float *z, float rstd,
+                                 const struct norm *layer)
+{
+    const size_t dim = layer->dim;
+    const float *scale = layer->scale.value;
+    float sum_g = 0, sum_gz = 0;
+#pragma omp simd reduction(+ : sum_g, sum_gz)
+    for (size_t i = 0; i < dim; i++) {
+        sum_g += dy[i] * scale[i];
+        sum_gz += dy[i] * scale[i] * z[i];
+    }
+    const float mean_g = sum_g / (float)dim, mean_gz = sum_gz / (float)dim;
+#pragma omp simd
+    for (size_t i = 0; i < dim; i++)
+        dx[i] = rstd * (dy[i] * scale[i] - mean_g - z[i] * mean_gz);
+}
+
+static inline void column_sums(float *sums, const float *a, const float *b, size_t rows,
+                               size_t cols, size_t row_step)
+{
+    for (size_t at = 0; at < rows * row_step; at += row_step) {
+        if (b) {
+#pragma omp simd
+            for (size_t j = 0; j < cols; j++)
+                sums[j] += a[at + j] * b[at + j];
+        } else {
+#pragma omp simd
+            for (size_t j = 0; j < cols; j++)
+                sums[j] += a[at + j];
+        }
+    }
+}
+
+static inline float softmax(float *x, size_t n)
+{
+    float largest = x[0], sum = 0;
+    for (size_t i = 1; i < n; i++)
+        largest = x[i] > largest ? x[i] : largest;
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        x[i] = exponential(x[i] - largest);
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < n; i++)
+        sum += x[i];
+    const float inverse = 1.0f / sum;
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        x[i] *= inverse;
+    return largest + logf(sum);
+}
+
+/* d logit[i] = p[i] * (dp[i] - the sum of p * dp) */
+static inline void softmax_backward(float *gradient, const float *p, size_t n)
+{
+    const float mean = dot(gradient, p, n);
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        gradient[i] = p[i] * (gradient[i] - mean);
+}
+
+static inline void adamw(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        const float grad = g[i] * f.grad_scale;
+        const float first = f.beta1 * m[i] + (1.0f - f.beta1) * grad;
+        const float second = f.beta2 * v[i] + (1.0f - f.beta2) * grad * grad;
+        w[i] =
+            w[i] * f.keep - f.step_size * first / (sqrtf(second) * f.inverse_root_c2 + f.epsilon);
+        /* The moments of a rare word decay into denormal numbers, which are slow. */
+        m[i] = fabsf(first) < 1e-30f ? 0.0f : first;
+        v[i] = second < 1e-36f ? 0.0f : second;
+        g[i] = 0;
+    }
+}
+
+#define COMMON_KERNELS                                                                             \
+    .gelu = gelu, .gelu_backward = gelu_backward, .dropout = drop, .norm = norm,                   \
+    .norm_backward = norm_backward, .column_sums = column_sums, .softmax = softmax,                \
+    .softmax_backward = softmax_backward, .dot = dot, .adamw = adamw

@@ -1,0 +1,114 @@
+/* The objectives' losses, each with its gradient. */
+#include "nn/cpu/ops.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Each of these returns a loss and replaces logits [n] by their gradient. Targets lie `step` apart.
+ * Cross-entropy of a softmax, whose targets sum to 1: */
+static float softmax_loss(const struct cpu_kernels *kernels, float *logits, const float *targets,
+                          size_t step, size_t n)
+{
+    float hit = 0;
+    for (size_t i = 0; i < n; i++)
+        hit += targets[i * step] * logits[i];
+    const float log_sum = kernels->softmax(logits, n);
+    for (size_t i = 0; i < n; i++)
+        logits[i] -= targets[i * step];
+    return log_sum - hit;
+}
+
+/* Eq. 12-13, on sigmoids: the sum of log(1 + e^x) - target * x. */
+static float sigmoid_loss(float *logits, const float *targets, size_t step, size_t n)
+{
+    float loss = 0;
+    for (size_t i = 0; i < n; i++) {
+        const float x = logits[i], target = targets[i * step];
+        loss += fmaxf(x, 0) + log1pf(expf(-fabsf(x))) - target * x;
+        logits[i] = 1.0f / (1.0f + expf(-x)) - target;
+    }
+    return loss;
+}
+
+/* One query against one type's supports. */
+static float span_pair_loss(const struct cpu_kernels *kernels, float *d_dots, float *d_cosines,
+                            const float *dots, const float *cosines,
+                            const struct span_loss *episode, size_t pair)
+{
+    const size_t n_ways = episode->n_ways, k = episode->n_supports, way = pair % n_ways;
+    const struct range tokens = episode->queries[pair / n_ways];
+    const size_t length = tokens.end - tokens.first, step = 2 * n_ways;
+    const float weight = episode->weights[pair] / 2; /* Eq. 14 */
+    float attention[NN_MAX_SUPPORTS], logits[NN_MAX_SENTENCE], loss = 0;
+    float *d_attention = d_cosines + pair * k;
+
+    for (size_t j = 0; j < k; j++) { /* Eq. 11 */
+        attention[j] = episode->temperature * cosines[pair * k + j];
+        d_attention[j] = 0;
+    }
+    kernels->softmax(attention, k);
+
+    for (size_t side = 0; side < 2; side++) {
+        const size_t first = tokens.first * step + side * n_ways + way;
+        for (size_t t = 0; t < length; t++) /* Eq. 7-8 */
+            logits[t] = kernels->dot(attention, dots + (first + t * step) * k, k);
+        const float *targets = episode->targets + first;
+        loss += episode->binary ? sigmoid_loss(logits, targets, step, length)
+                                : softmax_loss(kernels, logits, targets, step, length);
+        for (size_t t = 0; t < length; t++)
+            for (size_t j = 0, at = (first + t * step) * k; j < k; j++) {
+                d_dots[at + j] = weight * logits[t] * attention[j];
+                d_attention[j] += weight * logits[t] * dots[at + j];
+            }
+    }
+
+    kernels->softmax_backward(d_attention, attention, k);
+    for (size_t j = 0; j < k; j++)
+        d_attention[j] *= episode->temperature;
+    return weight * loss;
+}
+
+void cpu_span_loss(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
+                   const float *dots, const float *cosines, const struct span_loss *episode)
+{
+#pragma omp parallel for
+    for (size_t pair = 0; pair < episode->n_queries * episode->n_ways; pair++)
+        losses[pair] =
+            span_pair_loss(kernels_of(dev), d_dots, d_cosines, dots, cosines, episode, pair);
+}
+
+/* The loss is logsumexp(all) - logsumexp(right), so its gradient is the softmax over all, less the
+ * softmax over the right ones. Each has its own maximum, as the right mass can underflow. */
+static float neighbor_word_loss(float *dots, uint32_t tag, const uint32_t *support_tags, size_t n,
+                                float weight)
+{
+    float top = -INFINITY, right = 0, all = 0;
+    for (size_t j = 0; j < n; j++)
+        if (support_tags[j] == tag)
+            top = fmaxf(top, dots[j]);
+    float largest = top;
+    for (size_t j = 0; j < n; j++)
+        largest = fmaxf(largest, dots[j]);
+    for (size_t j = 0; j < n; j++) {
+        all += expf(dots[j] - largest);
+        right += support_tags[j] == tag ? expf(dots[j] - top) : 0.0f;
+    }
+    if (right == 0) {
+        memset(dots, 0, n * sizeof *dots);
+        return 0;
+    }
+    for (size_t j = 0; j < n; j++)
+        dots[j] = weight * (expf(dots[j] - largest) / all -
+                            (support_tags[j] == tag ? expf(dots[j] - top) / right : 0.0f));
+    return weight * (largest - top + logf(all / right));
+}
+
+void cpu_neighbor_loss(const struct device *dev, float *losses, float *dots, const uint32_t *tags,
+                       size_t n_queries, size_t n_supports, float weight)
+{
+    (void)dev;
+#pragma omp parallel for
+    for (size_t i = 0; i < n_queries; i++)
+        losses[i] = neighbor_word_loss(dots + i * n_supports, tags[i], tags + n_queries, n_supports,
+                                       weight);
+}

@@ -1,0 +1,207 @@
+/* The op table. The encoder, the objectives and the scorers are written once, over it; a backend
+ * is one implementation.
+ *
+ * Every array is device memory, which the host touches only through upload() and download(). Ops
+ * never allocate, never fail, and need not finish before they return: download() waits for them.
+ * Matrices are dense and row-major. Outputs come first, and are overwritten unless marked +=. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+#define NN_ALIGNMENT 256    /* bytes, of every allocation and parameter */
+#define NN_MAX_SENTENCE 512 /* tokens that may attend to each other */
+#define NN_MAX_SUPPORTS 256 /* of one type in an episode of span_loss */
+
+/* Rows [first, end) of a matrix. */
+struct range {
+    uint32_t first, end;
+};
+
+/* Sentences packed end to end, with no padding. */
+struct batch {
+    size_t n_tokens, n_sentences;
+    const uint32_t *ids;           /* [n_tokens] */
+    const struct range *sentences; /* [n_sentences] */
+};
+
+/* Element i is zeroed if dropout_bits(key, i) < rate * 2^32, and else divided by 1 - rate. The mask
+ * is never stored: backward computes it again. */
+struct dropout {
+    uint64_t key;
+    float rate;
+};
+
+static inline uint32_t dropout_bits(uint64_t key, uint32_t index)
+{
+    uint32_t x = index + (uint32_t)key;
+    x = (x ^ (x >> 16)) * 0x7feb352du;
+    x = (x ^ (x >> 15) ^ (uint32_t)(key >> 32)) * 0x846ca68bu;
+    return (x ^ (x >> 16)) * 0x9e3779b1u;
+}
+
+/* A weight tensor and the sum of its gradients (NULL unless training). */
+struct tensor {
+    float *value, *grad;
+};
+
+/* y = x weight^T + bias. weight: [out, in]. bias: [out]. */
+struct linear {
+    struct tensor weight, bias;
+    size_t in, out;
+};
+
+/* LayerNorm. scale, shift: [dim]. */
+struct norm {
+    struct tensor scale, shift;
+    size_t dim;
+    float epsilon;
+};
+
+/* A token is the sum of its word's row, its position's row and row 0 of `types`. */
+struct embeddings {
+    struct tensor words, positions, types;
+    size_t dim;
+};
+
+struct attention {
+    size_t n_heads, head_size;
+    /* On the probabilities: query token t, head h and the key at position j in the sentence are
+     * element (t * n_heads + h) * NN_MAX_SENTENCE + j. */
+    struct dropout dropout;
+};
+
+/* c [m, n] = op(a) [m, k] times op(b) [k, n], where op transposes if asked. */
+struct gemm {
+    size_t m, n, k;
+    bool transpose_a, transpose_b;
+    bool add; /* += */
+};
+
+struct adamw {
+    float lr, beta1, beta2, epsilon, weight_decay;
+    float clip;  /* the longest gradient; 0 for no limit */
+    size_t step; /* from 1 */
+};
+
+/* The paper's loss over one episode, in which every query meets every type ("way"). */
+struct span_loss {
+    size_t n_queries, n_ways, n_supports; /* supports of each way */
+    const struct range *queries;          /* [n_queries]: their tokens */
+    const float *targets;                 /* [tokens, 2, n_ways]: starts, then ends */
+    const float *weights;                 /* [n_queries, n_ways]: each pair's share of the loss */
+    float temperature;
+    bool binary; /* a sigmoid at each position, not a softmax across them */
+};
+
+struct device {
+    const char *name;
+    const void *state; /* the backend's own */
+
+    void *(*alloc)(const struct device *dev, size_t bytes); /* zeroed; NULL if there is no room */
+    void (*release)(const struct device *dev, void *memory);
+    void (*upload)(const struct device *dev, void *to, const void *from_host, size_t bytes);
+    void (*download)(const struct device *dev, void *to_host, const void *from, size_t bytes);
+    void (*zero)(const struct device *dev, void *memory, size_t bytes);
+    /* Measures the fastest fp32 arithmetic of this device. */
+    double (*peak_gflops)(const struct device *dev);
+
+    void (*gemm)(const struct device *dev, float *c, const float *a, const float *b,
+                 struct gemm shape);
+    /* y = factor * x; y may be x. */
+    void (*scale)(const struct device *dev, float *y, const float *x, float factor, size_t n);
+
+    /* x: [rows, in]. y: [rows, out]. Backward adds to the layer's gradients, and to dx if asked. */
+    void (*linear_forward)(const struct device *dev, float *y, const float *x,
+                           const struct linear *layer, size_t rows);
+    void (*linear_backward)(const struct device *dev, float *dx, const float *dy, const float *x,
+                            const struct linear *layer, size_t rows, bool add_to_dx);
+
+    /* y: [n_tokens, dim]. Positions restart in each sentence. Backward adds to the gradients. */
+    void (*embed_forward)(const struct device *dev, float *y, const struct embeddings *tables,
+                          const struct batch *batch);
+    void (*embed_backward)(const struct device *dev, const float *dy,
+                           const struct embeddings *tables, const struct batch *batch);
+
+    /* y = LayerNorm(dropout(x) + residual), all [rows, dim]; residual may be NULL. For backward, x
+     * is replaced by the standardised sum, and rstd [rows] gets 1 / its standard deviation. */
+    void (*norm_forward)(const struct device *dev, float *y, float *x, float *rstd,
+                         const float *residual, const struct norm *layer, struct dropout dropout,
+                         size_t rows);
+    /* Adds to the layer's gradients. d_residual may be dy; dx may not. */
+    void (*norm_backward)(const struct device *dev, float *dx, float *d_residual, const float *dy,
+                          const float *standardised, const float *rstd, const struct norm *layer,
+                          struct dropout dropout, size_t rows);
+
+    /* y = x * Phi(x), the erf form. y may be x, and dx may be dy. */
+    void (*gelu_forward)(const struct device *dev, float *y, const float *x, size_t n);
+    void (*gelu_backward)(const struct device *dev, float *dx, const float *dy, const float *x,
+                          size_t n);
+
+    /* In place. It is its own backward. */
+    void (*dropout)(const struct device *dev, float *x, struct dropout dropout, size_t n);
+
+    /* y = softmax(Q K^T / sqrt(head_size)) V for each sentence and head.
+     * qkv: [n_tokens, 3, n_heads, head_size]. y: [n_tokens, n_heads, head_size].
+     * Backward computes the probabilities again, so that nothing quadratic is stored. */
+    void (*attention_forward)(const struct device *dev, float *y, const float *qkv,
+                              const struct batch *batch, struct attention shape);
+    void (*attention_backward)(const struct device *dev, float *d_qkv, const float *dy,
+                               const float *qkv, const struct batch *batch, struct attention shape);
+
+    /* y[r] = the mean of x's rows in ranges[r]. The ranges do not overlap. dx +=. */
+    void (*pool_forward)(const struct device *dev, float *y, const float *x,
+                         const struct range *ranges, size_t rows, size_t dim);
+    void (*pool_backward)(const struct device *dev, float *dx, const float *dy,
+                          const struct range *ranges, size_t rows, size_t dim);
+
+    /* In place: scales each row to length 1, and keeps 1 / its length in inverse [rows]. Backward
+     * turns the gradient of the result y into that of the input. */
+    void (*unit_forward)(const struct device *dev, float *x, float *inverse, size_t rows,
+                         size_t dim);
+    void (*unit_backward)(const struct device *dev, float *gradient, const float *y,
+                          const float *inverse, size_t rows, size_t dim);
+
+    /* Eq. 7-14 and their gradient.
+     * dots: [tokens, 2, n_ways, n_supports], each query token with each <e>, then with each </e>.
+     * cosines: [n_queries, n_ways, n_supports], of whole sentences.
+     * losses: [n_queries, n_ways], weighted, so that their sum is the loss. */
+    void (*span_loss)(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
+                      const float *dots, const float *cosines, const struct span_loss *episode);
+
+    /* For each query word, minus the log of the softmax's mass on support words with its tag, times
+     * `weight`. A word whose tag no support word has is left out. tags: [n_queries + n_supports].
+     * dots [n_queries, n_supports] is replaced by its gradient. losses: [n_queries]. */
+    void (*neighbor_loss)(const struct device *dev, float *losses, float *dots,
+                          const uint32_t *tags, size_t n_queries, size_t n_supports, float weight);
+
+    /* *sum = the sum of x[i]^2. */
+    void (*sum_squares)(const struct device *dev, float *sum, const float *x, size_t n);
+    /* One pass that clips the gradient, takes PyTorch's AdamW step and zeroes the gradient. Only
+     * the first n_decayed weights decay. If *grad_squares is not finite, nothing changes. */
+    void (*adamw)(const struct device *dev, struct tensor weights, float *m, float *v,
+                  const float *grad_squares, struct adamw settings, size_t n, size_t n_decayed);
+};
+
+/* dots [n, m] = a [n, dim] times b [m, dim]^T, and its backward, which overwrites da and db. */
+void dots_forward(const struct device *dev, float *dots, const float *a, const float *b, size_t n,
+                  size_t m, size_t dim);
+void dots_backward(const struct device *dev, float *da, float *db, const float *d_dots,
+                   const float *a, const float *b, size_t n, size_t m, size_t dim);
+
+/* Device memory that is freed together. Start from { .dev = dev }. */
+struct device_arena {
+    const struct device *dev;
+    void **items;
+    size_t count, capacity;
+};
+
+/* `count` zeroed items. On failure: NULL, and err says why. */
+void *device_alloc(struct device_arena *arena, size_t count, size_t size, struct error *err);
+float *device_floats(struct device_arena *arena, size_t count, struct error *err);
+/* A device copy of a host array. Does nothing once err has failed, so `host` may then be NULL. */
+void *device_copy(struct device_arena *arena, const void *host, size_t count, size_t size,
+                  struct error *err);
+/* Leaves the arena empty and usable. */
+void device_arena_free(struct device_arena *arena);

@@ -1,0 +1,42 @@
+/* Weights, gradients and AdamW's two moments: four flat buffers with one layout, and named views.
+ */
+#pragma once
+
+#include "nn/device.h"
+
+struct param {
+    const char *name;
+    size_t rows, cols;     /* a vector has rows = 0 */
+    size_t offset;         /* in each buffer, in floats */
+    struct tensor *tensor; /* kept pointing at the view; NULL if it continues the one before */
+};
+
+static inline size_t param_size(const struct param *param)
+{
+    return max_size(param->rows, 1) * param->cols;
+}
+
+/* Start from { .memory.dev = dev }. */
+struct params {
+    struct param *items;
+    size_t count, capacity;
+    size_t size;      /* of each buffer, in floats */
+    size_t n_decayed; /* matrices come first and decay; biases and norms follow and do not */
+    float *values;
+    float *grads, *m, *v, *grad_squares; /* NULL until params_start_training() */
+    struct device_arena memory;
+};
+
+/* Declares a view. With no `tensor` it directly follows the last view of its kind, matrix or
+ * vector: that is how Q, K and V keep their own names and are still one GEMM. */
+bool params_add(struct params *params, struct tensor *tensor, const char *name, size_t rows,
+                size_t cols, struct error *err);
+/* Lays out the declared views and allocates their values, zeroed. */
+bool params_allocate(struct params *params, struct error *err);
+bool params_start_training(struct params *params, struct error *err);
+/* Clips, takes one AdamW step and zeroes the gradients. */
+void params_step(struct params *params, struct adamw settings);
+/* The gradient's length before clipping, in the last step. Waits for the device. */
+float params_grad_norm(const struct params *params);
+size_t params_count_weights(const struct params *params);
+void params_free(struct params *params);
