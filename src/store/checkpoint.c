@@ -1,0 +1,156 @@
+#include "store/checkpoint.h"
+
+#include "base/file.h"
+#include "base/version.h"
+#include "store/hdf5_io.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FORMAT "exner checkpoint"
+#define ANOTHER "restore the file, or use another checkpoint"
+
+/* Host room for any one tensor. */
+static float *staging(struct arena *arena, const struct params *params, struct error *err)
+{
+    size_t largest = 0;
+    for (size_t i = 0; i < params->count; i++)
+        largest = max_size(largest, param_size(&params->items[i]));
+    return arena_alloc(arena, largest, sizeof(float), err);
+}
+
+/* Writes one of the flat buffers as a dataset for each view. */
+static bool write_buffer(hid_t file, const char *group, const float *buffer,
+                         const struct params *params, struct error *err)
+{
+    const struct device *dev = params->memory.dev;
+    struct arena arena = { 0 };
+    float *host = staging(&arena, params, err);
+    bool ok = host != NULL;
+    for (size_t i = 0; ok && i < params->count; i++) {
+        const struct param *param = &params->items[i];
+        const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
+        dev->download(dev, host, buffer + param->offset, param_size(param) * sizeof *host);
+        ok = name && h5_write_floats(file, name, host, param->rows, param->cols);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static bool write_header(hid_t file, const struct checkpoint_header *header)
+{
+    const int64_t version = CHECKPOINT_VERSION, step = (int64_t)header->step;
+    return h5_write_text(file, "format", FORMAT) &&
+           h5_write_number(file, "format_version", H5T_NATIVE_INT64, &version) &&
+           h5_write_text(file, "exner_version", EXNER_VERSION) &&
+           h5_write_text(file, "config", header->config) &&
+           h5_write_text(file, "tokenizer", header->tokenizer) &&
+           h5_write_text(file, "objective", header->objective) &&
+           h5_write_text(file, "recipe", header->recipe) &&
+           h5_write_number(file, "step", H5T_NATIVE_INT64, &step) &&
+           h5_write_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1);
+}
+
+bool checkpoint_write(const char *path, const struct checkpoint_header *header,
+                      const struct names *vocabulary, const struct params *params,
+                      bool with_optimizer, struct error *err)
+{
+    struct atomic_file atomic;
+    if (!atomic_begin(&atomic, path, err))
+        return false;
+    const hid_t file = h5_create(atomic.temporary);
+    bool ok = file >= 0 && write_header(file, header) &&
+              h5_write_strings(file, "vocabulary", vocabulary, err) &&
+              write_buffer(file, "weights", params->values, params, err);
+    if (ok && with_optimizer)
+        ok = write_buffer(file, "optimizer/m", params->m, params, err) &&
+             write_buffer(file, "optimizer/v", params->v, params, err);
+    if (H5Fclose(file) < 0 || !ok)
+        error_set(err,
+                  "%s: cannot write the checkpoint; check the free space. The one before is "
+                  "whole, and --resume goes on from it",
+                  path);
+    return atomic_finish(&atomic, err);
+}
+
+bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err)
+{
+    if (access(path, R_OK) != 0)
+        return error_set(err, "%s: cannot be read; check the path and its rights", path);
+    const hid_t file = h5_open(path);
+    *checkpoint = (struct checkpoint){ .path = path, .file = file };
+    if (file < 0 && H5Fis_hdf5(path) > 0)
+        return error_set(err, "%s: the checkpoint is cut short or damaged; " ANOTHER, path);
+
+    struct arena *arena = &checkpoint->arena;
+    const char *format = h5_read_text(file, "format", arena, err);
+    int64_t version, step;
+    if (!format || strcmp(format, FORMAT) != 0 ||
+        !h5_read_number(file, "format_version", H5T_NATIVE_INT64, &version))
+        return error_set(err,
+                         "%s: not an exner checkpoint, or a damaged one; give a .h5 file from "
+                         "`exner train`, a Hugging Face folder or a hub name",
+                         path);
+    if (version != CHECKPOINT_VERSION)
+        return error_set(err, "%s: format version %lld, but this exner reads %d; upgrade exner",
+                         path, (long long)version, CHECKPOINT_VERSION);
+
+    struct checkpoint_header *header = &checkpoint->header;
+    header->config = h5_read_text(file, "config", arena, err);
+    header->tokenizer = h5_read_text(file, "tokenizer", arena, err);
+    header->objective = h5_read_text(file, "objective", arena, err);
+    header->recipe = h5_read_text(file, "recipe", arena, err);
+    if (!header->config || !header->tokenizer || !header->objective || !header->recipe ||
+        !h5_read_number(file, "step", H5T_NATIVE_INT64, &step) || step < 0 ||
+        !h5_read_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1))
+        return error_set(err, "%s: an attribute of / is missing or damaged; " ANOTHER, path);
+    header->step = (size_t)step;
+    return true;
+}
+
+bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
+                                struct error *err)
+{
+    return h5_read_strings(checkpoint->file, "vocabulary", vocabulary, err) ||
+           error_set(err, "%s: /vocabulary is missing or damaged; " ANOTHER, checkpoint->path);
+}
+
+static bool read_buffer(const struct checkpoint *checkpoint, const char *group, float *buffer,
+                        const struct params *params, struct error *err)
+{
+    const struct device *dev = params->memory.dev;
+    struct arena arena = { 0 };
+    float *host = staging(&arena, params, err);
+    for (size_t i = 0; !err->failed && i < params->count; i++) {
+        const struct param *param = &params->items[i];
+        const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
+        if (name && h5_read_floats(checkpoint->file, name, host, param->rows, param->cols))
+            dev->upload(dev, buffer + param->offset, host, param_size(param) * sizeof *host);
+        else
+            error_set(err, "%s: /%s/%s is missing, damaged or of the wrong shape; " ANOTHER,
+                      checkpoint->path, group, param->name);
+    }
+    arena_free(&arena);
+    return !err->failed;
+}
+
+bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
+                             struct error *err)
+{
+    return read_buffer(checkpoint, "weights", params->values, params, err);
+}
+
+bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,
+                               struct error *err)
+{
+    return read_buffer(checkpoint, "optimizer/m", params->m, params, err) &&
+           read_buffer(checkpoint, "optimizer/v", params->v, params, err);
+}
+
+void checkpoint_close(struct checkpoint *checkpoint)
+{
+    if (checkpoint->file > 0)
+        H5Fclose(checkpoint->file);
+    arena_free(&checkpoint->arena);
+    *checkpoint = (struct checkpoint){ 0 };
+}

@@ -1,0 +1,40 @@
+/* HDF5 checkpoints. docs/checkpoints.md describes the format. */
+#pragma once
+
+#include "base/names.h"
+#include "nn/params.h"
+
+#define CHECKPOINT_VERSION 1
+
+/* All that a checkpoint holds besides tensors and the vocabulary. */
+struct checkpoint_header {
+    const char *config, *tokenizer; /* JSON, with Hugging Face's keys */
+    const char *objective;          /* what it was trained for */
+    const char *recipe;             /* INI: the settings and data that a resumed run must share */
+    size_t step;                    /* steps taken */
+    double best_f1;                 /* on the dev set so far; negative if none */
+};
+
+/* Replaces `path` whole or not at all. */
+bool checkpoint_write(const char *path, const struct checkpoint_header *header,
+                      const struct names *vocabulary, const struct params *params,
+                      bool with_optimizer, struct error *err);
+
+/* An open checkpoint. Start from { 0 }. */
+struct checkpoint {
+    const char *path;
+    struct checkpoint_header header;
+    int64_t file;
+    struct arena arena;
+};
+
+/* `path` must outlive it. Call checkpoint_close() whatever this returns. */
+bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err);
+bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
+                                struct error *err);
+/* Fills the views that `params` declares, which may be fewer than the file has. */
+bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
+                             struct error *err);
+bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,
+                               struct error *err);
+void checkpoint_close(struct checkpoint *checkpoint);

@@ -1,0 +1,181 @@
+#include "store/hdf5_io.h"
+
+#include <string.h>
+
+#define CHUNK_ITEMS ((size_t)1 << 19)
+#define STRING_LIMIT ((size_t)1 << 24) /* bytes in a string, and strings in a list */
+
+/* HDF5 calls fail harmlessly on a negative id, so only the last call of a chain needs a check. */
+static void release(hid_t id)
+{
+    if (id >= 0)
+        H5Idec_ref(id);
+}
+
+static hid_t access_settings(void)
+{
+    H5dont_atexit(); /* its clean-up crashes on a file that a full disk kept from closing */
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    /* The 1.10 format has checksums on all metadata. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    /* Files are never changed in place, and locks fail on some network file systems. */
+    H5Pset_file_locking(access, false, true);
+    return access;
+}
+
+hid_t h5_create(const char *path)
+{
+    const hid_t access = access_settings(), creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    release(creation);
+    release(access);
+    return file;
+}
+
+hid_t h5_open(const char *path)
+{
+    const hid_t access = access_settings(), file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    release(access);
+    return file;
+}
+
+/* Fixed-length, since variable-length strings lie outside every checksum. */
+static hid_t string_type(size_t size)
+{
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+/* The room that a stored string needs with its NUL, or 0 if it is no fixed-length string. */
+static size_t string_size(hid_t type)
+{
+    const bool fixed = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0;
+    const size_t size = fixed && H5Tget_size(type) < STRING_LIMIT ? H5Tget_size(type) + 1 : 0;
+    release(type);
+    return size;
+}
+
+static hssize_t count_items(hid_t space)
+{
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    release(space);
+    return count;
+}
+
+bool h5_write_number(hid_t file, const char *name, hid_t type, const void *number)
+{
+    const hid_t space = H5Screate(H5S_SCALAR);
+    const hid_t attribute = H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    const bool ok = H5Awrite(attribute, type, number) >= 0;
+    release(space);
+    return H5Aclose(attribute) >= 0 && ok;
+}
+
+bool h5_write_text(hid_t file, const char *name, const char *text)
+{
+    const hid_t type = string_type(strlen(text) + 1);
+    const bool ok = h5_write_number(file, name, type, text);
+    release(type);
+    return ok;
+}
+
+bool h5_read_number(hid_t file, const char *name, hid_t type, void *number)
+{
+    const hid_t attribute = H5Aopen(file, name, H5P_DEFAULT);
+    const bool ok =
+        count_items(H5Aget_space(attribute)) == 1 && H5Aread(attribute, type, number) >= 0;
+    release(attribute);
+    return ok;
+}
+
+const char *h5_read_text(hid_t file, const char *name, struct arena *arena, struct error *err)
+{
+    const hid_t attribute = H5Aopen(file, name, H5P_DEFAULT);
+    const size_t size = string_size(H5Aget_type(attribute));
+    release(attribute);
+    char *text = size ? arena_alloc(arena, size, 1, err) : NULL;
+    if (!text)
+        return NULL;
+    const hid_t type = string_type(size);
+    const bool ok = h5_read_number(file, name, type, text);
+    release(type);
+    return ok ? text : NULL;
+}
+
+static bool write_array(hid_t file, const char *name, hid_t type, const void *items, size_t rows,
+                        size_t cols)
+{
+    /* Checksums need chunks. Equal ones waste the least of the last. */
+    const int rank = rows ? 2 : 1;
+    const hsize_t shape[] = { rows ? rows : cols, cols };
+    const size_t n_chunks = max_size(rows, 1) * cols / CHUNK_ITEMS + 1;
+    const hsize_t chunk[] = { (shape[0] + n_chunks - 1) / n_chunks, cols };
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_create_intermediate_group(links, 1);
+    H5Pset_chunk(layout, rank, chunk);
+    H5Pset_fletcher32(layout);
+    H5Pset_obj_track_times(layout, false);
+    const hid_t space = H5Screate_simple(rank, shape, NULL);
+    const hid_t set = H5Dcreate2(file, name, type, space, links, layout, H5P_DEFAULT);
+    const bool ok = H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) >= 0;
+    release(space);
+    release(layout);
+    release(links);
+    return H5Dclose(set) >= 0 && ok;
+}
+
+bool h5_write_floats(hid_t file, const char *name, const float *values, size_t rows, size_t cols)
+{
+    return write_array(file, name, H5T_NATIVE_FLOAT, values, rows, cols);
+}
+
+bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols)
+{
+    const hid_t set = H5Dopen2(file, name, H5P_DEFAULT), space = H5Dget_space(set);
+    const int rank = rows ? 2 : 1;
+    hsize_t shape[2];
+    const bool ok = H5Sget_simple_extent_ndims(space) == rank &&
+                    H5Sget_simple_extent_dims(space, shape, NULL) == rank &&
+                    shape[rank - 1] == cols && (!rows || shape[0] == rows) &&
+                    H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    release(space);
+    release(set);
+    return ok;
+}
+
+bool h5_write_strings(hid_t file, const char *name, const struct names *strings, struct error *err)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < strings->count; i++)
+        size = max_size(size, strlen(strings->items[i]) + 1);
+    struct arena arena = { 0 };
+    char *table = arena_alloc(&arena, strings->count, size, err);
+    for (size_t i = 0; table && i < strings->count; i++)
+        memcpy(table + i * size, strings->items[i], strlen(strings->items[i]) + 1);
+    const hid_t type = string_type(size);
+    const bool ok = table && write_array(file, name, type, table, 0, strings->count);
+    release(type);
+    arena_free(&arena);
+    return ok;
+}
+
+bool h5_read_strings(hid_t file, const char *name, struct names *strings, struct error *err)
+{
+    const hid_t set = H5Dopen2(file, name, H5P_DEFAULT);
+    const size_t size = string_size(H5Dget_type(set));
+    const size_t count = (size_t)count_items(H5Dget_space(set));
+    struct arena arena = { 0 };
+    char *table = size && count < STRING_LIMIT ? arena_alloc(&arena, count, size, err) : NULL;
+    const hid_t type = string_type(size);
+    bool ok = table && H5Dread(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table) >= 0;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = names_append(strings, table + i * size, strlen(table + i * size), err) != NOT_FOUND;
+    arena_free(&arena);
+    release(type);
+    release(set);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Attributes and arrays in HDF5, with shapes checked and data checksummed. Each call returns false
+ * on any failure and prints nothing; the caller knows what to say. */
+#pragma once
+
+#include "base/names.h"
+
+#include <hdf5.h>
+
+/* Each gives a negative id on failure. */
+hid_t h5_create(const char *path);
+hid_t h5_open(const char *path);
+
+/* Attributes of the root group. */
+bool h5_write_text(hid_t file, const char *name, const char *text);
+bool h5_write_number(hid_t file, const char *name, hid_t type, const void *number);
+const char *h5_read_text(hid_t file, const char *name, struct arena *arena, struct error *err);
+bool h5_read_number(hid_t file, const char *name, hid_t type, void *number);
+
+/* Datasets: [rows, cols], or [cols] if rows is 0. Groups on the way are created. */
+bool h5_write_floats(hid_t file, const char *name, const float *values, size_t rows, size_t cols);
+bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols);
+bool h5_write_strings(hid_t file, const char *name, const struct names *strings, struct error *err);
+bool h5_read_strings(hid_t file, const char *name, struct names *strings, struct error *err);

@@ -1,0 +1,23 @@
+/* Models by name from the Hugging Face hub, kept in the cache that Python's client uses. */
+#pragma once
+
+#include "base/file.h"
+#include "base/progress.h"
+
+struct hub_model {
+    const char *name;
+    struct progress progress;
+    char cache[PATH_MAX];  /* models--org--name */
+    char commit[41];       /* empty until a file is known */
+    char folder[PATH_MAX]; /* the snapshot of that commit, which reads as a local model does */
+};
+
+/* Whether this could be `name` or `org/name`. */
+bool hub_is_name(const char *name);
+/* Finds the model's place in the cache. Uses no network. */
+bool hub_open(struct hub_model *model, const char *name, struct progress progress,
+              struct error *err);
+bool hub_has(const struct hub_model *model, const char *file);
+/* Downloads a file into the snapshot unless it is there. One that is not `required` may be missing
+ * from the hub. */
+bool hub_fetch(struct hub_model *model, const char *file, bool required, struct error *err);
