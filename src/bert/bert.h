@@ -1,0 +1,40 @@
+/* BERT's weights. pass.h runs them. */
+#pragma once
+
+#include "bert/config.h"
+#include "nn/params.h"
+
+struct bert_layer {
+    struct linear qkv, mix; /* attention's input and output */
+    struct norm attention_norm;
+    struct linear up, down;
+    struct norm output_norm;
+};
+
+/* Start from { 0 }. It must not move, since `params` points into it. */
+struct bert {
+    const struct device *dev;
+    struct bert_config config;
+    struct embeddings embeddings;
+    struct norm embedding_norm;
+    struct bert_layer *layers;
+    struct params params; /* all of the above, under their Hugging Face names */
+    struct arena arena;
+};
+
+/* Allocates zeroed weights. Call bert_free() whatever this returns. */
+bool bert_init(struct bert *bert, const struct device *dev, const struct bert_config *config,
+               struct error *err);
+/* Small random matrices and unit norms, as before pre-training. */
+bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err);
+void bert_free(struct bert *bert);
+
+/* The most tokens that one sentence may have. */
+static inline size_t bert_window(const struct bert_config *config)
+{
+    return min_size(config->n_positions, NN_MAX_SENTENCE);
+}
+
+/* Floating-point operations of a forward pass over one sentence. Training takes three times it. */
+double bert_flops(const struct bert_config *config, size_t n_tokens);
+size_t bert_count_weights(const struct bert_config *config);

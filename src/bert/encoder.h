@@ -1,0 +1,48 @@
+/* Hidden states of sentences of any length, in batches, on the host. */
+#pragma once
+
+#include "base/progress.h"
+#include "bert/pass.h"
+#include "bert/wordpiece.h"
+
+#define MAX_TAPS 8
+
+/* The layers (from 1) whose output is kept. One forward pass serves them all. */
+struct taps {
+    size_t layers[MAX_TAPS], count;
+};
+
+/* The index of a layer's tap; the layer is added if it is new. */
+size_t taps_add(struct taps *taps, size_t layer);
+size_t taps_depth(const struct taps *taps);
+
+struct encoding {
+    struct tokens tokens;
+    float *states[MAX_TAPS]; /* each [n_ids, dim] */
+};
+
+/* Start from { 0 }. One for each thread that encodes. */
+struct encoder {
+    struct bert_pass pass;
+    struct taps taps;
+    size_t n_encoded; /* sentences, so far */
+    struct progress progress;
+    struct window *windows;
+    struct arena arena;
+};
+
+/* Call encoder_free() whatever this returns. */
+bool encoder_init(struct encoder *encoder, const struct bert *bert, struct taps taps,
+                  struct error *err);
+void encoder_free(struct encoder *encoder);
+
+/* Fills the states of each encoding from its ids, with memory from `arena`. A sentence longer than
+ * the model's window is encoded in overlapping windows, and each token keeps its states from one
+ * where it is clear of the edges. */
+bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
+                 struct arena *arena, struct error *err);
+
+/* Tokenises sentences and encodes them. On failure: NULL. */
+struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
+                                       const struct sentence *sentences, size_t count,
+                                       struct arena *arena, struct error *err);

@@ -1,0 +1,48 @@
+/* A tokenizer and an encoder, from a checkpoint, a Hugging Face folder or the hub. */
+#pragma once
+
+#include "bert/bert.h"
+#include "bert/wordpiece.h"
+#include "store/checkpoint.h"
+#include "store/hub.h"
+
+#define DEFAULT_MODEL "intfloat/e5-small-v2"
+
+/* Start from { 0 }. It must not move. */
+struct model {
+    const char *name;
+    struct bert_config config; /* at full depth; n_words counts the markers */
+    struct wordpiece tokenizer;
+    uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
+    struct bert bert;                   /* once loaded */
+
+    struct checkpoint checkpoint; /* its header is all zero for a stock encoder */
+    const char *folder;           /* of a stock encoder */
+    struct hub_model hub;
+};
+
+/* Reads all but the weights. Call model_free() whatever this returns. */
+bool model_open(struct model *model, const char *name, struct progress progress, struct error *err);
+/* The same for a model that will get random weights: it may lack a vocabulary, and then takes each
+ * word as one token. */
+bool model_open_shape(struct model *model, const char *name, struct progress progress,
+                      struct error *err);
+/* Loads the embeddings and the first n_layers layers. */
+bool model_load(struct model *model, const struct device *dev, size_t n_layers, struct error *err);
+/* Saves the loaded layers. Fills in the header's config and tokenizer. */
+bool model_save(const struct model *model, const char *path, struct checkpoint_header header,
+                bool with_optimizer, struct error *err);
+void model_free(struct model *model);
+
+bool model_check_layer(const struct model *model, size_t layer, struct error *err);
+/* Whether it is a checkpoint that was trained with this objective. */
+bool model_trained_for(const struct model *model, const char *objective);
+
+/* Where <e> and </e> lie in a marked sentence. */
+struct markers {
+    uint32_t open, close;
+};
+
+/* Copies a sentence's ids with the markers around one span: n_ids + 2 in all. */
+struct markers model_mark(const struct model *model, uint32_t *ids, const struct tokens *tokens,
+                          struct span span);

@@ -1,0 +1,177 @@
+#include "bert/wordpiece.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#define WORD_LIMIT 100 /* code points; a longer word is [UNK] */
+
+bool wordpiece_finish(struct wordpiece *tokenizer, struct error *err)
+{
+    const char *const names[] = { "[UNK]", "[CLS]", "[SEP]" };
+    uint32_t *const ids[] = { &tokenizer->unknown, &tokenizer->cls, &tokenizer->sep };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const size_t id = names_find(&tokenizer->vocabulary, names[i], strlen(names[i]));
+        if (id == NOT_FOUND)
+            return error_set(err, "the vocabulary has no %s; give BERT's WordPiece one", names[i]);
+        *ids[i] = (uint32_t)id;
+    }
+    return true;
+}
+
+uint32_t wordpiece_id(const struct wordpiece *tokenizer, const char *token)
+{
+    const size_t id = names_find(&tokenizer->vocabulary, token, strlen(token));
+    return id == NOT_FOUND ? tokenizer->unknown : (uint32_t)id;
+}
+
+/* The normalised word being gathered, and where each of its code points came from. */
+struct splitter {
+    const struct wordpiece *tokenizer;
+    struct piece_list *pieces;
+    struct error *err;
+    char bytes[4 * WORD_LIMIT];
+    size_t starts[WORD_LIMIT + 1]; /* in `bytes` */
+    struct word sources[WORD_LIMIT], whole;
+    size_t count; /* may pass WORD_LIMIT */
+};
+
+/* The longest token that begins at code point `first`. Sets *end past it. */
+static size_t longest_match(const struct splitter *s, size_t first, size_t *end)
+{
+    char key[2 + sizeof s->bytes] = "##";
+    const size_t prefix = first > 0 ? 2 : 0, start = s->starts[first];
+    memcpy(key + prefix, s->bytes + start, s->starts[s->count] - start);
+    for (*end = s->count; *end > first; --*end) {
+        const size_t id =
+            names_find(&s->tokenizer->vocabulary, key, prefix + s->starts[*end] - start);
+        if (id != NOT_FOUND)
+            return id;
+    }
+    return NOT_FOUND;
+}
+
+/* Cuts the gathered word into pieces. One miss makes the whole of it [UNK]. */
+static bool end_word(struct splitter *s)
+{
+    const size_t before = s->pieces->count;
+    for (size_t first = 0, end = 0; first < s->count; first = end) {
+        const size_t id = s->count <= WORD_LIMIT ? longest_match(s, first, &end) : NOT_FOUND;
+        struct piece piece = { s->tokenizer->unknown, s->whole.start, s->whole.end };
+        if (id == NOT_FOUND) {
+            s->pieces->count = before;
+            end = s->count;
+        } else {
+            piece =
+                (struct piece){ (uint32_t)id, s->sources[first].start, s->sources[end - 1].end };
+        }
+        if (!list_push(s->pieces, piece, s->err))
+            return false;
+    }
+    s->count = 0;
+    return true;
+}
+
+static bool is_punctuation(int32_t code)
+{
+    if (code < 0x80) /* symbols such as $ and + too */
+        return (code > ' ' && code < '0') || (code > '9' && code < 'A') ||
+               (code > 'Z' && code < 'a') || (code > 'z' && code < 0x7f);
+    const utf8proc_category_t category = utf8proc_category(code);
+    return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
+}
+
+/* Takes one normalised code point. */
+static bool add_code(struct splitter *s, int32_t code, struct word source)
+{
+    const bool alone =
+        is_punctuation(code) || (s->tokenizer->split_ideographs && text_is_ideograph(code));
+    if (alone && !end_word(s))
+        return false;
+    if (s->count < WORD_LIMIT) {
+        const size_t at = s->starts[s->count];
+        s->starts[s->count + 1] = at + (size_t)utf8proc_encode_char(code, (uint8_t *)s->bytes + at);
+        s->sources[s->count] = source;
+    }
+    if (s->count++ == 0)
+        s->whole.start = source.start;
+    s->whole.end = source.end;
+    return !alone || end_word(s);
+}
+
+/* These vanish without splitting a word. */
+static bool is_deleted(int32_t code)
+{
+    if (code == '\t' || code == '\n' || code == '\r')
+        return false;
+    const utf8proc_category_t category = utf8proc_category(code);
+    return code == 0xfffd || category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
+           category == UTF8PROC_CATEGORY_CO;
+}
+
+/* Strips accents (NFD, less the non-spacing marks) and lowers each code point on its own. */
+static size_t normalise(int32_t codes[8], int32_t code, const struct wordpiece *tokenizer)
+{
+    size_t count = 1, kept = 0;
+    codes[0] = code;
+    if (tokenizer->strip_accents) {
+        count = (size_t)utf8proc_decompose_char(code, codes, 8, UTF8PROC_DECOMPOSE, NULL);
+    } else if (tokenizer->lowercase && code == 0x130) { /* İ: the one capital that lowers to two */
+        codes[0] = 'i';
+        codes[count++] = 0x307;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!tokenizer->strip_accents || utf8proc_category(codes[i]) != UTF8PROC_CATEGORY_MN)
+            codes[kept++] = tokenizer->lowercase ? utf8proc_tolower(codes[i]) : codes[i];
+    return kept;
+}
+
+bool wordpiece_split(const struct wordpiece *tokenizer, struct piece_list *pieces, const char *text,
+                     size_t start, size_t end, struct error *err)
+{
+    struct splitter s = { .tokenizer = tokenizer, .pieces = pieces, .err = err };
+    for (size_t at = start; at < end && !err->failed;) {
+        struct word source = { .start = at };
+        const int32_t code = text_next(text, end, &at);
+        source.end = at;
+        if (is_deleted(code))
+            continue;
+        if (text_is_space(code)) {
+            end_word(&s);
+            continue;
+        }
+        int32_t codes[8];
+        const size_t count = normalise(codes, code, tokenizer);
+        for (size_t i = 0; i < count; i++)
+            add_code(&s, codes[i], source);
+    }
+    return !err->failed && end_word(&s);
+}
+
+bool wordpiece_sentence(const struct wordpiece *tokenizer, struct tokens *tokens,
+                        const struct sentence *sentence, struct arena *arena, struct error *err)
+{
+    struct piece_list pieces = { 0 };
+    tokens->n_words = sentence->n_words;
+    tokens->words = arena_alloc(arena, sentence->n_words, sizeof *tokens->words, err);
+    for (size_t i = 0; i < sentence->n_words && !err->failed; i++) {
+        const struct word word = sentence->words[i];
+        const struct piece unknown = { tokenizer->unknown, word.start, word.end };
+        const size_t first = pieces.count;
+        if (wordpiece_split(tokenizer, &pieces, sentence->text, word.start, word.end, err) &&
+            (pieces.count > first || list_push(&pieces, unknown, err)))
+            tokens->words[i] = (struct range){ (uint32_t)first + 1, (uint32_t)pieces.count + 1 };
+    }
+    tokens->n_ids = pieces.count + 2;
+    tokens->ids = arena_alloc(arena, tokens->n_ids, sizeof *tokens->ids, err);
+    if (tokens->ids) {
+        tokens->ids[0] = tokenizer->cls;
+        for (size_t i = 0; i < pieces.count; i++)
+            tokens->ids[i + 1] = pieces.items[i].id;
+        tokens->ids[pieces.count + 1] = tokenizer->sep;
+    }
+    free(pieces.items);
+    return !err->failed;
+}
