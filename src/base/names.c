@@ -60,3 +60,13 @@ void names_free(struct names *names)
     arena_free(&names->arena);
     *names = (struct names){ 0 };
 }
+
+size_t number_in_order(size_t *seen, size_t *count, size_t value)
+{
+    size_t at = 0;
+    while (at < *count && seen[at] != value)
+        at++;
+    if (at == *count)
+        seen[(*count)++] = value;
+    return at;
+}

@@ -23,3 +23,7 @@ size_t names_append(struct names *names, const char *text, size_t length, struct
 /* Finds the text, or else appends it. */
 size_t names_intern(struct names *names, const char *text, size_t length, struct error *err);
 void names_free(struct names *names);
+
+/* The same as names_intern() for a few numbers: where `value` is in seen [*count], once it has been
+ * appended if it is new. */
+size_t number_in_order(size_t *seen, size_t *count, size_t value);

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <math.h>
-#include <string.h>
 
 #define BATCH_TOKENS ((size_t)1024) /* enough rows for GEMM, and few enough to stay in cache */
 
@@ -14,13 +13,8 @@ struct window {
 
 size_t taps_add(struct taps *taps, size_t layer)
 {
-    size_t tap = 0;
-    while (tap < taps->count && taps->layers[tap] != layer)
-        tap++;
-    assert(tap < MAX_TAPS);
-    taps->layers[tap] = layer;
-    taps->count = max_size(taps->count, tap + 1);
-    return tap;
+    assert(taps->count < MAX_TAPS);
+    return number_in_order(taps->layers, &taps->count, layer);
 }
 
 size_t taps_depth(const struct taps *taps)
@@ -84,8 +78,7 @@ static void add_windows(struct encoder *encoder, struct encoding *encoding)
             run_batch(encoder);
         encoder->windows[pass->batch.n_sentences] =
             (struct window){ encoding, pass->batch.n_tokens + done - start, done, end - done };
-        uint32_t *window = bert_pass_add(pass, size);
-        memcpy(window, ids + start, size * sizeof *ids);
+        uint32_t *window = bert_pass_copy(pass, ids + start, size);
         window[0] = ids[0];
         window[size - 1] = ids[n - 1];
         done = end;

@@ -5,7 +5,7 @@
 #include "bert/pass.h"
 #include "bert/wordpiece.h"
 
-#define MAX_TAPS 8
+#define MAX_TAPS 4
 
 /* The layers (from 1) whose output is kept. One forward pass serves them all. */
 struct taps {

@@ -3,6 +3,7 @@
 #include "base/random.h"
 
 #include <assert.h>
+#include <string.h>
 
 static struct activations allocate_layer(struct bert_pass *pass, bool training, struct error *err)
 {
@@ -77,6 +78,11 @@ uint32_t *bert_pass_add(struct bert_pass *pass, size_t n_tokens)
     pass->sentences[batch->n_sentences++] =
         (struct range){ (uint32_t)first, (uint32_t)batch->n_tokens };
     return pass->ids + first;
+}
+
+uint32_t *bert_pass_copy(struct bert_pass *pass, const uint32_t *ids, size_t n_tokens)
+{
+    return memcpy(bert_pass_add(pass, n_tokens), ids, n_tokens * sizeof *ids);
 }
 
 /* Each place that drops has a mask of its own. */

@@ -42,8 +42,9 @@ bool bert_pass_init(struct bert_pass *pass, const struct bert *bert, size_t max_
 void bert_pass_free(struct bert_pass *pass);
 
 void bert_pass_clear(struct bert_pass *pass);
-/* Adds a sentence to the batch, and gives the room for its ids. */
+/* Each adds a sentence to the batch, and returns where its ids lie: to be written, or copied. */
 uint32_t *bert_pass_add(struct bert_pass *pass, size_t n_tokens);
+uint32_t *bert_pass_copy(struct bert_pass *pass, const uint32_t *ids, size_t n_tokens);
 
 /* Runs every layer. Returns the hidden states [tokens, dim]. */
 const float *bert_forward(struct bert_pass *pass);

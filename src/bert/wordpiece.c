@@ -1,6 +1,7 @@
 #include "bert/wordpiece.h"
 
 #include "base/text.h"
+#include "data/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -156,10 +157,12 @@ bool wordpiece_sentence(const struct wordpiece *tokenizer, struct tokens *tokens
     struct piece_list pieces = { 0 };
     tokens->n_words = sentence->n_words;
     tokens->words = arena_alloc(arena, sentence->n_words, sizeof *tokens->words, err);
+    tokens->shapes = arena_alloc(arena, sentence->n_words, sizeof *tokens->shapes, err);
     for (size_t i = 0; i < sentence->n_words && !err->failed; i++) {
         const struct word word = sentence->words[i];
         const struct piece unknown = { tokenizer->unknown, word.start, word.end };
         const size_t first = pieces.count;
+        tokens->shapes[i] = word_shape(sentence->text, word);
         if (wordpiece_split(tokenizer, &pieces, sentence->text, word.start, word.end, err) &&
             (pieces.count > first || list_push(&pieces, unknown, err)))
             tokens->words[i] = (struct range){ (uint32_t)first + 1, (uint32_t)pieces.count + 1 };

@@ -33,6 +33,7 @@ struct tokens {
     uint32_t *ids;
     struct range *words; /* into ids; none is empty */
     size_t n_ids, n_words;
+    uint32_t *shapes; /* each word's enum word_shape */
 };
 
 /* A word that normalises to nothing becomes [UNK], so that it can still have a tag. */

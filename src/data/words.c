@@ -72,3 +72,18 @@ bool words_split(struct word_list *words, const char *text, size_t start, size_t
     }
     return true;
 }
+
+enum word_shape word_shape(const char *text, struct word word)
+{
+    enum word_shape shape = SHAPE_NO_LETTER;
+    for (size_t at = word.start; at < word.end;) {
+        const bool first = at == word.start;
+        const utf8proc_category_t category = utf8proc_category(text_next(text, word.end, &at));
+        if (category == UTF8PROC_CATEGORY_ND)
+            return SHAPE_HAS_DIGIT;
+        if (shape == SHAPE_NO_LETTER && category >= UTF8PROC_CATEGORY_LU &&
+            category <= UTF8PROC_CATEGORY_LO)
+            shape = first && category == UTF8PROC_CATEGORY_LU ? SHAPE_CAPITALISED : SHAPE_OTHER;
+    }
+    return shape;
+}

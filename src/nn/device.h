@@ -95,6 +95,20 @@ struct span_loss {
     bool binary; /* a sigmoid at each position, not a softmax across them */
 };
 
+/* A word's feature: its own vector, then those of the words to its left and to its right. A side is
+ * the sum of its words, each `decay` times as heavy as the one nearer, at length `side_weight`. */
+struct context {
+    size_t n_sentences, dim;
+    const struct range *sentences; /* their words */
+    float own_weight, side_weight, decay;
+};
+
+/* k(a, b) = exp(sharpness * (a . b - 1)), times `mismatch` if their classes differ. */
+struct kernel {
+    float sharpness, mismatch;
+    const uint32_t *row_classes, *col_classes;
+};
+
 struct device {
     const char *name;
     const void *state; /* the backend's own */
@@ -109,8 +123,30 @@ struct device {
 
     void (*gemm)(const struct device *dev, float *c, const float *a, const float *b,
                  struct gemm shape);
-    /* y = factor * x; y may be x. */
+    /* g [n, n] += z^T z for z [rows, n], in the lower triangle only. */
+    void (*add_gram)(const struct device *dev, float *g, const float *z, size_t rows, size_t n);
+    /* y = factor * x (y may be x);  y += factor * x;  y *= factor * x. */
     void (*scale)(const struct device *dev, float *y, const float *x, float factor, size_t n);
+    void (*add)(const struct device *dev, float *y, const float *x, float factor, size_t n);
+    void (*multiply)(const struct device *dev, float *y, const float *x, float factor, size_t n);
+    /* Row r of x [rows, cols] *= factors[r]. */
+    void (*scale_rows)(const struct device *dev, float *x, const float *factors, size_t rows,
+                       size_t cols);
+
+    /* These work in place on [n, n]. a[i, i] += values[i], or `constant` if values is NULL. */
+    void (*add_diagonal)(const struct device *dev, float *a, const float *values, float constant,
+                         size_t n);
+    /* Zeroes all but the diagonal blocks, which together cover it. */
+    void (*keep_blocks)(const struct device *dev, float *a, const struct range *blocks,
+                        size_t n_blocks, size_t n);
+    /* From the lower triangle of A, the lower L with L L^T = A; NaN if A is not positive definite.
+     */
+    void (*cholesky)(const struct device *dev, float *a, size_t n);
+    /* From that L, the whole of A^-1. */
+    void (*cholesky_invert)(const struct device *dev, float *l, size_t n);
+    /* b [rows, n] = b L^-1, or b L^-T. */
+    void (*triangular_solve)(const struct device *dev, float *b, const float *l, size_t rows,
+                             size_t n, bool transposed);
 
     /* x: [rows, in]. y: [rows, out]. Backward adds to the layer's gradients, and to dx if asked. */
     void (*linear_forward)(const struct device *dev, float *y, const float *x,
@@ -118,7 +154,8 @@ struct device {
     void (*linear_backward)(const struct device *dev, float *dx, const float *dy, const float *x,
                             const struct linear *layer, size_t rows, bool add_to_dx);
 
-    /* y: [n_tokens, dim]. Positions restart in each sentence. Backward adds to the gradients. */
+    /* y: [n_tokens, dim]. Positions restart in each sentence. Backward adds to the gradients,
+     * of which that of the words may be NULL. */
     void (*embed_forward)(const struct device *dev, float *y, const struct embeddings *tables,
                           const struct batch *batch);
     void (*embed_backward)(const struct device *dev, const float *dy,
@@ -163,6 +200,27 @@ struct device {
     void (*unit_backward)(const struct device *dev, float *gradient, const float *y,
                           const float *inverse, size_t rows, size_t dim);
 
+    /* moments [2, dim]: each column's mean, then 1 / its standard deviation. */
+    void (*moments)(const struct device *dev, float *moments, const float *x, size_t rows,
+                    size_t dim);
+    /* In place: z = (x - mean) / deviation. Backward turns the gradient of z into that of x, for
+     * moments that were taken from these same rows. */
+    void (*standardise_forward)(const struct device *dev, float *x, const float *moments,
+                                size_t rows, size_t dim);
+    void (*standardise_backward)(const struct device *dev, float *gradient, const float *z,
+                                 const float *moments, size_t rows, size_t dim);
+
+    /* x [words, 3, dim] from v [words, dim]. inverse [words, 2] keeps 1 / the length of each side's
+     * sum. Backward uses up dx. */
+    void (*context_forward)(const struct device *dev, float *x, float *inverse, const float *v,
+                            struct context shape);
+    void (*context_backward)(const struct device *dev, float *dv, float *dx, const float *x,
+                             const float *inverse, struct context shape);
+
+    /* In place, from dot products [rows, cols]. Its backward is multiply(d, k, sharpness). */
+    void (*kernel)(const struct device *dev, float *dots, struct kernel kernel, size_t rows,
+                   size_t cols);
+
     /* Eq. 7-14 and their gradient.
      * dots: [tokens, 2, n_ways, n_supports], each query token with each <e>, then with each </e>.
      * cosines: [n_queries, n_ways, n_supports], of whole sentences.
@@ -175,6 +233,11 @@ struct device {
      * dots [n_queries, n_supports] is replaced by its gradient. losses: [n_queries]. */
     void (*neighbor_loss)(const struct device *dev, float *losses, float *dots,
                           const uint32_t *tags, size_t n_queries, size_t n_supports, float weight);
+
+    /* The mean cross-entropy of softmax(scale * scores) against targets, both [rows, cols]. scores
+     * is replaced by its gradient. losses: [rows], which sum to the loss. */
+    void (*tag_loss)(const struct device *dev, float *losses, float *scores, const float *targets,
+                     float scale, size_t rows, size_t cols);
 
     /* *sum = the sum of x[i]^2. */
     void (*sum_squares)(const struct device *dev, float *sum, const float *x, size_t n);

@@ -1,5 +1,7 @@
 #include "nn/params.h"
 
+#include "base/random.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -55,12 +57,20 @@ bool params_start_training(struct params *params, struct error *err)
     return !err->failed;
 }
 
+void params_freeze_first(struct params *params)
+{
+    params->n_frozen = param_size(&params->items[0]);
+    params->items[0].tensor->grad = NULL;
+}
+
 void params_step(struct params *params, struct adamw settings)
 {
     const struct device *dev = params->memory.dev;
-    dev->sum_squares(dev, params->grad_squares, params->grads, params->size);
-    dev->adamw(dev, (struct tensor){ params->values, params->grads }, params->m, params->v,
-               params->grad_squares, settings, params->size, params->n_decayed);
+    const size_t first = params->n_frozen, n = params->size - first;
+    const struct tensor weights = { params->values + first, params->grads + first };
+    dev->sum_squares(dev, params->grad_squares, weights.grad, n);
+    dev->adamw(dev, weights, params->m + first, params->v + first, params->grad_squares, settings,
+               n, params->n_decayed - first);
 }
 
 float params_grad_norm(const struct params *params)
@@ -77,6 +87,18 @@ size_t params_count_weights(const struct params *params)
     for (size_t i = 0; i < params->count; i++)
         count += param_size(&params->items[i]);
     return count;
+}
+
+uint64_t params_hash(uint64_t hash, const struct params *params)
+{
+    const struct device *dev = params->memory.dev;
+    float part[4096];
+    for (size_t at = 0; at < params->size; at += COUNT(part)) {
+        const size_t bytes = min_size(COUNT(part), params->size - at) * sizeof *part;
+        dev->download(dev, part, params->values + at, bytes);
+        hash = hash_bytes(hash, part, bytes);
+    }
+    return hash;
 }
 
 void params_free(struct params *params)

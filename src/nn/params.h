@@ -22,6 +22,7 @@ struct params {
     size_t count, capacity;
     size_t size;      /* of each buffer, in floats */
     size_t n_decayed; /* matrices come first and decay; biases and norms follow and do not */
+    size_t n_frozen;  /* floats at the start that training leaves alone */
     float *values;
     float *grads, *m, *v, *grad_squares; /* NULL until params_start_training() */
     struct device_arena memory;
@@ -34,9 +35,13 @@ bool params_add(struct params *params, struct tensor *tensor, const char *name, 
 /* Lays out the declared views and allocates their values, zeroed. */
 bool params_allocate(struct params *params, struct error *err);
 bool params_start_training(struct params *params, struct error *err);
+/* After that: stops training the first view. Its gradient becomes NULL. */
+void params_freeze_first(struct params *params);
 /* Clips, takes one AdamW step and zeroes the gradients. */
 void params_step(struct params *params, struct adamw settings);
 /* The gradient's length before clipping, in the last step. Waits for the device. */
 float params_grad_norm(const struct params *params);
 size_t params_count_weights(const struct params *params);
+/* Folds the weights into a running hash. */
+uint64_t params_hash(uint64_t hash, const struct params *params);
 void params_free(struct params *params);

@@ -26,7 +26,7 @@ static bool write_buffer(hid_t file, const char *group, const float *buffer,
     const struct device *dev = params->memory.dev;
     struct arena arena = { 0 };
     float *host = staging(&arena, params, err);
-    bool ok = host != NULL;
+    bool ok = host && h5_write_group(file, group);
     for (size_t i = 0; ok && i < params->count; i++) {
         const struct param *param = &params->items[i];
         const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
@@ -63,7 +63,8 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
               h5_write_strings(file, "vocabulary", vocabulary, err) &&
               write_buffer(file, "weights", params->values, params, err);
     if (ok && with_optimizer)
-        ok = write_buffer(file, "optimizer/m", params->m, params, err) &&
+        ok = h5_write_group(file, "optimizer") &&
+             write_buffer(file, "optimizer/m", params->m, params, err) &&
              write_buffer(file, "optimizer/v", params->v, params, err);
     if (H5Fclose(file) < 0 || !ok)
         error_set(err,

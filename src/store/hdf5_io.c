@@ -106,6 +106,15 @@ const char *h5_read_text(hid_t file, const char *name, struct arena *arena, stru
     return ok ? text : NULL;
 }
 
+bool h5_write_group(hid_t file, const char *name)
+{
+    const hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    const hid_t group = H5Gcreate2(file, name, H5P_DEFAULT, creation, H5P_DEFAULT);
+    release(creation);
+    return H5Gclose(group) >= 0;
+}
+
 static bool write_array(hid_t file, const char *name, hid_t type, const void *items, size_t rows,
                         size_t cols)
 {
@@ -114,17 +123,15 @@ static bool write_array(hid_t file, const char *name, hid_t type, const void *it
     const hsize_t shape[] = { rows ? rows : cols, cols };
     const size_t n_chunks = max_size(rows, 1) * cols / CHUNK_ITEMS + 1;
     const hsize_t chunk[] = { (shape[0] + n_chunks - 1) / n_chunks, cols };
-    const hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_create_intermediate_group(links, 1);
+    const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(layout, rank, chunk);
     H5Pset_fletcher32(layout);
     H5Pset_obj_track_times(layout, false);
     const hid_t space = H5Screate_simple(rank, shape, NULL);
-    const hid_t set = H5Dcreate2(file, name, type, space, links, layout, H5P_DEFAULT);
+    const hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
     const bool ok = H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) >= 0;
     release(space);
     release(layout);
-    release(links);
     return H5Dclose(set) >= 0 && ok;
 }
 

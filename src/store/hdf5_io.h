@@ -1,5 +1,6 @@
 /* Attributes and arrays in HDF5, with shapes checked and data checksummed. Each call returns false
- * on any failure and prints nothing; the caller knows what to say. */
+ * on any failure and prints nothing; the caller knows what to say. No times are stored, so equal
+ * contents give equal bytes. */
 #pragma once
 
 #include "base/names.h"
@@ -16,7 +17,9 @@ bool h5_write_number(hid_t file, const char *name, hid_t type, const void *numbe
 const char *h5_read_text(hid_t file, const char *name, struct arena *arena, struct error *err);
 bool h5_read_number(hid_t file, const char *name, hid_t type, void *number);
 
-/* Datasets: [rows, cols], or [cols] if rows is 0. Groups on the way are created. */
+bool h5_write_group(hid_t file, const char *name);
+
+/* Datasets: [rows, cols], or [cols] if rows is 0. */
 bool h5_write_floats(hid_t file, const char *name, const float *values, size_t rows, size_t cols);
 bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols);
 bool h5_write_strings(hid_t file, const char *name, const struct names *strings, struct error *err);

@@ -1,8 +1,14 @@
-/* Products, means and lengths. */
+/* Linear algebra. */
 #include "nn/cpu/ops.h"
 
 #include <cblas.h>
 #include <math.h>
+#include <string.h>
+
+/* LAPACK, which is column-major: its upper triangle is our lower one. The last argument is the
+ * length of the string, which Fortran passes. */
+void spotrf_(const char *triangle, const int *n, float *a, const int *step, int *info, size_t one);
+void spotri_(const char *triangle, const int *n, float *a, const int *step, int *info, size_t one);
 
 void cpu_gemm(const struct device *dev, float *c, const float *a, const float *b, struct gemm shape)
 {
@@ -15,6 +21,13 @@ void cpu_gemm(const struct device *dev, float *c, const float *a, const float *b
                     shape.add ? 1.0f : 0.0f, c, n);
 }
 
+void cpu_add_gram(const struct device *dev, float *g, const float *z, size_t rows, size_t n)
+{
+    (void)dev;
+    cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, (int)n, (int)rows, 1.0f, z, (int)n, 1.0f, g,
+                (int)n);
+}
+
 void cpu_scale(const struct device *dev, float *y, const float *x, float factor, size_t n)
 {
     (void)dev;
@@ -23,55 +36,77 @@ void cpu_scale(const struct device *dev, float *y, const float *x, float factor,
         y[i] = factor * x[i];
 }
 
-void cpu_pool_forward(const struct device *dev, float *y, const float *x,
-                      const struct range *ranges, size_t rows, size_t dim)
+void cpu_add(const struct device *dev, float *y, const float *x, float factor, size_t n)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        const size_t count = ranges[r].end - ranges[r].first;
-        float *mean = y + r * dim;
-        for (size_t j = 0; j < dim; j++)
-            mean[j] = 0;
-        kernels_of(dev)->column_sums(mean, x + ranges[r].first * dim, NULL, count, dim, dim);
-        for (size_t j = 0; j < dim; j++)
-            mean[j] /= (float)count;
-    }
+    (void)dev;
+#pragma omp parallel for simd
+    for (size_t i = 0; i < n; i++)
+        y[i] += factor * x[i];
 }
 
-void cpu_pool_backward(const struct device *dev, float *dx, const float *dy,
-                       const struct range *ranges, size_t rows, size_t dim)
+void cpu_multiply(const struct device *dev, float *y, const float *x, float factor, size_t n)
+{
+    (void)dev;
+#pragma omp parallel for simd
+    for (size_t i = 0; i < n; i++)
+        y[i] *= factor * x[i];
+}
+
+void cpu_scale_rows(const struct device *dev, float *x, const float *factors, size_t rows,
+                    size_t cols)
 {
     (void)dev;
 #pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        const float share = 1.0f / (float)(ranges[r].end - ranges[r].first);
-        for (size_t i = ranges[r].first; i < ranges[r].end; i++)
-            for (size_t j = 0; j < dim; j++)
-                dx[i * dim + j] += share * dy[r * dim + j];
-    }
+    for (size_t r = 0; r < rows; r++)
+        for (size_t j = 0; j < cols; j++)
+            x[r * cols + j] *= factors[r];
 }
 
-void cpu_unit_forward(const struct device *dev, float *x, float *inverse, size_t rows, size_t dim)
+void cpu_add_diagonal(const struct device *dev, float *a, const float *values, float constant,
+                      size_t n)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        float *row = x + r * dim;
-        const float factor = 1.0f / sqrtf(kernels_of(dev)->dot(row, row, dim) + 1e-12f);
-        for (size_t j = 0; j < dim; j++)
-            row[j] *= factor;
-        inverse[r] = factor;
-    }
+    (void)dev;
+    for (size_t i = 0; i < n; i++)
+        a[i * n + i] += values ? values[i] : constant;
 }
 
-/* dx = (dy - y (y . dy)) / |x| */
-void cpu_unit_backward(const struct device *dev, float *gradient, const float *y,
-                       const float *inverse, size_t rows, size_t dim)
+void cpu_keep_blocks(const struct device *dev, float *a, const struct range *blocks,
+                     size_t n_blocks, size_t n)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        float *row = gradient + r * dim;
-        const float along = kernels_of(dev)->dot(row, y + r * dim, dim);
-        for (size_t j = 0; j < dim; j++)
-            row[j] = (row[j] - y[r * dim + j] * along) * inverse[r];
-    }
+    (void)dev;
+    for (const struct range *block = blocks; block < blocks + n_blocks; block++)
+        for (size_t i = block->first; i < block->end; i++) {
+            memset(a + i * n, 0, block->first * sizeof *a);
+            memset(a + i * n + block->end, 0, (n - block->end) * sizeof *a);
+        }
+}
+
+void cpu_cholesky(const struct device *dev, float *a, size_t n)
+{
+    const int size = (int)n;
+    int info;
+    spotrf_("U", &size, a, &size, &info, 1);
+    if (info != 0)
+        cpu_scale(dev, a, a, NAN, n * n);
+}
+
+void cpu_cholesky_invert(const struct device *dev, float *l, size_t n)
+{
+    (void)dev;
+    const int size = (int)n;
+    int info; /* of no use: a factor's diagonal is never 0 */
+    spotri_("U", &size, l, &size, &info, 1);
+#pragma omp parallel for schedule(dynamic)
+    for (size_t first = 0; first < n; first += COLUMN_BLOCK)
+        for (size_t i = first + 1; i < n; i++)
+            for (size_t j = first; j < min_size(first + COLUMN_BLOCK, i); j++)
+                l[j * n + i] = l[i * n + j];
+}
+
+void cpu_triangular_solve(const struct device *dev, float *b, const float *l, size_t rows, size_t n,
+                          bool transposed)
+{
+    (void)dev;
+    cblas_strsm(CblasRowMajor, CblasRight, CblasLower, transposed ? CblasTrans : CblasNoTrans,
+                CblasNonUnit, (int)rows, (int)n, 1.0f, l, (int)n, b, (int)n);
 }

@@ -66,20 +66,12 @@ static double cpu_peak_gflops(const struct device *dev)
     return best / 1e9;
 }
 
+#define ENTRY(name) .name = cpu_##name,
 #define CPU_DEVICE(kernels)                                                                        \
     {                                                                                              \
         .name = "cpu", .state = &(kernels), .alloc = cpu_alloc, .release = cpu_release,            \
         .upload = cpu_copy, .download = cpu_copy, .zero = cpu_zero,                                \
-        .peak_gflops = cpu_peak_gflops, .gemm = cpu_gemm, .scale = cpu_scale,                      \
-        .linear_forward = cpu_linear_forward, .linear_backward = cpu_linear_backward,              \
-        .embed_forward = cpu_embed_forward, .embed_backward = cpu_embed_backward,                  \
-        .norm_forward = cpu_norm_forward, .norm_backward = cpu_norm_backward,                      \
-        .gelu_forward = cpu_gelu_forward, .gelu_backward = cpu_gelu_backward,                      \
-        .dropout = cpu_dropout, .attention_forward = cpu_attention_forward,                        \
-        .attention_backward = cpu_attention_backward, .pool_forward = cpu_pool_forward,            \
-        .pool_backward = cpu_pool_backward, .unit_forward = cpu_unit_forward,                      \
-        .unit_backward = cpu_unit_backward, .span_loss = cpu_span_loss,                            \
-        .neighbor_loss = cpu_neighbor_loss, .sum_squares = cpu_sum_squares, .adamw = cpu_adamw,    \
+        .peak_gflops = cpu_peak_gflops, CPU_OPS(ENTRY)                                             \
     }
 
 const struct device *cpu_portable_device(void)

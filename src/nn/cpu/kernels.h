@@ -39,6 +39,7 @@ struct cpu_kernels {
     float (*softmax)(float *x, size_t n);
     /* Turns the gradient of the probabilities p into that of their logits. */
     void (*softmax_backward)(float *gradient, const float *p, size_t n);
+    void (*kernel_row)(float *dots, struct kernel kernel, uint32_t row_class, size_t n);
     float (*dot)(const float *a, const float *b, size_t n);
     void (*adamw)(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n);
     /* For one attention head, where a BLAS call costs more than its arithmetic. */

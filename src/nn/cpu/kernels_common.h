@@ -134,6 +134,14 @@ static inline void softmax_backward(float *gradient, const float *p, size_t n)
         gradient[i] = p[i] * (gradient[i] - mean);
 }
 
+static inline void kernel_row(float *dots, struct kernel kernel, uint32_t row_class, size_t n)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        dots[i] = exponential(kernel.sharpness * (dots[i] - 1.0f)) *
+                  (kernel.col_classes[i] == row_class ? 1.0f : kernel.mismatch);
+}
+
 static inline void adamw(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n)
 {
 #pragma omp simd
@@ -153,4 +161,4 @@ static inline void adamw(float *w, float *g, float *m, float *v, struct adamw_fa
 #define COMMON_KERNELS                                                                             \
     .gelu = gelu, .gelu_backward = gelu_backward, .dropout = drop, .norm = norm,                   \
     .norm_backward = norm_backward, .column_sums = column_sums, .softmax = softmax,                \
-    .softmax_backward = softmax_backward, .dot = dot, .adamw = adamw
+    .softmax_backward = softmax_backward, .kernel_row = kernel_row, .dot = dot, .adamw = adamw

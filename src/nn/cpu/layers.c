@@ -1,10 +1,7 @@
-/* The encoder's layers, attention aside. Sums across rows go to threads by column, so each runs in
- * row order and gives the same bits every time. */
+/* The encoder's layers, attention aside. */
 #include "nn/cpu/ops.h"
 
 #include <string.h>
-
-#define COLUMN_BLOCK ((size_t)64)
 
 static void add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
                             size_t rows, size_t cols)
@@ -53,21 +50,26 @@ void cpu_embed_forward(const struct device *dev, float *y, const struct embeddin
     }
 }
 
+static void add_row(float *y, const float *x, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        y[i] += x[i];
+}
+
 void cpu_embed_backward(const struct device *dev, const float *dy, const struct embeddings *tables,
                         const struct batch *batch)
 {
     const size_t dim = tables->dim;
 #pragma omp parallel for
-    for (size_t first = 0; first < dim; first += COLUMN_BLOCK)
+    for (size_t j = 0; j < dim; j += COLUMN_BLOCK)
         for (size_t s = 0; s < batch->n_sentences; s++) {
             const struct range tokens = batch->sentences[s];
+            const size_t n = min_size(COLUMN_BLOCK, dim - j);
             for (size_t t = tokens.first; t < tokens.end; t++) {
-                float *word = tables->words.grad + batch->ids[t] * dim;
-                float *position = tables->positions.grad + (t - tokens.first) * dim;
-                for (size_t j = first; j < min_size(first + COLUMN_BLOCK, dim); j++) {
-                    word[j] += dy[t * dim + j];
-                    position[j] += dy[t * dim + j];
-                }
+                const float *row = dy + t * dim + j;
+                add_row(tables->positions.grad + (t - tokens.first) * dim + j, row, n);
+                if (tables->words.grad)
+                    add_row(tables->words.grad + batch->ids[t] * dim + j, row, n);
             }
         }
     add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, dim);

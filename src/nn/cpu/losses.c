@@ -112,3 +112,17 @@ void cpu_neighbor_loss(const struct device *dev, float *losses, float *dots, con
         losses[i] = neighbor_word_loss(dots + i * n_supports, tags[i], tags + n_queries, n_supports,
                                        weight);
 }
+
+void cpu_tag_loss(const struct device *dev, float *losses, float *scores, const float *targets,
+                  float scale, size_t rows, size_t cols)
+{
+#pragma omp parallel for
+    for (size_t r = 0; r < rows; r++) {
+        float *row = scores + r * cols;
+        for (size_t j = 0; j < cols; j++)
+            row[j] *= scale;
+        losses[r] = softmax_loss(kernels_of(dev), row, targets + r * cols, 1, cols) / (float)rows;
+        for (size_t j = 0; j < cols; j++)
+            row[j] *= scale / (float)rows;
+    }
+}
