@@ -1,0 +1,88 @@
+#include "train/episode.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+bool episode_init(struct episode *episode, const struct source *sources, size_t n_sources,
+                  const struct train_settings *settings, struct arena *arena, struct error *err)
+{
+    size_t most_types = 0;
+    for (size_t i = 0; i < n_sources; i++)
+        most_types = max_size(most_types, sources[i].usable_types.count);
+    *episode = (struct episode){ .n_supports = settings->supports };
+    episode->types = arena_alloc(arena, most_types, sizeof *episode->types, err);
+    episode->supports =
+        arena_alloc(arena, settings->ways * settings->supports, sizeof *episode->supports, err);
+    episode->queries = arena_alloc(arena, settings->queries, sizeof *episode->queries, err);
+    return !err->failed;
+}
+
+size_t episode_way(const struct episode *episode, size_t type)
+{
+    for (size_t way = 0; way < episode->n_ways; way++)
+        if (episode->types[way] == type)
+            return way;
+    return NOT_FOUND;
+}
+
+/* Whether a sentence is a query already, or one of supports [first, end). */
+static bool is_taken(const struct episode *episode, size_t sentence, size_t first, size_t end)
+{
+    for (size_t i = 0; i < episode->n_queries; i++)
+        if (episode->queries[i] == sentence)
+            return true;
+    for (size_t i = first; i < end; i++)
+        if (episode->supports[i].sentence == sentence)
+            return true;
+    return false;
+}
+
+/* A random mention of the way, or else the next whose sentence is not taken; NULL if none is. */
+static const struct mention *draw_mention(const struct episode *episode, struct rng *rng,
+                                          size_t way, size_t first, size_t end)
+{
+    const struct mention_index *index = &episode->source->mentions;
+    const size_t type = episode->types[way], count = index->starts[type + 1] - index->starts[type];
+    for (size_t i = 0, start = rng_below(rng, count); i < count; i++) {
+        const struct mention *mention = &index->items[index->starts[type] + (start + i) % count];
+        if (!is_taken(episode, mention->sentence, first, end))
+            return mention;
+    }
+    return NULL;
+}
+
+static void draw_query(struct episode *episode, struct rng *rng, size_t way, bool empty,
+                       size_t n_supports)
+{
+    const struct size_list *empties = &episode->source->empty;
+    if (empty && empties->count > 0) {
+        episode->queries[episode->n_queries++] = empties->items[rng_below(rng, empties->count)];
+        return;
+    }
+    const struct mention *mention = draw_mention(episode, rng, way, 0, n_supports);
+    if (mention)
+        episode->queries[episode->n_queries++] = mention->sentence;
+}
+
+void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
+                  const struct train_settings *settings, size_t step)
+{
+    struct rng rng = rng_stream(settings->seed, RNG_EPISODE, step);
+    episode->source = &sources[rng_below(&rng, n_sources)];
+    const struct size_list *usable = &episode->source->usable_types;
+    episode->n_ways = min_size(settings->ways, usable->count);
+    episode->n_queries = 0;
+    memcpy(episode->types, usable->items, usable->count * sizeof *usable->items);
+    rng_sample(&rng, episode->types, usable->count, episode->n_ways);
+
+    /* One query comes before the supports, which in a small corpus could take every sentence. A
+     * usable type has enough sentences for its supports besides. */
+    const size_t k = episode->n_supports, n_supports = episode->n_ways * k;
+    draw_query(episode, &rng, 0, rng_uniform(&rng) < settings->empty_queries, 0);
+    for (size_t i = 0; i < n_supports; i++)
+        episode->supports[i] = *draw_mention(episode, &rng, i / k, i / k * k, i);
+    for (size_t i = 1; i < settings->queries; i++)
+        draw_query(episode, &rng, i % episode->n_ways, rng_uniform(&rng) < settings->empty_queries,
+                   n_supports);
+}

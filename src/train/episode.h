@@ -1,0 +1,37 @@
+/* One step's data: a few types ("ways") of one corpus, supports for each, and queries. Each
+ * sentence is encoded once, and every query is scored against every way. */
+#pragma once
+
+#include "train/source.h"
+
+struct episode {
+    const struct source *source;
+    size_t n_ways, n_queries;
+    size_t n_supports;        /* of each way */
+    size_t *types;            /* [n_ways] */
+    struct mention *supports; /* [n_ways, n_supports] */
+    size_t *queries;          /* [n_queries]: sentences, none of them a support */
+};
+
+/* Makes room for any episode of these sources. */
+bool episode_init(struct episode *episode, const struct source *sources, size_t n_sources,
+                  const struct train_settings *settings, struct arena *arena, struct error *err);
+/* A pure function of the seed and the step. A small corpus may give fewer ways or queries than the
+ * settings ask for, but always one of each. */
+void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
+                  const struct train_settings *settings, size_t step);
+
+/* Which way a type is, or NOT_FOUND. */
+size_t episode_way(const struct episode *episode, size_t type);
+
+/* Its sentences in batch order: the queries, then the supports. */
+static inline size_t episode_size(const struct episode *episode)
+{
+    return episode->n_queries + episode->n_ways * episode->n_supports;
+}
+
+static inline size_t episode_sentence(const struct episode *episode, size_t i)
+{
+    return i < episode->n_queries ? episode->queries[i]
+                                  : episode->supports[i - episode->n_queries].sentence;
+}

@@ -1,0 +1,79 @@
+#include "train/settings.h"
+
+#include "infer/scorer.h"
+
+#define FIELD(name) offsetof(struct train_settings, name)
+
+const char *const objective_names[] = { "fit", "span", "neighbor", NULL };
+static const char *const loss_names[] = { "ce", "bce", NULL };
+static const char *const long_names[] = { "split", "skip", NULL };
+
+/* clang-format off */
+const struct option_spec recipe_options[] = {
+    { "model", OPTION_TEXT, FIELD(model), DEFAULT_MODEL,
+      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+    { "objective", OPTION_CHOICE, FIELD(objective), "fit",
+      "what to train for; span is the paper's", .choices = objective_names },
+    { "layer", OPTION_COUNT, FIELD(layer), "0",
+      "layers to train and keep; 0: half for fit, else all", .max = 1024 },
+    { "seed", OPTION_COUNT, FIELD(seed), "1", "of episodes and dropout", .max = UINT32_MAX },
+    { "steps", OPTION_COUNT, FIELD(steps), "600", "one episode each", .min = 1, .max = 1e7 },
+    { "lr", OPTION_REAL, FIELD(lr), "1e-4", "peak learning rate", .max = 1e30 },
+    { "warmup", OPTION_REAL, FIELD(warmup), "0.06",
+      "share of steps in which it rises; then it falls", .max = 1 },
+    { "beta1", OPTION_REAL, FIELD(beta1), "0.9", "AdamW's", .max = 0.999999 },
+    { "beta2", OPTION_REAL, FIELD(beta2), "0.999", "AdamW's", .max = 0.999999 },
+    { "epsilon", OPTION_REAL, FIELD(epsilon), "1e-8", "AdamW's", .min = 1e-15, .max = 1 },
+    { "weight-decay", OPTION_REAL, FIELD(weight_decay), "0",
+      "of matrices, not of biases or norms", .max = 10 },
+    { "clip", OPTION_REAL, FIELD(clip), "1", "longest gradient; 0: no limit", .max = 1e9 },
+    { "dropout", OPTION_REAL, FIELD(dropout), "0.1", "of hidden states", .max = 0.9 },
+    { "attention-dropout", OPTION_REAL, FIELD(attention_dropout), "0",
+      "of attention probabilities", .max = 0.9 },
+    { "max-length", OPTION_COUNT, FIELD(max_length), "64",
+      "word pieces in a training sentence", .min = 1, .max = NN_MAX_SENTENCE },
+    { "long-sentences", OPTION_CHOICE, FIELD(long_sentences), "split",
+      "what happens to longer ones", .choices = long_names },
+    { "min-mentions", OPTION_COUNT, FIELD(min_mentions), "1",
+      "rarer types are never drawn", .min = 1, .max = 1e9 },
+    { "ways", OPTION_COUNT, FIELD(ways), "5", "types in an episode", .min = 1, .max = 256 },
+    { "supports", OPTION_COUNT, FIELD(supports), "3",
+      "examples of each type: the paper's K", .min = 1, .max = NN_MAX_SUPPORTS },
+    { "queries", OPTION_COUNT, FIELD(queries), "15",
+      "sentences to tag in an episode", .min = 1, .max = 4096 },
+    { "empty-queries", OPTION_REAL, FIELD(empty_queries), "0",
+      "share of queries that hold no entity", .max = 1 },
+    { "loss", OPTION_CHOICE, FIELD(loss), "ce",
+      "span: softmax over positions, or sigmoids", .choices = loss_names },
+    { "temperature", OPTION_REAL, FIELD(temperature), "1",
+      "span: T of the sentence attention", .max = 1000 },
+    { "negative-share", OPTION_REAL, FIELD(negative_share), "1",
+      "span: most weight that negative pairs may have", .max = 1 },
+    { "anchor", OPTION_REAL, FIELD(anchor), "1.5",
+      "fit: how firmly word vectors keep to the starting model's", .max = 1000 },
+    { "freeze-words", OPTION_SWITCH, FIELD(freeze_words), .help = "leave the word embeddings alone" },
+    { "dev-shots", OPTION_COUNT, FIELD(dev_shots), "10",
+      "examples of each type in validation", .min = 1, .max = 1e6 },
+    { "dev-limit", OPTION_COUNT, FIELD(dev_limit), "300",
+      "most sentences of each dev file to tag", .min = 1, .max = 1e9 },
+    { "dev-labels", OPTION_CHOICE, FIELD(dev_labels), "sentence",
+      "validation's protocol, as in eval", .choices = labels_names },
+    { 0 },
+};
+
+const struct option_spec file_options[] = {
+    { "train", OPTION_FILES, FIELD(train), .help = "a labelled corpus; repeat for more" },
+    { "dev", OPTION_FILES, FIELD(dev), .help = "few-shot validation at each save; keeps best.h5" },
+    { "save-every", OPTION_COUNT, FIELD(save_every), "200",
+      "steps between checkpoints; 0: only at the end", .max = 1e9 },
+    { 0 },
+};
+
+const struct option_spec sitting_options[] = {
+    { "out", OPTION_TEXT, FIELD(out), .help = "the run's folder", .placeholder = "DIR" },
+    { "resume", OPTION_SWITCH, FIELD(resume), .help = "go on from DIR/last.h5, if there is one" },
+    { "stop-after", OPTION_COUNT, FIELD(stop_after), .help = "save and stop at this step",
+      .min = 1, .max = 1e9 },
+    { 0 },
+};
+/* clang-format on */

@@ -1,0 +1,38 @@
+/* What `exner train` can be told. Each field is a config key and a flag. */
+#pragma once
+
+#include "base/options.h"
+
+enum objective_kind { OBJECTIVE_FIT, OBJECTIVE_SPAN, OBJECTIVE_NEIGHBOR };
+enum loss_kind { LOSS_CE, LOSS_BCE };
+enum long_sentences { LONG_SPLIT, LONG_SKIP };
+
+extern const char *const objective_names[];
+
+struct train_settings {
+    /* The recipe: with the data, it decides the weights. */
+    const char *model;
+    size_t objective, layer, seed;
+    size_t steps;
+    double lr, warmup, beta1, beta2, epsilon, weight_decay, clip;
+    double dropout, attention_dropout;
+    size_t max_length, long_sentences, min_mentions;
+    size_t ways, supports, queries;
+    double empty_queries;
+    size_t loss;
+    double temperature, negative_share, anchor;
+    bool freeze_words;
+    size_t dev_shots, dev_limit, dev_labels;
+
+    /* Files, and how often to write them. */
+    struct option_files train, dev;
+    size_t save_every;
+
+    /* This sitting only. */
+    const char *out;
+    bool resume;
+    size_t stop_after;
+};
+
+/* One table for each of those three groups. */
+extern const struct option_spec recipe_options[], file_options[], sitting_options[];

@@ -1,0 +1,156 @@
+#include "train/source.h"
+
+#include "data/read.h"
+
+#include <stdlib.h>
+
+/* [CLS], [SEP] and the two markers must fit beside the pieces. */
+#define EXTRA_TOKENS 4
+
+struct loader {
+    struct source *source;
+    const struct wordpiece *tokenizer;
+    size_t limit; /* pieces */
+    struct arena scratch;
+};
+
+static bool add_sentence(struct loader *loader, const struct sentence *sentence, struct error *err)
+{
+    struct source *source = loader->source;
+    struct tokens tokens;
+    return wordpiece_sentence(loader->tokenizer, &tokens, sentence, &source->arena, err) &&
+           list_push(&source->tokens, tokens, err) &&
+           (sentence->n_spans > 0 || list_push(&source->empty, source->corpus.count, err)) &&
+           corpus_add(&source->corpus, sentence, err);
+}
+
+/* Words [first, end) with spans [first_span, end_span), as a sentence of their own. */
+static bool add_part(struct loader *loader, const struct sentence *whole, size_t first, size_t end,
+                     size_t first_span, size_t end_span, struct error *err)
+{
+    struct sentence part = *whole;
+    const size_t start = whole->words[first].start;
+    part.n_words = end - first;
+    part.n_spans = end_span - first_span;
+    struct arena *scratch = &loader->scratch;
+    struct word *words =
+        arena_copy(scratch, whole->words + first, part.n_words, sizeof *words, err);
+    struct span *spans =
+        arena_copy(scratch, whole->spans + first_span, part.n_spans, sizeof *spans, err);
+    part.text = arena_string(scratch, whole->text + start, whole->words[end - 1].end - start, err);
+    if (err->failed)
+        return false;
+    for (size_t i = 0; i < part.n_words; i++)
+        words[i] = (struct word){ words[i].start - start, words[i].end - start };
+    for (size_t i = 0; i < part.n_spans; i++) {
+        spans[i].first -= first;
+        spans[i].end -= first;
+    }
+    part.words = words;
+    part.spans = spans;
+    return add_sentence(loader, &part, err);
+}
+
+/* Cuts between words, never inside a mention. A word or mention that alone passes the limit is
+ * skipped, and counted. */
+static bool add_in_parts(struct loader *loader, const struct sentence *sentence,
+                         const struct tokens *tokens, struct error *err)
+{
+    size_t end = 0, end_span = 0;
+    while (end < sentence->n_words && !err->failed) {
+        const size_t first = end, first_span = end_span;
+        bool fits = true;
+        while (fits && end < sentence->n_words) {
+            const bool opens =
+                end_span < sentence->n_spans && sentence->spans[end_span].first == end;
+            const size_t next = opens ? sentence->spans[end_span].end : end + 1;
+            fits = tokens->words[next - 1].end - tokens->words[first].first <= loader->limit;
+            if (!fits && end > first) {
+                fits = true;
+                break;
+            }
+            end = next;
+            end_span += opens;
+        }
+        if (fits)
+            add_part(loader, sentence, first, end, first_span, end_span, err);
+        else
+            loader->source->n_skipped++;
+    }
+    return !err->failed;
+}
+
+static bool add_corpus(struct loader *loader, const struct corpus *corpus, bool split,
+                       struct error *err)
+{
+    struct source *source = loader->source;
+    source->n_read = corpus->count;
+    for (size_t i = 0; i < corpus->count && !err->failed; i++) {
+        const struct sentence *sentence = &corpus->items[i];
+        struct tokens tokens;
+        if (!wordpiece_sentence(loader->tokenizer, &tokens, sentence, &loader->scratch, err))
+            break;
+        if (tokens.n_ids - 2 <= loader->limit)
+            add_sentence(loader, sentence, err);
+        else if (split)
+            source->n_split += add_in_parts(loader, sentence, &tokens, err);
+        else
+            source->n_skipped++;
+        arena_free(&loader->scratch);
+    }
+    arena_free(&loader->scratch);
+    return !err->failed;
+}
+
+/* A type needs a sentence for each support, and one more for a query. */
+static bool find_usable_types(struct source *source, const struct train_settings *settings,
+                              struct error *err)
+{
+    const struct mention_index *index = &source->mentions;
+    for (size_t type = 0; type < index->n_types; type++) {
+        const size_t first = index->starts[type], end = index->starts[type + 1];
+        size_t n_sentences = 0;
+        for (size_t i = first; i < end; i++)
+            n_sentences += i == first || index->items[i].sentence != index->items[i - 1].sentence;
+        if (end - first >= settings->min_mentions && n_sentences > settings->supports &&
+            !list_push(&source->usable_types, type, err))
+            return false;
+    }
+    if (source->usable_types.count == 0)
+        return error_set(
+            err,
+            "%s: no type has %zu mentions in %zu sentences (%zu were skipped as too "
+            "long); add data, lower --supports or --min-mentions, or raise --max-length",
+            source->path, max_size(settings->min_mentions, settings->supports + 1),
+            settings->supports + 1, source->n_skipped);
+    return true;
+}
+
+bool source_load(struct source *source, const char *path, const struct model *model,
+                 const struct train_settings *settings, struct error *err)
+{
+    *source = (struct source){ .path = path };
+    struct loader loader = {
+        .source = source,
+        .tokenizer = &model->tokenizer,
+        .limit = min_size(settings->max_length, bert_window(&model->config) - EXTRA_TOKENS),
+    };
+    struct corpus corpus = { 0 };
+    const bool ok = corpus_read_labelled(&corpus, &source->types, &path, 1, err) &&
+                    add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
+                    mention_index_build(&source->mentions, &source->corpus, source->types.count,
+                                        &source->arena, err) &&
+                    find_usable_types(source, settings, err);
+    corpus_free(&corpus);
+    return ok;
+}
+
+void source_free(struct source *source)
+{
+    corpus_free(&source->corpus);
+    names_free(&source->types);
+    free(source->tokens.items);
+    free(source->usable_types.items);
+    free(source->empty.items);
+    arena_free(&source->arena);
+}

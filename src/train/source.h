@@ -1,0 +1,25 @@
+/* A training corpus, ready for episodes: tokenised, within the length limit, indexed by type. */
+#pragma once
+
+#include "bert/model.h"
+#include "train/settings.h"
+
+struct tokens_list LIST(struct tokens);
+
+/* Start from { 0 }. */
+struct source {
+    const char *path;
+    struct corpus corpus;
+    struct tokens_list tokens; /* of each sentence */
+    struct names types;
+    struct mention_index mentions;
+    struct size_list usable_types; /* those with enough mentions for an episode */
+    struct size_list empty;        /* sentences with no entity */
+    size_t n_read, n_split, n_skipped;
+    struct arena arena;
+};
+
+/* Call source_free() whatever this returns. */
+bool source_load(struct source *source, const char *path, const struct model *model,
+                 const struct train_settings *settings, struct error *err);
+void source_free(struct source *source);

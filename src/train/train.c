@@ -1,0 +1,228 @@
+#include "train/train.h"
+
+#include "train/objective.h"
+#include "train/run_folder.h"
+#include "train/validation.h"
+
+#include <math.h>
+
+struct run {
+    const struct train_settings *settings;
+    const struct train_hooks *hooks;
+    struct run_folder folder;
+    struct model model;
+    struct model anchor;            /* the starting model again, if the objective needs it */
+    struct source *sources;         /* one for each --train */
+    struct validation *validations; /* one for each --dev */
+    struct episode episode;
+    struct objective objective;
+    uint64_t data_hash;
+    struct checkpoint_header state;
+    struct arena arena;
+};
+
+double train_learning_rate(const struct train_settings *settings, size_t step)
+{
+    const double steps = (double)settings->steps, at = (double)step;
+    const double warmup = round(settings->warmup * steps);
+    return settings->lr * (at <= warmup ? at / warmup : (steps - at + 1) / (steps - warmup));
+}
+
+static bool load_data(struct run *run, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    run->sources = arena_alloc(&run->arena, settings->train.count, sizeof *run->sources, err);
+    run->validations = arena_alloc(&run->arena, settings->dev.count, sizeof *run->validations, err);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < settings->train.count && !err->failed; i++) {
+        struct source *source = &run->sources[i];
+        if (source_load(source, settings->train.items[i], &run->model, settings, err) &&
+            run->hooks->on_source)
+            run->hooks->on_source(source);
+        hash = corpus_hash(hash, &source->corpus);
+    }
+    for (size_t i = 0; i < settings->dev.count && !err->failed; i++) {
+        struct validation *dev = &run->validations[i];
+        validation_load(dev, settings->dev.items[i], settings, err);
+        hash = corpus_hash(corpus_hash(hash, &dev->pool), &dev->test);
+    }
+    run->data_hash = hash;
+    return !err->failed;
+}
+
+static bool has_anchor(const struct train_settings *settings)
+{
+    return settings->objective == OBJECTIVE_FIT && settings->anchor > 0;
+}
+
+static bool load_weights(struct run *run, const struct device *dev, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    struct model *model = &run->model;
+    const struct scorer_settings wanted = { .layer = settings->layer };
+    const size_t depth =
+        run->folder.resuming
+            ? model->config.n_layers
+            : scorer_layer(scorer_for(objective_names[settings->objective]), &wanted, model);
+    if (!model_load(model, dev, depth, err) || !params_start_training(&model->bert.params, err))
+        return false;
+    if (settings->freeze_words)
+        params_freeze_first(&model->bert.params);
+    if (!has_anchor(settings))
+        return true;
+    if (!model_open(&run->anchor, settings->model, run->hooks->progress, err) ||
+        !model_load(&run->anchor, dev, depth, err))
+        return false;
+    run->data_hash = params_hash(run->data_hash, &run->anchor.bert.params);
+    return true;
+}
+
+/* A fresh state, or else the checkpoint's. */
+static bool load_state(struct run *run, struct error *err)
+{
+    const struct checkpoint *checkpoint = &run->model.checkpoint;
+    run->state = (struct checkpoint_header){
+        .objective = objective_names[run->settings->objective],
+        .recipe = recipe_text(run->settings, run->data_hash, &run->arena, err),
+        .best_f1 = -1,
+    };
+    if (err->failed || !run->folder.resuming)
+        return !err->failed;
+    run->state.step = checkpoint->header.step;
+    run->state.best_f1 = checkpoint->header.best_f1;
+    return recipe_check(run->state.recipe, checkpoint->header.recipe, checkpoint->path, err) &&
+           checkpoint_read_optimizer(checkpoint, &run->model.bert.params, err);
+}
+
+/* Episodes are known in advance, so the buffers get just the size of the largest. */
+static bool allocate_steps(struct run *run, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    if (!episode_init(&run->episode, run->sources, settings->train.count, settings, &run->arena,
+                      err))
+        return false;
+    struct episode_limits limits = { 0 };
+    for (size_t step = 1; step <= settings->steps; step++) {
+        episode_draw(&run->episode, run->sources, settings->train.count, settings, step);
+        episode_limits_include(&limits, &run->episode);
+    }
+    return objective_init(&run->objective, &run->model,
+                          has_anchor(settings) ? &run->anchor.bert : NULL, settings, limits, err);
+}
+
+/* Returns the step's line of the log; NULL on failure. */
+static json_t *take_step(struct run *run, struct step_report *report, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    struct params *params = &run->model.bert.params;
+    const struct adamw adamw = {
+        .lr = (float)train_learning_rate(settings, report->step),
+        .beta1 = (float)settings->beta1,
+        .beta2 = (float)settings->beta2,
+        .epsilon = (float)settings->epsilon,
+        .weight_decay = (float)settings->weight_decay,
+        .clip = (float)settings->clip,
+        .step = report->step,
+    };
+    episode_draw(&run->episode, run->sources, settings->train.count, settings, report->step);
+    objective_run(&run->objective, &run->episode, report->step);
+    params_step(params, adamw);
+
+    report->loss = objective_loss(&run->objective);
+    const double grad_norm = params_grad_norm(params);
+    if (!isfinite(report->loss) || !isfinite(grad_norm)) {
+        error_set(err,
+                  "%s: step %zu: the %s is not finite; start again with a lower --lr. Checkpoints "
+                  "saved before are whole",
+                  settings->out, report->step, isfinite(report->loss) ? "gradient" : "loss");
+        return NULL;
+    }
+    run->state.step = report->step;
+    return json_pack("{sI sf sf sf sI}", "step", (json_int_t)report->step, "loss", report->loss,
+                     "lr", (double)adamw.lr, "grad_norm", grad_norm, "tokens",
+                     (json_int_t)run->objective.pass.batch.n_tokens);
+}
+
+/* The mean over the dev files. */
+static bool validate(struct run *run, struct step_report *report, struct error *err)
+{
+    const size_t count = run->settings->dev.count;
+    report->dev_f1 = 0;
+    for (size_t i = 0; i < count; i++) {
+        double f1;
+        if (!validation_f1(&f1, &run->validations[i], &run->model, run->settings, err))
+            return error_prefix(err, "%s: step %zu", run->settings->out, report->step);
+        report->dev_f1 += f1 / (double)count;
+    }
+    report->best = report->dev_f1 > run->state.best_f1;
+    run->state.best_f1 = fmax(run->state.best_f1, report->dev_f1);
+    return true;
+}
+
+static bool run_steps(struct run *run, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    const struct train_hooks *hooks = run->hooks;
+    const size_t first = run->state.step;
+    const size_t last =
+        min_size(settings->steps, settings->stop_after ? settings->stop_after : SIZE_MAX);
+    if (hooks->on_start)
+        hooks->on_start();
+    const double start = clock_seconds();
+    double tokens = 0, step_seconds = 0;
+    for (bool stop = first >= last; !stop;) {
+        struct step_report report = { run->state.step + 1, settings->steps, .dev_f1 = -1 };
+        const double before = clock_seconds();
+        json_t *record = take_step(run, &report, err);
+        step_seconds += clock_seconds() - before;
+        tokens += (double)run->objective.pass.batch.n_tokens;
+
+        const bool due = report.step == settings->steps ||
+                         (settings->save_every > 0 && report.step % settings->save_every == 0);
+        if (!err->failed && due && settings->dev.count > 0 && validate(run, &report, err))
+            json_put(&record, "dev_f1", json_real(json_round(report.dev_f1, 2)));
+        if (err->failed) {
+            json_decref(record);
+            return false;
+        }
+        stop = report.step == last || (hooks->stop && *hooks->stop);
+        report.saved = due || stop;
+        /* last.h5 comes last: a run killed before it repeats these steps, and writes them again. */
+        if (!run_folder_log(&run->folder, record, err) ||
+            (report.best && !model_save(&run->model, run->folder.best, run->state, false, err)) ||
+            (report.saved && !model_save(&run->model, run->folder.last, run->state, true, err)))
+            return false;
+
+        report.tokens_per_second = tokens / step_seconds;
+        report.seconds_left = (clock_seconds() - start) / (double)(report.step - first) *
+                              (double)(last - report.step);
+        if (hooks->on_step)
+            hooks->on_step(&report);
+    }
+    return true;
+}
+
+bool train(size_t *step, const struct train_settings *settings, const struct device *dev,
+           const struct train_hooks *hooks, struct error *err)
+{
+    struct run run = { .settings = settings, .hooks = hooks };
+    const bool ok = run_folder_find(&run.folder, settings, err) &&
+                    model_open(&run.model, run.folder.resuming ? run.folder.last : settings->model,
+                               hooks->progress, err) &&
+                    load_data(&run, err) && load_weights(&run, dev, err) && load_state(&run, err) &&
+                    allocate_steps(&run, err) &&
+                    run_folder_begin(&run.folder, settings, run.state.step, err) &&
+                    run_steps(&run, err);
+    *step = run.state.step;
+
+    objective_free(&run.objective);
+    for (size_t i = 0; run.sources && i < settings->train.count; i++)
+        source_free(&run.sources[i]);
+    for (size_t i = 0; run.validations && i < settings->dev.count; i++)
+        validation_free(&run.validations[i]);
+    model_free(&run.model);
+    model_free(&run.anchor);
+    run_folder_close(&run.folder);
+    arena_free(&run.arena);
+    return ok;
+}

@@ -1,0 +1,29 @@
+/* The training loop. */
+#pragma once
+
+#include "train/source.h"
+
+#include <signal.h>
+
+struct step_report {
+    size_t step, steps;
+    double loss, tokens_per_second, seconds_left;
+    bool saved, best;
+    double dev_f1; /* negative unless this step was validated */
+};
+
+/* How a run talks to its caller. Any of these may be NULL. */
+struct train_hooks {
+    struct progress progress;
+    void (*on_source)(const struct source *source);
+    void (*on_start)(void); /* loading is over */
+    void (*on_step)(const struct step_report *report);
+    const volatile sig_atomic_t *stop; /* once set: finish the step, save and return */
+};
+
+/* Sets *step to the number of steps that DIR/last.h5 has taken. */
+bool train(size_t *step, const struct train_settings *settings, const struct device *dev,
+           const struct train_hooks *hooks, struct error *err);
+
+/* The rate of a step, from 1: it rises to its peak over the warm-up, then falls in a line. */
+double train_learning_rate(const struct train_settings *settings, size_t step);

@@ -1,0 +1,67 @@
+#include "train/validation.h"
+
+#include "base/random.h"
+#include "data/read.h"
+
+#define DRAWS 2
+
+bool validation_load(struct validation *validation, const char *path,
+                     const struct train_settings *settings, struct error *err)
+{
+    struct corpus all = { 0 };
+    struct arena scratch = { 0 };
+    corpus_read_labelled(&all, &validation->types, &path, 1, err);
+    size_t *order = arena_alloc(&scratch, all.count, sizeof *order, err);
+    if (!err->failed) {
+        const size_t n_test = min_size(settings->dev_limit, all.count / 2);
+        struct rng rng = rng_stream(0, RNG_DRAW, 0); /* not the seed: runs are then comparable */
+        for (size_t i = 0; i < all.count; i++)
+            order[i] = i;
+        rng_sample(&rng, order, all.count, n_test);
+        for (size_t i = 0; i < all.count && !err->failed; i++)
+            corpus_add(i < n_test ? &validation->test : &validation->pool, &all.items[order[i]],
+                       err);
+    }
+    if (!corpus_count_spans(&validation->pool) || !corpus_count_spans(&validation->test))
+        error_set(err, "%s: too few entities for both examples and queries; give a larger dev file",
+                  path);
+    arena_free(&scratch);
+    corpus_free(&all);
+    return !err->failed;
+}
+
+bool validation_f1(double *f1, const struct validation *validation, const struct model *model,
+                   const struct train_settings *settings, struct error *err)
+{
+    const enum scorer_kind kind = scorer_for(objective_names[settings->objective]);
+    struct scorer_settings scoring = scorer_defaults();
+    scoring.layer = model->bert.config.n_layers;
+    struct taps taps = { 0 };
+    taps_add(&taps, scoring.layer);
+
+    const size_t n_types = validation->types.count;
+    struct fewshot fewshot = { 0 };
+    struct arena scratch = { 0 };
+    struct tally *tallies = arena_alloc(&scratch, DRAWS * n_types, sizeof *tallies, err);
+    bool ok =
+        tallies && fewshot_init(&fewshot, model, taps, &validation->pool, validation->test.items,
+                                validation->test.count, (struct progress){ 0 }, err);
+    for (size_t i = 0; ok && i < DRAWS; i++) {
+        const struct draw draw = { settings->dev_shots, (enum labels)settings->dev_labels, 0, i };
+        struct examples examples;
+        ok = fewshot_draw(&examples, &validation->pool, &validation->types, draw, &scratch, err) &&
+             fewshot_score(&fewshot, tallies + i * n_types, kind, &scoring, &examples, err);
+    }
+    if (ok)
+        *f1 = tally_summary(tallies, DRAWS, n_types, NOT_FOUND).mean.f1;
+    fewshot_free(&fewshot);
+    arena_free(&scratch);
+    return ok;
+}
+
+void validation_free(struct validation *validation)
+{
+    corpus_free(&validation->pool);
+    corpus_free(&validation->test);
+    names_free(&validation->types);
+}
