@@ -1,0 +1,186 @@
+/* exner bench: the speed of the whole encoder on a corpus. Tokenising and loading are not timed,
+ * and one batch runs before the clock starts. */
+#include "bert/encoder.h"
+#include "bert/model.h"
+#include "cli/cli.h"
+#include "data/read.h"
+#include "nn/cpu/cpu.h"
+
+#define STEP_SENTENCES ((size_t)32)
+#define BULK_SENTENCES ((size_t)1024)
+
+enum job { JOB_BULK, JOB_SINGLE, JOB_TRAIN };
+static const char *const job_names[] = { "bulk", "single", "train", NULL };
+static const char *const precision_names[] = { "fp32", NULL };
+
+struct bench {
+    struct option_files inputs;
+    const char *model_name;
+    size_t job, precision, limit, seed;
+    bool random_weights;
+
+    struct model model;
+    struct encoding *sentences;
+    size_t count;
+    struct encoder encoder; /* for bulk and single */
+    struct bert_pass pass;  /* for train */
+    size_t steps;
+    struct arena arena;
+};
+
+#define FIELD(name) offsetof(struct bench, name)
+
+/* clang-format off */
+static const struct option_spec bench_options[] = {
+    { "input", OPTION_FILES, FIELD(inputs), .help = "a corpus, or lines of text" },
+    { "job", OPTION_CHOICE, FIELD(job), "bulk",
+      "in batches, a sentence at a time, or training", .choices = job_names },
+    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
+      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+    { "random-weights", OPTION_SWITCH, FIELD(random_weights), .help = "needs only a config.json" },
+    { "limit", OPTION_COUNT, FIELD(limit), .help = "only the first N sentences",
+      .min = 1, .max = 1e12 },
+    { "precision", OPTION_CHOICE, FIELD(precision), "fp32", "of the arithmetic",
+      .choices = precision_names },
+    { "seed", OPTION_COUNT, FIELD(seed), "1", "of dropout and random weights", .max = UINT32_MAX },
+    { 0 },
+};
+/* clang-format on */
+
+static bool load_sentences(struct bench *bench, struct error *err)
+{
+    struct corpus corpus = { 0 };
+    struct names types = { 0 };
+    for (size_t i = 0; i < bench->inputs.count && !err->failed; i++)
+        corpus_read(&corpus, &types, bench->inputs.items[i], false, err);
+    bench->count = bench->limit ? min_size(bench->limit, corpus.count) : corpus.count;
+    bench->sentences = arena_alloc(&bench->arena, bench->count, sizeof *bench->sentences, err);
+    const size_t window = bert_window(&bench->model.config);
+    for (size_t i = 0; i < bench->count && !err->failed; i++) {
+        const struct sentence *sentence = &corpus.items[i];
+        struct tokens *tokens = &bench->sentences[i].tokens;
+        if (wordpiece_sentence(&bench->model.tokenizer, tokens, sentence, &bench->arena, err) &&
+            tokens->n_ids > window)
+            error_set(err, "%s:%zu: %zu tokens, past the model's %zu; time shorter sentences",
+                      sentence->file, sentence->line, tokens->n_ids, window);
+    }
+    corpus_free(&corpus);
+    names_free(&types);
+    return !err->failed;
+}
+
+static size_t count_tokens(const struct bench *bench, size_t first, size_t end)
+{
+    size_t count = 0;
+    for (size_t i = first; i < min_size(end, bench->count); i++)
+        count += bench->sentences[i].tokens.n_ids;
+    return count;
+}
+
+static bool prepare(struct bench *bench, const struct device *dev, struct error *err)
+{
+    struct bert *bert = &bench->model.bert;
+    const struct bert_config *config = &bench->model.config;
+    if (bench->random_weights
+            ? !bert_init(bert, dev, config, err) || !bert_randomize(bert, bench->seed, err)
+            : !model_load(&bench->model, dev, config->n_layers, err))
+        return false;
+    if (bench->job != JOB_TRAIN)
+        return encoder_init(&bench->encoder, bert, (struct taps){ { config->n_layers }, 1 }, err);
+
+    size_t most = 0;
+    for (size_t i = 0; i < bench->count; i += STEP_SENTENCES)
+        most = max_size(most, count_tokens(bench, i, i + STEP_SENTENCES));
+    bert_pass_init(&bench->pass, bert, most, STEP_SENTENCES, true, err);
+    bench->pass.hidden_dropout = bench->pass.attention_dropout = 0.1f;
+    return params_start_training(&bert->params, err);
+}
+
+/* The loss is the mean square of the hidden states. */
+static void train_step(struct bench *bench, const struct encoding *sentences, size_t count)
+{
+    struct bert_pass *pass = &bench->pass;
+    struct bert *bert = &bench->model.bert;
+    bert_pass_clear(pass);
+    for (const struct encoding *s = sentences; s < sentences + count; s++)
+        bert_pass_copy(pass, s->tokens.ids, s->tokens.n_ids);
+    pass->dropout_key = bench->seed + ++bench->steps;
+    const size_t n = pass->batch.n_tokens * bert->config.dim;
+    bert->dev->scale(bert->dev, pass->gradient, bert_forward(pass), 2.0f / (float)n, n);
+    bert_backward(pass);
+    params_step(&bert->params,
+                (struct adamw){ 5e-5f, 0.9f, 0.999f, 1e-8f, 0.01f, 1.0f, bench->steps });
+    params_grad_norm(&bert->params); /* waits for the device */
+}
+
+static bool run_job(struct bench *bench, size_t count, struct progress progress, struct error *err)
+{
+    const size_t sizes[] = {
+        [JOB_BULK] = BULK_SENTENCES, [JOB_SINGLE] = 1, [JOB_TRAIN] = STEP_SENTENCES
+    };
+    for (size_t i = 0, size; i < count && !err->failed; i += size) {
+        size = min_size(sizes[bench->job], count - i);
+        struct arena states = { 0 };
+        if (bench->job == JOB_TRAIN)
+            train_step(bench, bench->sentences + i, size);
+        else
+            encoder_run(&bench->encoder, bench->sentences + i, size, &states, err);
+        arena_free(&states);
+        progress_report(progress, "timing", (double)(i + size), (double)count);
+    }
+    return !err->failed;
+}
+
+static bool measure(struct bench *bench, const struct cli *cli, struct error *err)
+{
+    if (!run_job(bench, min_size(STEP_SENTENCES, bench->count), (struct progress){ 0 }, err))
+        return false;
+    const double start = clock_seconds();
+    if (!run_job(bench, bench->count, cli->progress, err))
+        return false;
+    const double seconds = clock_seconds() - start;
+
+    double flops = 0;
+    for (size_t i = 0; i < bench->count; i++)
+        flops += bert_flops(&bench->model.config, bench->sentences[i].tokens.n_ids);
+    const size_t tokens = count_tokens(bench, 0, bench->count), threads = cpu_describe().threads;
+    const double gflops = (bench->job == JOB_TRAIN ? 3 : 1) * flops / seconds / 1e9;
+    const double rate = (double)tokens / seconds, peak = cli->dev->peak_gflops(cli->dev);
+    if (cli->json)
+        return json_write_line(stdout,
+                               json_pack("{ss sf sf sf sI sI sf sI}", "job", job_names[bench->job],
+                                         "tokens_per_second", rate, "gflops", gflops, "peak_gflops",
+                                         peak, "sentences", (json_int_t)bench->count, "tokens",
+                                         (json_int_t)tokens, "seconds", seconds, "threads",
+                                         (json_int_t)threads),
+                               err);
+    printf(
+        "%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the peak of %.1f (%zu tokens, %zu threads)\n",
+        job_names[bench->job], rate, gflops, 100 * gflops / peak, peak, tokens, threads);
+    return true;
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    struct bench bench = { 0 };
+    options_add(&cli->options, bench_options, &bench);
+    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "input", err))
+        return false;
+    const bool ok =
+        (bench.random_weights ? model_open_shape : model_open)(&bench.model, bench.model_name,
+                                                               cli->progress, err) &&
+        load_sentences(&bench, err) && prepare(&bench, cli->dev, err) && measure(&bench, cli, err);
+    bert_pass_free(&bench.pass);
+    encoder_free(&bench.encoder);
+    model_free(&bench.model);
+    arena_free(&bench.arena);
+    return ok;
+}
+
+const struct command bench_command = {
+    .name = "bench",
+    .usage = "--input FILE [FLAGS]",
+    .summary = "measure the encoder's speed on a corpus",
+    .example = "exner bench --job train --input examples/news.txt --limit 256",
+    .run = run,
+};

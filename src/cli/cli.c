@@ -1,0 +1,123 @@
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "data/words.h"
+#include "nn/cpu/cpu.h"
+#include "report/terminal.h"
+
+#include <stdlib.h>
+
+#define FIELD(name) offsetof(struct cli, name)
+#define BATCH_BYTES ((size_t)1 << 14)
+
+enum { DEVICE_CPU, DEVICE_CUDA };
+static const char *const device_names[] = { "cpu", "cuda", NULL };
+
+static const struct option_spec shared_options[] = {
+    { "json", OPTION_SWITCH, FIELD(json), .help = "write JSON, a record a line" },
+    { "device", OPTION_CHOICE, FIELD(device), "cpu", "where to compute", .choices = device_names },
+    { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core", .max = 1024 },
+    { "quiet", OPTION_SWITCH, FIELD(quiet), .help = "no progress or notes, only errors" },
+    { "help", OPTION_SWITCH, FIELD(help), .help = "show this" },
+    { 0 },
+};
+
+static void write_help(const struct cli *cli)
+{
+    const struct command *command = cli->command;
+    printf("exner %s: %s\n\nusage: exner %s %s\n\n", command->name, command->summary, command->name,
+           command->usage);
+    options_write_help(stdout, &cli->options);
+    printf("\nexample:\n  %s\n", command->example);
+}
+
+bool cli_start(struct cli *cli, struct error *err)
+{
+    if (cli->device == DEVICE_CUDA)
+        return error_set(err, "--device cuda: this build has no CUDA backend; use --device cpu");
+    cli->dev = cpu_device();
+    cpu_set_threads(cli->threads);
+    const char *warning = cpu_describe().warning;
+    if (warning && !cli->quiet)
+        terminal_note("warning: %s", warning);
+    if (!cli->quiet)
+        cli->progress.update = terminal_progress;
+    return true;
+}
+
+bool cli_parse(struct cli *cli, struct error *err)
+{
+    options_add(&cli->options, shared_options, cli);
+    int first = 0;
+    cli->bad_usage = true;
+    if (!options_read_flags(&cli->options, cli->argc, cli->argv, &first, err))
+        return false;
+    if (cli->help) {
+        write_help(cli);
+        return false;
+    }
+    cli->operands = cli->argv + first;
+    cli->n_operands = (size_t)(cli->argc - first);
+    if (cli->n_operands > cli->command->max_operands)
+        return error_set(err, "unexpected '%s' (for several files, repeat their flag)",
+                         cli->operands[cli->command->max_operands]);
+    if (cli->n_operands < cli->command->min_operands)
+        return error_set(err, "expected %s", cli->command->usage);
+    cli->bad_usage = false;
+    return true;
+}
+
+bool cli_require(struct cli *cli, const char *name, struct error *err)
+{
+    if (options_given(&cli->options, name))
+        return true;
+    cli->bad_usage = true;
+    return error_set(err, "--%s is needed", name);
+}
+
+static const char *input_path(const struct cli *cli)
+{
+    return cli->n_operands > 0 ? cli->operands[0] : "-";
+}
+
+bool cli_check_input(const struct cli *cli, struct error *err)
+{
+    const char *path = input_path(cli);
+    return (path[0] == '-' && !path[1]) || path_exists(path) ||
+           error_set(err, "%s: no such file; INPUT is a file of text, and stdin if left out", path);
+}
+
+/* False at the end of the input, or on failure. */
+static bool read_batch(struct corpus *batch, struct lines *lines, struct error *err)
+{
+    struct word_list words = { 0 };
+    bool more = true;
+    for (size_t bytes = 0; more && bytes < BATCH_BYTES && (bytes == 0 || lines_ready(lines));) {
+        words.count = 0;
+        more = lines_next(lines, err) && words_split(&words, lines->text, 0, lines->length, err);
+        const struct sentence sentence = { lines->text, words.items, .n_words = words.count,
+                                           .file = lines->name, .line = lines->number };
+        more = more && corpus_add(batch, &sentence, err);
+        bytes += lines->length + 8; /* even an empty line costs two tokens */
+    }
+    free(words.items);
+    return more;
+}
+
+bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
+{
+    struct lines lines;
+    struct error reading = { 0 };
+    for (bool more = lines_open(&lines, input_path(cli), &reading); more && !err->failed;) {
+        struct corpus batch = { 0 };
+        more = read_batch(&batch, &lines, &reading);
+        if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)
+            file_write_error("stdout", err);
+        corpus_free(&batch);
+    }
+    lines_close(&lines);
+    if (reading.failed)
+        error_set(err, "%s", reading.message);
+    return !err->failed;
+}

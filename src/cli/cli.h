@@ -1,0 +1,52 @@
+/* What the commands share: flags, help, the device, and input in batches. */
+#pragma once
+
+#include "base/options.h"
+#include "base/progress.h"
+#include "data/corpus.h"
+#include "nn/device.h"
+
+struct cli;
+
+struct command {
+    const char *name, *usage, *summary, *example;
+    size_t min_operands, max_operands;
+    bool (*run)(struct cli *cli, struct error *err);
+};
+
+extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
+    bench_command, info_command;
+
+/* One run of a command. */
+struct cli {
+    const struct command *command;
+    int argc;
+    char **argv; /* from the command's name on */
+    struct options options;
+    bool bad_usage; /* exit with 2 */
+
+    /* Set by cli_parse(). */
+    char **operands;
+    size_t n_operands;
+    bool json, quiet, help;
+    size_t threads, device;
+
+    /* Set by cli_start(). */
+    const struct device *dev;
+    struct progress progress;
+};
+
+/* Adds the shared flags to the command's own, and reads the command line. False if the command
+ * should end: after an error, or after --help. */
+bool cli_parse(struct cli *cli, struct error *err);
+/* Acts on the shared flags: sets `dev` and `progress`. */
+bool cli_start(struct cli *cli, struct error *err);
+/* Bad usage unless the option was given. */
+bool cli_require(struct cli *cli, const char *name, struct error *err);
+
+/* Calls `handle` on the lines of INPUT, as sentences cut into words: many at a time, but at once
+ * when the writer pauses. Lines before a bad one are handled. */
+typedef bool batch_handler(void *context, const struct corpus *lines, struct error *err);
+bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err);
+/* So that a mistyped INPUT is refused before a model loads. */
+bool cli_check_input(const struct cli *cli, struct error *err);

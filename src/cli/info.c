@@ -1,0 +1,81 @@
+/* exner info: describe a model, or this build. */
+#include "base/version.h"
+#include "cli/cli.h"
+#include "infer/scorer.h"
+#include "nn/cpu/cpu.h"
+#include "report/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+static json_t *describe_build(void)
+{
+    const struct cpu_facts cpu = cpu_describe();
+    return json_pack("{ss si s[s] sI ss ss ss}", "version", EXNER_VERSION, "format_version",
+                     CHECKPOINT_VERSION, "devices", "cpu", "threads", (json_int_t)cpu.threads,
+                     "kernels", cpu.kernels, "blas", cpu.blas, "unicode",
+                     utf8proc_unicode_version());
+}
+
+static json_t *describe_model(const struct model *model)
+{
+    const struct bert_config *config = &model->config;
+    const struct checkpoint_header *header = &model->checkpoint.header;
+    json_t *json = json_pack(
+        "{ss sI sI sI sI sI sI sI sb ss}", "model", model->name, "layers",
+        (json_int_t)config->n_layers, "hidden_size", (json_int_t)config->dim, "heads",
+        (json_int_t)config->n_heads, "intermediate_size", (json_int_t)config->inner_dim,
+        "positions", (json_int_t)config->n_positions, "vocabulary", (json_int_t)config->n_words,
+        "parameters", (json_int_t)bert_count_weights(config), "lowercase",
+        model->tokenizer.lowercase, "scorer", scorer_names[scorer_for(header->objective)]);
+    if (header->objective) {
+        json_put(&json, "format_version", json_integer(CHECKPOINT_VERSION));
+        json_put(&json, "objective", json_string(header->objective));
+        json_put(&json, "step", json_integer((json_int_t)header->step));
+        if (header->best_f1 >= 0)
+            json_put(&json, "best_dev_f1", json_real(json_round(header->best_f1, 2)));
+    }
+    return json;
+}
+
+static void write_table(json_t *json)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(json, key, value)
+    {
+        char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        const char *text = json_is_string(value) || !dumped ? json_string_value(value) : dumped;
+        printf("%-18s", key);
+        terminal_write(stdout, text, text ? strlen(text) : 0);
+        putchar('\n');
+        free(dumped);
+    }
+    json_decref(json);
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    if (!cli_parse(cli, err) || !cli_start(cli, err))
+        return false;
+    struct model model = { 0 };
+    if (cli->n_operands == 0 || model_open(&model, cli->operands[0], cli->progress, err)) {
+        json_t *json = cli->n_operands ? describe_model(&model) : describe_build();
+        if (cli->json || !json)
+            json_write_line(stdout, json, err);
+        else
+            write_table(json);
+    }
+    model_free(&model);
+    return !err->failed;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .usage = "[MODEL]",
+    .summary = "describe a model, or this build and its devices",
+    .example = "exner info runs/demo/last.h5",
+    .max_operands = 1,
+    .run = run,
+};

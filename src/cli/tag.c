@@ -1,0 +1,137 @@
+/* exner tag: find entities in each line of text. */
+#include "cli/cli.h"
+#include "data/read.h"
+#include "data/write.h"
+#include "infer/scorer.h"
+#include "report/terminal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL };
+static const char *const format_names[] = { "text", "jsonl", "conll", NULL };
+
+struct tag {
+    struct option_files example_files;
+    const char *model_name;
+    size_t scorer_kind, labels, format;
+    struct scorer_settings settings;
+
+    struct names types;
+    struct corpus corpus;
+    struct model model;
+    struct encoder encoder;
+    struct scorer scorer;
+};
+
+#define FIELD(name) offsetof(struct tag, name)
+
+/* clang-format off */
+static const struct option_spec tag_options[] = {
+    { "examples", OPTION_FILES, FIELD(example_files),
+      .help = "[words](type) lines, or CoNLL columns; repeat for more" },
+    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
+      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+    { "scorer", OPTION_CHOICE, FIELD(scorer_kind),
+      .help = "by default what the model was trained for, or fit", .choices = scorer_names },
+    { "labels", OPTION_CHOICE, FIELD(labels), "sentence",
+      "mention: the examples may hold unmarked entities", .choices = labels_names },
+    { "format", OPTION_CHOICE, FIELD(format),
+      .help = "by default text on a terminal, else jsonl", .choices = format_names },
+    { 0 },
+};
+/* clang-format on */
+
+static bool write_sentence(const struct tag *tag, const struct sentence *sentence,
+                           struct span_list *found, struct error *err)
+{
+    if (tag->format == FORMAT_JSONL)
+        return write_jsonl(stdout, sentence, found->items, found->count, &tag->types, err);
+    if (tag->scorer_kind == SCORER_VOTE)
+        spans_drop_overlaps(found);
+    if (tag->format == FORMAT_CONLL)
+        write_conll(stdout, sentence, found->items, found->count, &tag->types);
+    else
+        terminal_entities(stdout, sentence, found, &tag->types,
+                          isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
+    return true;
+}
+
+static bool tag_batch(void *context, const struct corpus *lines, struct error *err)
+{
+    struct tag *tag = context;
+    struct arena arena = { 0 };
+    struct span_list *found = arena_alloc(&arena, lines->count, sizeof *found, err);
+    const struct encoding *queries = encoder_run_sentences(&tag->encoder, &tag->model.tokenizer,
+                                                           lines->items, lines->count, &arena, err);
+    bool ok = queries && scorer_tag(&tag->scorer, found, queries, lines->count, err);
+    for (size_t i = 0; found && i < lines->count; i++) {
+        ok = ok && write_sentence(tag, &lines->items[i], &found[i], err);
+        free(found[i].items);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static bool learn_examples(struct tag *tag, const struct cli *cli, struct error *err)
+{
+    struct model *model = &tag->model;
+    if (!options_given(&cli->options, "scorer"))
+        tag->scorer_kind = scorer_for(model->checkpoint.header.objective);
+    const enum scorer_kind kind = (enum scorer_kind)tag->scorer_kind;
+    struct taps taps = { 0 };
+    tag->settings.layer = scorer_tap(&taps, kind, &tag->settings, model);
+
+    struct bank bank = { 0 };
+    struct examples examples;
+    bool ok = model_load(model, cli->dev, taps_depth(&taps), err) &&
+              encoder_init(&tag->encoder, &model->bert, taps, err) &&
+              bank_init(&bank, model, &tag->encoder, &tag->corpus, err) &&
+              examples_all(&examples, &tag->corpus, tag->types.count, (enum labels)tag->labels,
+                           &bank.arena, err);
+    tag->encoder.progress = cli->progress;
+    ok = ok && scorer_init(&tag->scorer, kind, &tag->settings, &bank, &examples, err);
+    tag->encoder.progress = (struct progress){ 0 };
+    bank_free(&bank);
+    return ok;
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    struct tag tag = { 0 };
+    options_add(&cli->options, tag_options, &tag);
+    scorer_add_options(&cli->options, &tag.settings);
+    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "examples", err))
+        return false;
+    if (!options_given(&cli->options, "format"))
+        tag.format = cli->json || !isatty(STDOUT_FILENO) ? FORMAT_JSONL : FORMAT_TEXT;
+    cli->bad_usage = cli->json && tag.format != FORMAT_JSONL;
+    if (cli->bad_usage)
+        return error_set(err, "--json means --format jsonl, so give only one of them");
+
+    bool ok = cli_check_input(cli, err) &&
+              corpus_read_labelled(&tag.corpus, &tag.types, tag.example_files.items,
+                                   tag.example_files.count, err) &&
+              model_open(&tag.model, tag.model_name, cli->progress, err) &&
+              learn_examples(&tag, cli, err);
+    if (ok && !cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
+        terminal_note("%zu types from %zu examples. Type a line to tag it; Ctrl-D ends.",
+                      tag.types.count, tag.corpus.count);
+    ok = ok && cli_each_batch(cli, tag_batch, &tag, err);
+
+    scorer_free(&tag.scorer);
+    encoder_free(&tag.encoder);
+    model_free(&tag.model);
+    corpus_free(&tag.corpus);
+    names_free(&tag.types);
+    return ok;
+}
+
+const struct command tag_command = {
+    .name = "tag",
+    .usage = "--examples FILE [FLAGS] [INPUT]",
+    .summary = "find entities like those in the examples, in each line of text",
+    .example = "echo 'Halo freezes on my Steam Deck' | exner tag --examples examples/support.txt",
+    .max_operands = 1,
+    .run = run,
+};

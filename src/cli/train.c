@@ -1,0 +1,95 @@
+/* exner train: fine-tune an encoder on labelled corpora. */
+#include "train/train.h"
+
+#include "base/json.h"
+#include "cli/cli.h"
+#include "report/terminal.h"
+
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number)
+{
+    interrupted = number;
+}
+
+/* The first signal lets the step finish and be saved. A second acts as usual. */
+static void catch_signals(void)
+{
+    const struct sigaction action = { .sa_handler = on_signal,
+                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void on_source(const struct source *source)
+{
+    terminal_note("%s: %zu sentences (too long: %zu split, %zu skipped), %zu mentions; %zu of %zu "
+                  "types have enough",
+                  source->path, source->n_read, source->n_split, source->n_skipped,
+                  corpus_count_spans(&source->corpus), source->usable_types.count,
+                  source->types.count);
+}
+
+static void on_step(const struct step_report *report)
+{
+    char left[32], dev[64] = "";
+    if (report->dev_f1 >= 0)
+        snprintf(dev, sizeof dev, "  dev F1 %.2f%s", report->dev_f1, report->best ? " (best)" : "");
+    (report->saved ? terminal_note : terminal_status)(
+        "step %zu/%zu  loss %.4f  %.0f tokens/s  %s left%s%s", report->step, report->steps,
+        report->loss, report->tokens_per_second, format_duration(left, report->seconds_left), dev,
+        report->saved ? "  saved" : "");
+}
+
+/* The config file, or else that of the run being resumed. */
+static bool read_config(struct cli *cli, const struct train_settings *settings, struct error *err)
+{
+    char saved[PATH_MAX];
+    if (cli->n_operands > 0)
+        return options_read_config(&cli->options, cli->operands[0], err);
+    if (!settings->resume || !settings->out)
+        return true;
+    return path_format(saved, err, "%s/config.ini", settings->out) &&
+           (!path_exists(saved) || options_read_config(&cli->options, saved, err));
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    struct train_settings settings = { 0 };
+    options_add(&cli->options, sitting_options, &settings);
+    options_add(&cli->options, file_options, &settings);
+    options_add(&cli->options, recipe_options, &settings);
+    if (!cli_parse(cli, err) || !read_config(cli, &settings, err) ||
+        !cli_require(cli, "train", err) || !cli_require(cli, "out", err) || !cli_start(cli, err))
+        return false;
+
+    const struct train_hooks hooks = {
+        .progress = cli->progress,
+        .on_source = cli->quiet ? NULL : on_source,
+        .on_start = catch_signals,
+        .on_step = cli->quiet ? NULL : on_step,
+        .stop = &interrupted,
+    };
+    size_t step;
+    if (!train(&step, &settings, cli->dev, &hooks, err))
+        return false;
+    if (interrupted && step < settings.steps)
+        return error_set(err, "%s: interrupted and saved at step %zu; add --resume to go on",
+                         settings.out, step);
+    if (!cli->quiet)
+        terminal_note("%s/last.h5 holds step %zu of %zu", settings.out, step, settings.steps);
+    return !cli->json || json_write_line(stdout,
+                                         json_pack("{ss+ sI}", "checkpoint", settings.out,
+                                                   "/last.h5", "step", (json_int_t)step),
+                                         err);
+}
+
+const struct command train_command = {
+    .name = "train",
+    .usage = "[CONFIG.ini] --train FILE --out DIR [FLAGS]\n\n"
+             "Each flag is also a key of the config file, and a flag wins over its key.",
+    .summary = "fine-tune an encoder on labelled corpora",
+    .example = "exner train configs/demo.ini --out runs/demo",
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,117 @@
+#include "report/terminal.h"
+
+#include "base/progress.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+void terminal_write(FILE *out, const char *text, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        const size_t start = at;
+        const int32_t code = text_next(text, length, &at);
+        if ((code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0))
+            fprintf(out, "\\x%02X", code < 0 ? (unsigned char)text[start] : (unsigned)code);
+        else
+            fwrite(text + start, 1, at - start, out);
+    }
+}
+
+static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
+{
+    while (start < end) {
+        const size_t plain = min_size(strcspn(text + start, "[]\\"), end - start);
+        terminal_write(out, text + start, plain);
+        start += plain;
+        if (start < end)
+            fprintf(out, "\\%c", text[start++]);
+    }
+}
+
+void terminal_entities(FILE *out, const struct sentence *sentence, const struct span_list *spans,
+                       const struct names *types, bool colour)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        const struct span span = spans->items[i];
+        const size_t start = sentence->words[span.first].start;
+        const char *type = types->items[span.type];
+        write_escaped(out, sentence->text, done, start);
+        done = sentence->words[span.end - 1].end;
+        if (colour)
+            fprintf(out, "\033[1;%zum", 31 + span.type % 6);
+        fputc('[', out);
+        write_escaped(out, sentence->text, start, done);
+        fputs(colour ? "]\033[22m(" : "](", out);
+        terminal_write(out, type, strlen(type));
+        fputs(colour ? ")\033[0m" : ")", out);
+    }
+    write_escaped(out, sentence->text, done, strlen(sentence->text));
+    fputc('\n', out);
+}
+
+/* There is one stderr, so there is one status line. */
+static bool status_showing;
+static double status_time;
+
+void terminal_clear_status(void)
+{
+    if (status_showing)
+        fputs("\r\033[K", stderr);
+    status_showing = false;
+}
+
+static void write_line(const char *format, va_list args, const char *end)
+{
+    char line[2048];
+    vsnprintf(line, sizeof line, format, args);
+    terminal_clear_status();
+    terminal_write(stderr, line, strlen(line));
+    fputs(end, stderr);
+}
+
+void terminal_note(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_line(format, args, "\n");
+    va_end(args);
+}
+
+void terminal_status(const char *format, ...)
+{
+    const bool live = isatty(STDERR_FILENO);
+    const double now = clock_seconds();
+    if (status_time == 0)
+        status_time = now;
+    if (now - status_time < (live ? 0.1 : 10))
+        return;
+    va_list args;
+    va_start(args, format);
+    write_line(format, args, live ? "" : "\n");
+    va_end(args);
+    status_showing = live;
+    status_time = now;
+}
+
+void terminal_progress(const char *task, double done, double total)
+{
+    if (done < total)
+        terminal_status("%s: %.0f%%", task, 100 * done / total);
+    else
+        terminal_clear_status();
+}
+
+const char *format_duration(char text[32], double seconds)
+{
+    const int whole = (int)(seconds + 0.5);
+    if (whole < 60)
+        snprintf(text, 32, "%ds", whole);
+    else if (whole < 3600)
+        snprintf(text, 32, "%dm%02ds", whole / 60, whole % 60);
+    else
+        snprintf(text, 32, "%dh%02dm", whole / 3600, whole / 60 % 60);
+    return text;
+}
