@@ -1,0 +1,73 @@
+/* What the tests share. They run from the repository's root. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/random.h"
+#include "bert/model.h"
+#include "data/corpus.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TINY "tests/fixtures/tiny"
+
+/* Cleared before each test. What a test takes from `scratch` or writes under temporary() is removed
+ * after it. */
+extern struct error err;
+extern struct arena scratch;
+
+int test_begin(void **state);
+int test_end(void **state);
+#define TEST(function) cmocka_unit_test_setup_teardown(function, test_begin, test_end)
+
+/* fail_msg(), known not to return. */
+_Noreturn void test_fail(const char *file, int line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define CHECK(condition, ...) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, __VA_ARGS__))
+
+#define assert_ok(call) CHECK(call, "%s: %s", #call, err.message)
+/* The call fails, and its message holds these words. */
+#define assert_refused(call, words)                                                                \
+    do {                                                                                           \
+        CHECK(!(call) && err.failed, "%s did not fail", #call);                                    \
+        assert_contains(err.message, words);                                                       \
+        err = (struct error){ 0 };                                                                 \
+    } while (0)
+#define assert_contains(text, words) CHECK(strstr(text, words), "'%s' is not in: %s", words, text)
+/* A NaN fails these, unlike cmocka's own. */
+#define assert_near(actual, expected, tolerance)                                                   \
+    CHECK(fabs((double)(actual) - (double)(expected)) <= (tolerance), "%s is %.9g, not %.9g",      \
+          #actual, (double)(actual), (double)(expected))
+#define assert_arrays_near(actual, expected, n, tolerance)                                         \
+    CHECK(relative_error(actual, expected, n) <= (tolerance), "%s: relative error %g", #actual,    \
+          relative_error(actual, expected, n))
+
+/* The largest difference over the largest expected value; NaN if any value is. */
+double relative_error(const float *actual, const float *expected, size_t n);
+
+void *zeros(size_t count, size_t size);
+float *random_floats(size_t n); /* from -1 to 1 */
+#define format(...) arena_format(&scratch, &err, __VA_ARGS__)
+
+const char *temporary(const char *name);
+/* Each writes a temporary file, with its folders, and returns its path. */
+const char *write_bytes(const char *name, const void *bytes, size_t size);
+const char *write_text(const char *name, const char *text);
+/* NUL-terminated. `size` may be NULL. */
+char *read_file(const char *path, size_t *size);
+/* A temporary folder with the tiny model's files. */
+const char *copy_tiny(const char *name);
+size_t count_files(const char *folder);
+
+/* "0-2 PER, 3-4 LOC" */
+const char *describe_spans(const struct span *spans, size_t count, const struct names *types);
+
+/* Opens and loads all of a model. */
+void load_model(struct model *model, const char *name);

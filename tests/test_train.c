@@ -1,0 +1,237 @@
+/* Training data, episodes, and the loop with its folder. */
+#include "nn/cpu/cpu.h"
+#include "support.h"
+#include "train/episode.h"
+#include "train/train.h"
+
+#include <sys/file.h>
+
+#define NEWS "examples/news.txt"
+
+static struct train_settings settings_for(const char *out, enum objective_kind objective)
+{
+    struct train_settings settings = { .out = temporary(out), .train = { { NEWS }, 1 } };
+    options_add(&(struct options){ 0 }, recipe_options, &settings);
+    settings.model = TINY;
+    settings.objective = objective;
+    settings.steps = 20;
+    settings.lr = 3e-3;
+    settings.ways = settings.supports = 2;
+    settings.queries = 4;
+    settings.dropout = settings.attention_dropout = 0.1;
+    return settings;
+}
+
+static bool run(const struct train_settings *settings)
+{
+    size_t step;
+    return train(&step, settings, cpu_device(), &(struct train_hooks){ 0 }, &err);
+}
+
+static bool same_files(const char *a, const char *b)
+{
+    size_t a_size, b_size;
+    const char *a_bytes = read_file(temporary(a), &a_size),
+               *b_bytes = read_file(temporary(b), &b_size);
+    return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
+}
+
+static void long_sentences_are_split_or_skipped_and_counted(void **state)
+{
+    (void)state;
+    const char *path =
+        write_text("long.txt", "x x x [a b](T) x x x [c](T)\n[a b c d e](T) x\n[d](T)\n[e](T)\n");
+    struct train_settings settings = settings_for("", OBJECTIVE_SPAN);
+    settings.max_length = 4;
+    settings.supports = 1;
+    struct model model;
+    struct source source;
+    load_model(&model, TINY);
+    assert_ok(source_load(&source, path, &model, &settings, &err));
+    const char *all = "";
+    for (const struct sentence *s = source.corpus.items;
+         s < source.corpus.items + source.corpus.count; s++)
+        all =
+            format("%s%s: %s; ", all, s->text, describe_spans(s->spans, s->n_spans, &source.types));
+    assert_string_equal(all, "x x x: ; a b x x: 0-2 T; x c: 1-2 T; x: ; d: 0-1 T; e: 0-1 T; ");
+    assert_true(source.n_split == 2 && source.n_skipped == 1 && source.empty.count == 2);
+    source_free(&source);
+
+    settings.long_sentences = LONG_SKIP;
+    assert_ok(source_load(&source, path, &model, &settings, &err));
+    assert_true(source.corpus.count == 2 && source.n_skipped == 2);
+    source_free(&source);
+    settings.supports = 2;
+    assert_refused(source_load(&source, path, &model, &settings, &err),
+                   "2 were skipped as too long");
+    source_free(&source);
+    model_free(&model);
+}
+
+static size_t check_episode(const struct episode *episode)
+{
+    const struct sentence *sentences = episode->source->corpus.items;
+    size_t empty = 0;
+    assert_true(episode->n_ways > 0 && episode->n_queries > 0);
+    for (size_t i = 0; i < episode->n_ways * episode->n_supports; i++) {
+        const struct mention support = episode->supports[i];
+        const size_t type = sentences[support.sentence].spans[support.span].type;
+        assert_int_equal(episode_way(episode, type), i / episode->n_supports);
+        for (size_t q = 0; q < episode->n_queries; q++)
+            assert_int_not_equal(episode->queries[q], support.sentence);
+    }
+    for (size_t q = 0; q < episode->n_queries; q++)
+        empty += sentences[episode->queries[q]].n_spans == 0;
+    return empty;
+}
+
+static void episodes_keep_their_rules(void **state)
+{
+    (void)state;
+    struct train_settings settings = settings_for("", OBJECTIVE_SPAN);
+    settings.ways = 3;
+    settings.queries = 8;
+    settings.empty_queries = 0.25;
+    struct model model;
+    struct source sources[2];
+    struct episode episode;
+    load_model(&model, TINY);
+    assert_ok(source_load(&sources[0], NEWS, &model, &settings, &err));
+    const char *least = write_text("least.txt", "[a](A) [b](B)\n[c](A) [d](B)\n[e](A) [f](B)\n");
+    assert_ok(source_load(&sources[1], least, &model, &settings, &err));
+    assert_ok(episode_init(&episode, sources, 2, &settings, &scratch, &err));
+    double queries = 0, empty = 0, steps = 0;
+    for (size_t step = 1; step <= 1000; step++) {
+        episode_draw(&episode, sources, 2, &settings, step);
+        empty += (double)check_episode(&episode);
+        steps += episode.source == sources;
+        queries += episode.source == sources ? (double)episode.n_queries : 0;
+    }
+    assert_near(steps, 500, 60);
+    assert_near(queries / steps, 8, 0.01);
+    assert_near(empty / queries, 0.25, 0.03);
+    source_free(&sources[0]);
+    source_free(&sources[1]);
+    model_free(&model);
+}
+
+static void the_rate_rises_and_then_falls(void **state)
+{
+    (void)state;
+    const struct train_settings settings = { .steps = 10, .warmup = 0.2, .lr = 8 };
+    const double expected[] = { 4, 8, 8, 7, 6, 5, 4, 3, 2, 1 };
+    for (size_t i = 0; i < COUNT(expected); i++)
+        assert_near(train_learning_rate(&settings, i + 1), expected[i], 1e-12);
+}
+
+static void a_resumed_run_gives_the_same_bits(void **state)
+{
+    (void)state;
+    for (size_t objective = 0; objective_names[objective]; objective++) {
+        const char *a = format("whole%zu", objective), *b = format("parts%zu", objective);
+        struct train_settings whole = settings_for(a, objective),
+                              parts = settings_for(b, objective);
+        whole.dev = parts.dev = whole.train;
+        whole.save_every = parts.save_every = 5;
+        assert_ok(run(&whole));
+        parts.resume = true;
+        parts.stop_after = 7;
+        assert_ok(run(&parts));
+        /* As if it had been killed some steps after that save. */
+        const char *log = format("%s/log.jsonl", b);
+        write_text(log, format("%s{\"step\": 8}\n{\"st", read_file(temporary(log), NULL)));
+        parts.stop_after = 0;
+        assert_ok(run(&parts));
+        const char *files[] = { "log.jsonl", "last.h5", "best.h5", "config.ini" };
+        for (size_t i = 0; i < COUNT(files); i++)
+            CHECK(same_files(format("%s/%s", a, files[i]), format("%s/%s", b, files[i])),
+                  "%s: %s differs", objective_names[objective], files[i]);
+    }
+}
+
+static double mean_loss(const char *log, size_t first, size_t end)
+{
+    double sum = 0;
+    for (size_t i = 0; i < end; i++) {
+        log = strstr(log, "\"loss\":") + 7;
+        sum += i >= first ? strtod(log, NULL) : 0;
+    }
+    return sum / (double)(end - first);
+}
+
+static void every_objective_learns(void **state)
+{
+    (void)state;
+    const char *text = "";
+    for (int i = 0; i < 40; i++)
+        text = format("%s%.*s[%c](letter) in %.*s[%d](digit)\n", text, i % 3 * 3, "we we ",
+                      'a' + i % 7, i % 2 * 3, "at ", i % 9);
+    for (size_t objective = 0; objective_names[objective]; objective++) {
+        struct train_settings settings = settings_for(objective_names[objective], objective);
+        settings.train.items[0] = write_text("easy.txt", text);
+        settings.steps = 80;
+        settings.lr = 1e-2;
+        settings.anchor = 0;
+        assert_ok(run(&settings));
+        const char *log = read_file(format("%s/log.jsonl", settings.out), NULL);
+        CHECK(mean_loss(log, 70, 80) < 0.5 * mean_loss(log, 0, 5), "%s: from %g to %g",
+              objective_names[objective], mean_loss(log, 0, 5), mean_loss(log, 70, 80));
+    }
+}
+
+static void a_run_is_never_overwritten_or_changed(void **state)
+{
+    (void)state;
+    struct train_settings settings = settings_for("run", OBJECTIVE_SPAN);
+    settings.stop_after = 2;
+    assert_ok(run(&settings));
+    const char *log = read_file(temporary("run/log.jsonl"), NULL);
+    settings.stop_after = 0;
+    assert_refused(run(&settings), "holds a run; add --resume");
+
+    settings.resume = true;
+    struct train_settings other = settings;
+    other.lr = 0.5;
+    assert_refused(run(&other), "trained with `lr = 0.003`, but this run has `lr = 0.5`");
+    other = settings;
+    other.train.items[0] = "examples/support.txt";
+    assert_refused(run(&other), "digest of the data");
+
+    FILE *held = fopen(temporary("run/log.jsonl"), "r");
+    flock(fileno(held), LOCK_EX);
+    assert_refused(run(&settings), "another run is writing here");
+    fclose(held);
+    assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), log);
+}
+
+static void a_non_finite_loss_leaves_the_checkpoint_whole(void **state)
+{
+    (void)state;
+    for (size_t objective = 0; objective_names[objective]; objective++) {
+        struct train_settings settings = settings_for(objective_names[objective], objective);
+        settings.lr = 1e30;
+        settings.resume = true;
+        settings.stop_after = 1;
+        assert_ok(run(&settings));
+        settings.stop_after = 0;
+        assert_refused(run(&settings), "is not finite; start again with a lower --lr");
+        struct model model;
+        load_model(&model, format("%s/last.h5", settings.out));
+        assert_int_equal(model.checkpoint.header.step, 1);
+        model_free(&model);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(long_sentences_are_split_or_skipped_and_counted),
+        TEST(episodes_keep_their_rules),
+        TEST(the_rate_rises_and_then_falls),
+        TEST(a_resumed_run_gives_the_same_bits),
+        TEST(every_objective_learns),
+        TEST(a_run_is_never_overwritten_or_changed),
+        TEST(a_non_finite_loss_leaves_the_checkpoint_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
