@@ -1,12 +1,12 @@
 # make            build/exner
 # make test       the test suite (no network, no data)
 # make sanitize   the same under AddressSanitizer and UBSan
-# make lint       clang-format, clang-tidy, shellcheck, ruff, mypy
+# make lint       warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
 # `scripts/quickstart setup` installs what these need.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Werror
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla
 
 HDF5 := $(shell pkg-config --exists hdf5-serial && echo hdf5-serial || echo hdf5)
 PACKAGES := $(HDF5) libutf8proc jansson inih zlib libcurl libcrypto
@@ -69,6 +69,7 @@ $(LINTERS)/ruff:
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
 
 lint: $(LINTERS)/ruff
+	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror"
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(SOURCES) $(TEST_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) -march=native

@@ -125,7 +125,7 @@ static void a_line_is_answered_before_the_next_arrives(void **state)
 static void encode_gives_ids_and_offsets(void **state)
 {
     (void)state;
-    assert_runs("$EXNER encode --ids-only --json --model " TINY, "Zoë  “Oslo\n\n");
+    assert_runs("$EXNER encode --ids-only --json --model " TINY, "Zoë \r“Oslo\n\n");
     assert_string_equal(
         out,
         "{\"ids\": [2, 180, 193, 165, 3], \"offsets\": [[0, 0], [0, 3], [5, 6], [6, 10], [0, 0]]}\n"
@@ -135,8 +135,9 @@ static void encode_gives_ids_and_offsets(void **state)
 static void eval_saves_what_score_and_tag_can_read(void **state)
 {
     (void)state;
-    assert_runs(EVAL "--shots 2,4 --scorer hard,fit --draws 2 --limit 30 --json --save $T/saved",
-                "");
+    assert_runs(
+        EVAL "--shots 2,4 --scorer hard --scorer fit --draws 2 --limit 30 --json --save $T/saved",
+        "");
     assert_int_equal(count_of(out, "\n"), 4);
     const char *record = strstr(out, "{\"scorer\": \"fit\", \"shots\": 4");
     assert_non_null(record);
@@ -173,7 +174,8 @@ static void eval_joins_files_and_drops_duplicates(void **state)
 static void train_then_use_the_checkpoint(void **state)
 {
     (void)state;
-    assert_runs(TRAIN "--objective span --steps 4 --dev examples/support.txt --stop-after 2", "");
+    write_text("a #1/dev", read_file("examples/support.txt", NULL));
+    assert_runs(TRAIN "--objective span --steps 4 --dev \"$T/a #1/dev\" --stop-after 2", "");
     assert_runs("$EXNER train --out $T/run --resume --quiet", "");
     assert_string_equal(messages, "");
     assert_int_equal(count_of(read_file(temporary("run/log.jsonl"), NULL), "\"loss\""), 4);
@@ -223,6 +225,10 @@ static void failures_are_one_line_and_the_right_status(void **state)
     } cases[] = {
         { 2, "$EXNER fly", "", "unknown command 'fly'" },
         { 2, "$EXNER tag", "", "--examples is needed" },
+        { 2, TAG "-", "[a](b)", "stdin cannot be both" },
+        { 1, "$EXNER train --out $T/none --resume", "", "no run here" },
+        { 1, EVAL "--test examples/requests.txt", "", "requests.txt: no entity is marked" },
+        { 1, "gzip | " TAG "examples/news.txt", "a", "gzip data in a pipe" },
         { 2, "$EXNER score a", "", "expected GOLD PREDICTED" },
         { 2, EVAL "--shots 5,x", "", "--shots: 'x'" },
         { 2, EVAL "extra.conll", "", "unexpected 'extra.conll'" },

@@ -19,7 +19,7 @@ static const char *describe_file(const char *path)
 {
     struct corpus corpus = { 0 };
     struct names types = { 0 };
-    const char *text = corpus_read(&corpus, &types, path, false, &err) ? "" : NULL;
+    const char *text = corpus_read(&corpus, &types, path, READ_PLAIN_TOO, &err) ? "" : NULL;
     for (size_t i = 0; text && i < corpus.count; i++) {
         const struct sentence *s = &corpus.items[i];
         text = format("%s%s%s: %s", text, i ? "; " : "", join_words(s->text, s->words, s->n_words),
@@ -53,6 +53,7 @@ static void conll_as_published(void **state)
         { "New York\tB-big city\n\t\nx\tB-from.city-name\n",
           "New York: 0-1 big city; x: 0-1 from.city-name" },
         { "[\tO\n](\tO\nx\tB-A\n", "[|](|x: 2-3 A" },
+        { "# a = 1\n# b = 2\n# c = 3\nOslo\tB- LOC\n", "Oslo: 0-1 LOC" },
         { "[ O\nx B-A\n", "[|x: 1-2 A" },
         { "{ O\nx B-A\n", "{|x: 1-2 A" },
     };
@@ -85,7 +86,7 @@ static void typed_examples(void **state)
         { "blood type O\n[Ana](person) has it", "blood|type|O: ; Ana|has|it: 0-1 person" },
         { "no entity here\nnor in type O\nor this",
           "no|entity|here: ; nor|in|type|O: ; or|this: " },
-        { "an AI-made B-movie ends\n", "an|AI-made|B-movie|ends: " },
+        { "a B-movie ends\n[Up](film)\n", "a|B-movie|ends: ; Up: 0-1 film" },
         { "[\"Up\"](film) won", "\"|Up|\"|won: 0-3 film" },
         { "[東京](city)に行く", "東|京|に|行|く: 0-2 city" },
     };
@@ -109,6 +110,11 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "a\tO\nb\tperson\n", "data:2: 'person' is not O, B-type or I-type" },
         { "B-PER\tAna\nO\tran\n", "data:1: 'Ana' is not O" },
         { "B-PER Ana\nO ran\n", "data:1: 'Ana' is not O" },
+        { "Ana B-PER NNP\nsaw O VBD\n", "data:1: 'NNP' is not O" },
+        { "bn/abc   0   0   Ana   (PERSON)   -\n", "data:1: '-' is not O" },
+        { "[a](x)\n[b](x)\nAna\tB-PER\n", "data:3: a CoNLL line among typed examples" },
+        { "a\tO\n# id 2\nb\tO\n", "data:2: a comment inside a sentence" },
+        { "[NYC](city:New York)\n", "type has a colon" },
         { "a\tB-x,B-y\n", "several tags" },
         { "a b\tB-x O\n", "several tags" },
         { "a O\nNew York B-LOC\n", "data:2: 3 columns, where earlier lines have 2" },

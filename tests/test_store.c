@@ -114,6 +114,9 @@ static void bad_models_name_the_cause(void **state)
     }
     size_t size;
     const char *bytes = read_file(TINY "/model.safetensors", &size), *copy = copy_tiny("m");
+    write_text("m/vocab.txt", replace(read_file(TINY "/vocab.txt", NULL), "\nana\n", "\n"));
+    assert_refused(digest_of(copy), "it may be cut short");
+    copy_tiny("m");
     const size_t cuts[] = { 0, 7, 100, size / 2, size - 1 };
     for (size_t i = 0; i < COUNT(cuts); i++) {
         write_bytes("m/model.safetensors", bytes, cuts[i]);

@@ -104,6 +104,9 @@ static void episodes_keep_their_rules(void **state)
     for (size_t step = 1; step <= 1000; step++) {
         episode_draw(&episode, sources, 2, &settings, step);
         empty += (double)check_episode(&episode);
+        for (size_t i = 0; episode.source == sources && i < episode_size(&episode); i++)
+            for (size_t j = 0; j < i; j++)
+                assert_int_not_equal(episode_sentence(&episode, i), episode_sentence(&episode, j));
         steps += episode.source == sources;
         queries += episode.source == sources ? (double)episode.n_queries : 0;
     }
@@ -204,22 +207,45 @@ static void a_run_is_never_overwritten_or_changed(void **state)
     assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), log);
 }
 
-static void a_non_finite_loss_leaves_the_checkpoint_whole(void **state)
+static void a_diverged_run_saves_nothing_more(void **state)
 {
     (void)state;
     for (size_t objective = 0; objective_names[objective]; objective++) {
         struct train_settings settings = settings_for(objective_names[objective], objective);
         settings.lr = 1e30;
-        settings.resume = true;
-        settings.stop_after = 1;
-        assert_ok(run(&settings));
-        settings.stop_after = 0;
-        assert_refused(run(&settings), "is not finite; start again with a lower --lr");
+        assert_refused(run(&settings),
+                       "step 2: the loss is not finite; start again with a lower --lr");
+        settings.save_every = 1;
+        assert_refused(run(&settings), "step 1: the model's output is not finite");
+        assert_false(path_exists(format("%s/last.h5", settings.out)));
+
+        /* This decay multiplies the weights by -99 at each step, so the first few are sound. */
+        settings.lr = settings.weight_decay = 10;
+        assert_refused(run(&settings), "is not finite");
         struct model model;
         load_model(&model, format("%s/last.h5", settings.out));
-        assert_int_equal(model.checkpoint.header.step, 1);
+        assert_contains(read_file(format("%s/log.jsonl", settings.out), NULL),
+                        format("\"step\": %zu,", model.checkpoint.header.step));
+        const struct params *params = &model.bert.params;
+        assert_arrays_near(params->values, params->values, params->size, 0); /* finite */
         model_free(&model);
     }
+}
+
+static void a_folder_with_other_files_is_left_alone(void **state)
+{
+    (void)state;
+    struct train_settings settings = settings_for("mine", OBJECTIVE_SPAN);
+    write_text("mine/config.ini", "# my notes\n");
+    assert_refused(run(&settings), "would replace the config.ini");
+
+    settings = settings_for("run", OBJECTIVE_SPAN);
+    settings.dev = settings.train;
+    assert_ok(run(&settings));
+    assert_int_equal(remove(temporary("run/last.h5")), 0);
+    settings.resume = true;
+    settings.steps = 1;
+    assert_refused(run(&settings), "best.h5: it was trained with `steps = 20`");
 }
 
 int main(void)
@@ -231,7 +257,8 @@ int main(void)
         TEST(a_resumed_run_gives_the_same_bits),
         TEST(every_objective_learns),
         TEST(a_run_is_never_overwritten_or_changed),
-        TEST(a_non_finite_loss_leaves_the_checkpoint_whole),
+        TEST(a_diverged_run_saves_nothing_more),
+        TEST(a_folder_with_other_files_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

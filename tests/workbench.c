@@ -6,8 +6,8 @@ struct workbench *workbench_open(const char *pool, const char *test)
 {
     struct workbench *w = zeros(1, sizeof *w);
     load_model(&w->model, TINY);
-    assert_ok(corpus_read(&w->pool, &w->types, pool, false, &err));
-    assert_ok(corpus_read(&w->test, &w->types, test, false, &err));
+    assert_ok(corpus_read(&w->pool, &w->types, pool, READ_PLAIN_TOO, &err));
+    assert_ok(corpus_read(&w->test, &w->types, test, READ_PLAIN_TOO, &err));
     assert_ok(fewshot_init(&w->fewshot, &w->model, (struct taps){ { 2 }, 1 }, &w->pool,
                            w->test.items, w->test.count, (struct progress){ 0 }, &err));
     w->settings = scorer_defaults();

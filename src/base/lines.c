@@ -3,18 +3,23 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool lines_open(struct lines *lines, const char *path, struct error *err)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
     *lines = (struct lines){ .name = is_stdin ? "stdin" : path };
-    if (!is_stdin && !(lines->file = gzopen(path, "rb")))
-        return error_set(err, "%s: cannot open (%s); check the path", path, strerror(errno));
+    lines->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    struct stat status;
+    if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0 ||
+        (S_ISREG(status.st_mode) && !(lines->file = gzdopen(lines->descriptor, "rb"))))
+        return error_set(err, "%s: cannot open (%s); check the path", lines->name, strerror(errno));
     return true;
 }
 
@@ -22,8 +27,9 @@ bool lines_open(struct lines *lines, const char *path, struct error *err)
 static int peek(struct lines *lines, struct error *err)
 {
     if (lines->at == lines->filled) {
-        const ssize_t count = lines->file ? gzread(lines->file, lines->buffer, sizeof lines->buffer)
-                                          : read(STDIN_FILENO, lines->buffer, sizeof lines->buffer);
+        const ssize_t count = lines->file
+                                  ? gzread(lines->file, lines->buffer, sizeof lines->buffer)
+                                  : read(lines->descriptor, lines->buffer, sizeof lines->buffer);
         int status = count < 0 ? Z_ERRNO : Z_OK;
         if (count <= 0 && lines->file)
             gzerror(lines->file, &status);
@@ -35,49 +41,41 @@ static int peek(struct lines *lines, struct error *err)
                       lines->name, lines->number);
         if (count <= 0)
             return EOF;
+        if (lines->filled == 0)
+            lines->cr_ends = memchr(lines->buffer, '\r', (size_t)count) &&
+                             !memchr(lines->buffer, '\n', (size_t)count);
         lines->at = 0;
         lines->filled = (size_t)count;
     }
     return (unsigned char)lines->buffer[lines->at];
 }
 
-/* Consumes LF, CR LF or CR; and CR CR LF, which converting a file twice leaves. */
-static void skip_line_end(struct lines *lines, struct error *err)
-{
-    int returns = 0;
-    for (; returns < 2 && peek(lines, err) == '\r'; returns++)
-        lines->at++;
-    if (peek(lines, err) == '\n')
-        lines->at++;
-    else
-        lines->blank_pending = returns == 2;
-}
-
 bool lines_next(struct lines *lines, struct error *err)
 {
     lines->number++;
-    if (lines->blank_pending) {
-        lines->blank_pending = false;
-        lines->text[lines->length = 0] = '\0';
-        return true;
-    }
     if (peek(lines, err) == EOF)
         return false;
     struct char_list *line = &lines->line;
     line->count = 0;
-    int byte;
-    for (; (byte = peek(lines, err)) != EOF && byte != '\n' && byte != '\r'; lines->at++) {
+    for (int byte; (byte = peek(lines, err)) != EOF;) {
+        lines->at++;
+        if (byte == '\n' || (byte == '\r' && lines->cr_ends && peek(lines, err) != '\n'))
+            break;
         if (line->count == LINE_LIMIT)
             return error_set(err, "%s:%zu: the line is longer than 1 MiB; split it into lines",
                              lines->name, lines->number);
         if (!list_push(line, (char)byte, err))
             return false;
     }
-    if (byte != EOF)
-        skip_line_end(lines, err);
+    while (line->count > 0 && line->items[line->count - 1] == '\r')
+        line->count--;
     if (err->failed || !char_list_append(line, "", 0, err))
         return false;
 
+    if (text_starts_with(line->items, "\x1f\x8b"))
+        return error_set(err,
+                         "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",
+                         lines->name);
     const size_t valid = text_valid_length(line->items, line->count);
     if (valid < line->count)
         return error_set(err,
@@ -92,7 +90,7 @@ bool lines_next(struct lines *lines, struct error *err)
 
 bool lines_ready(const struct lines *lines)
 {
-    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+    struct pollfd input = { .fd = lines->descriptor, .events = POLLIN };
     return lines->file || memchr(lines->buffer + lines->at, '\n', lines->filled - lines->at) ||
            poll(&input, 1, 0) > 0;
 }
@@ -101,5 +99,7 @@ void lines_close(struct lines *lines)
 {
     if (lines->file)
         gzclose(lines->file);
+    else if (lines->descriptor >= 0)
+        close(lines->descriptor);
     free(lines->line.items);
 }

@@ -1,5 +1,5 @@
-/* The one way text files are read: a line at a time, as checked UTF-8. LF, CRLF and CR all end a
- * line, a byte-order mark is dropped, and gzip is undone. */
+/* The one way text files are read: a line at a time, as checked UTF-8. LF or CRLF ends a line, and
+ * so does CR in a file with no LF. A byte-order mark is dropped, and a file's gzip is undone. */
 #pragma once
 
 #include "base/memory.h"
@@ -14,9 +14,10 @@ struct lines {
     char *text;       /* the current line without its end, valid until the next call */
     size_t length;
 
-    gzFile file; /* NULL for standard input, which is read as it arrives */
+    int descriptor;
+    gzFile file; /* NULL for a pipe or a terminal, which is read as it arrives */
+    bool cr_ends;
     struct char_list line;
-    bool blank_pending; /* the last line end was two lone CRs */
     size_t at, filled;
     char buffer[1 << 14];
 };

@@ -35,7 +35,7 @@ void arena_free(struct arena *arena);
 /* An array that grows. Start from { 0 }; release with free(list.items). */
 #define LIST(type)                                                                                 \
     {                                                                                              \
-        type *items;                                                                               \
+        __typeof__(type) *items;                                                                   \
         size_t count, capacity;                                                                    \
     }
 

@@ -54,7 +54,7 @@ static bool parse_item(size_t *item, const struct option_spec *spec, const char 
 static bool parse_list(struct option_numbers *list, const struct option_spec *spec,
                        const char *text, struct error *err)
 {
-    for (list->count = 0; list->count < OPTION_LIST_LIMIT; text++) {
+    for (; list->count < OPTION_LIST_LIMIT; text++) {
         text += strspn(text, " ");
         const size_t length = strcspn(text, ",");
         if (!parse_item(&list->items[list->count++], spec, text, length, err))
@@ -77,10 +77,17 @@ static bool parse_switch(bool *value, const char *text, struct error *err)
     return error_set(err, "'%s' will not do; give true or false", text);
 }
 
-/* Keeps a pointer to `text`. */
-static bool set_value(struct option_entry *entry, const char *text, struct error *err)
+/* Keeps a pointer to `text`. A list grows with each value from one source, and another replaces it.
+ */
+static bool set_value(struct option_entry *entry, enum option_source source, const char *text,
+                      struct error *err)
 {
     const struct option_spec *spec = entry->spec;
+    if (source != entry->source && spec->kind == OPTION_FILES)
+        ((struct option_files *)entry->field)->count = 0;
+    if (source != entry->source && (spec->kind == OPTION_COUNTS || spec->kind == OPTION_CHOICES))
+        ((struct option_numbers *)entry->field)->count = 0;
+    entry->source = source;
     if (*text == '\0')
         return error_set(err, "the value is empty; give one, or leave the setting out");
     switch (spec->kind) {
@@ -115,7 +122,7 @@ void options_add(struct options *options, const struct option_spec *table, void 
         *entry = (struct option_entry){ spec, (char *)target + spec->offset, FROM_DEFAULT };
         struct error err = { 0 };
         if (spec->initial)
-            set_value(entry, spec->initial, &err);
+            set_value(entry, FROM_DEFAULT, spec->initial, &err);
         assert(!err.failed);
     }
 }
@@ -166,10 +173,7 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
         const char *typed = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
         if (!text_starts_with(typed + 2, entry->spec->name))
             return error_set(err, "unknown flag %s (did you mean --%s?)", typed, entry->spec->name);
-        if (entry->source == FROM_CONFIG && entry->spec->kind == OPTION_FILES)
-            ((struct option_files *)entry->field)->count = 0;
-        entry->source = FROM_FLAG;
-        if (!set_value(entry, optarg ? optarg : "true", err))
+        if (!set_value(entry, FROM_FLAG, optarg ? optarg : "true", err))
             return error_prefix(err, "--%s", entry->spec->name);
     }
     *first_operand = optind;
@@ -198,6 +202,20 @@ static char *next_config_line(char *line, int size, void *context)
     return NULL;
 }
 
+/* What is inside quotes, or else what comes before a comment. inih's own comments ignore quotes. */
+static const char *unquote(struct arena *arena, const char *value, struct error *err)
+{
+    const char *close = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (close && strchr("#;", close[1 + strspn(close + 1, " \t")]))
+        return arena_string(arena, value + 1, (size_t)(close - value - 1), err);
+    size_t start = 0, end = 0;
+    while (value[end] &&
+           !(strchr("#;", value[end]) && (end == 0 || isblank((unsigned char)value[end - 1]))))
+        end++;
+    text_trim(value, &start, &end);
+    return arena_string(arena, value + start, end - start, err);
+}
+
 static bool set_key(struct options *options, const char *key, const char *value, struct error *err)
 {
     const size_t i = find_entry(options, key);
@@ -208,11 +226,8 @@ static bool set_key(struct options *options, const char *key, const char *value,
         return true;
     if (entry->source == FROM_CONFIG && entry->spec->kind != OPTION_FILES)
         return error_set(err, "set twice; remove one of the lines");
-    entry->source = FROM_CONFIG;
-    const size_t length = strlen(value);
-    const size_t quote = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
-    const char *copy = arena_string(&options->arena, value + quote, length - 2 * quote, err);
-    return copy && set_value(entry, copy, err);
+    const char *copy = unquote(&options->arena, value, err);
+    return copy && set_value(entry, FROM_CONFIG, copy, err);
 }
 
 static int on_config_key(void *context, const char *section, const char *key, const char *value)
@@ -227,7 +242,7 @@ bool options_read_config(struct options *options, const char *path, struct error
 {
     struct config_reader reader = { .options = options, .err = err };
     ini_max_line = 2 * PATH_MAX;
-    ini_inline_comment_prefixes = ";#";
+    ini_allow_inline_comments = false;
     if (lines_open(&reader.lines, path, err)) {
         const int bad_line = ini_parse_stream(next_config_line, &reader, on_config_key, &reader);
         if (bad_line != 0)
@@ -265,6 +280,12 @@ void options_write_help(FILE *out, const struct options *options)
     }
 }
 
+static void write_text(FILE *out, const char *key, const char *text)
+{
+    const char *quote = !strpbrk(text, " #;'\"") ? "" : strchr(text, '"') ? "'" : "\"";
+    fprintf(out, "%s = %s%s%s\n", key, quote, text, quote);
+}
+
 void options_write_config(FILE *out, const struct option_spec *table, const void *target)
 {
     for (const struct option_spec *spec = table; spec->name; spec++) {
@@ -285,11 +306,11 @@ void options_write_config(FILE *out, const struct option_spec *table, const void
             break;
         case OPTION_TEXT:
             if (*(const char *const *)field)
-                fprintf(out, "%s = %s\n", spec->name, *(const char *const *)field);
+                write_text(out, spec->name, *(const char *const *)field);
             break;
         case OPTION_FILES:
             for (size_t i = 0; i < files->count; i++)
-                fprintf(out, "%s = %s\n", spec->name, files->items[i]);
+                write_text(out, spec->name, files->items[i]);
             break;
         case OPTION_COUNTS:
         case OPTION_CHOICES:

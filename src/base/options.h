@@ -40,10 +40,12 @@ struct option_spec {
     const char *const *choices; /* ends with NULL */
 };
 
+enum option_source { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG };
+
 struct option_entry {
     const struct option_spec *spec;
     void *field;
-    enum { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG } source;
+    enum option_source source;
 };
 
 /* The options of one command. Start from { 0 }. Text values live until options_free(). */

@@ -85,15 +85,18 @@ static bool add_markers(struct model *model, struct error *err)
     return !err->failed;
 }
 
-/* A table may be padded to a round size, but not by this much. */
+/* Nothing in vocab.txt shows that it is whole, so it must fill the table, or all but its padding.
+ */
 static bool check_vocabulary_size(const struct model *model, struct error *err)
 {
-    const size_t count = model->tokenizer.vocabulary.count;
-    return count + 1024 >= model->config.n_words ||
-           error_set(err,
-                     "%s: the vocabulary has only %zu of config.json's %zu tokens; it may be cut "
-                     "short, so copy it again",
-                     model->folder, count, model->config.n_words);
+    const size_t count = model->tokenizer.vocabulary.count, rows = model->config.n_words;
+    const bool padded = rows % 8 == 0 && count + 128 > rows;
+    return count >= rows || padded || has_file(model, "tokenizer.json") ||
+           error_set(
+               err,
+               "%s: vocab.txt has %zu of config.json's %zu tokens, so it may be cut short; copy "
+               "it again, or if the model has spare rows, save its tokenizer.json there",
+               model->folder, count, rows);
 }
 
 static bool open_folder(struct model *model, bool shape_only, struct error *err)

@@ -52,11 +52,11 @@ static bool load_sentences(struct bench *bench, struct error *err)
     struct corpus corpus = { 0 };
     struct names types = { 0 };
     for (size_t i = 0; i < bench->inputs.count && !err->failed; i++)
-        corpus_read(&corpus, &types, bench->inputs.items[i], false, err);
+        corpus_read(&corpus, &types, bench->inputs.items[i], READ_PLAIN_TOO, err);
     bench->count = bench->limit ? min_size(bench->limit, corpus.count) : corpus.count;
     bench->sentences = arena_alloc(&bench->arena, bench->count, sizeof *bench->sentences, err);
     const size_t window = bert_window(&bench->model.config);
-    for (size_t i = 0; i < bench->count && !err->failed; i++) {
+    for (size_t i = 0; i < bench->count && corpus.items && !err->failed; i++) {
         const struct sentence *sentence = &corpus.items[i];
         struct tokens *tokens = &bench->sentences[i].tokens;
         if (wordpiece_sentence(&bench->model.tokenizer, tokens, sentence, &bench->arena, err) &&

@@ -68,6 +68,12 @@ bool cli_parse(struct cli *cli, struct error *err)
     return true;
 }
 
+bool cli_misused(struct cli *cli, const char *message, struct error *err)
+{
+    cli->bad_usage = true;
+    return error_set(err, "%s", message);
+}
+
 bool cli_require(struct cli *cli, const char *name, struct error *err)
 {
     if (options_given(&cli->options, name))
@@ -76,14 +82,14 @@ bool cli_require(struct cli *cli, const char *name, struct error *err)
     return error_set(err, "--%s is needed", name);
 }
 
-static const char *input_path(const struct cli *cli)
+const char *cli_input(const struct cli *cli)
 {
     return cli->n_operands > 0 ? cli->operands[0] : "-";
 }
 
 bool cli_check_input(const struct cli *cli, struct error *err)
 {
-    const char *path = input_path(cli);
+    const char *path = cli_input(cli);
     return (path[0] == '-' && !path[1]) || path_exists(path) ||
            error_set(err, "%s: no such file; INPUT is a file of text, and stdin if left out", path);
 }
@@ -109,7 +115,7 @@ bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context,
 {
     struct lines lines;
     struct error reading = { 0 };
-    for (bool more = lines_open(&lines, input_path(cli), &reading); more && !err->failed;) {
+    for (bool more = lines_open(&lines, cli_input(cli), &reading); more && !err->failed;) {
         struct corpus batch = { 0 };
         more = read_batch(&batch, &lines, &reading);
         if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)

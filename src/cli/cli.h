@@ -41,9 +41,13 @@ struct cli {
 bool cli_parse(struct cli *cli, struct error *err);
 /* Acts on the shared flags: sets `dev` and `progress`. */
 bool cli_start(struct cli *cli, struct error *err);
+/* Reports bad usage. Returns false. */
+bool cli_misused(struct cli *cli, const char *message, struct error *err);
 /* Bad usage unless the option was given. */
 bool cli_require(struct cli *cli, const char *name, struct error *err);
 
+/* The path of INPUT; "-" for stdin. */
+const char *cli_input(const struct cli *cli);
 /* Calls `handle` on the lines of INPUT, as sentences cut into words: many at a time, but at once
  * when the writer pauses. Lines before a bad one are handled. */
 typedef bool batch_handler(void *context, const struct corpus *lines, struct error *err);

@@ -50,8 +50,8 @@ static const struct option_spec eval_options[] = {
 static bool load_data(struct eval *eval, struct error *err)
 {
     const struct option_files *pools = &eval->pool_files, *tests = &eval->test_files;
-    if (!corpus_read_labelled(&eval->pool, &eval->types, pools->items, pools->count, err) ||
-        !corpus_read_labelled(&eval->test, &eval->types, tests->items, tests->count, err))
+    if (!corpus_read_labelled(&eval->pool, &eval->types, pools->items, pools->count, 0, err) ||
+        !corpus_read_labelled(&eval->test, &eval->types, tests->items, tests->count, 0, err))
         return false;
     if (eval->drop_duplicates && corpus_drop_duplicates(&eval->pool, err) &&
         corpus_drop_duplicates(&eval->test, err) && corpus_count_spans(&eval->pool) == 0)
@@ -60,6 +60,27 @@ static bool load_data(struct eval *eval, struct error *err)
     if (eval->limit > 0)
         eval->test.count = min_size(eval->test.count, eval->limit);
     return !err->failed && (!eval->save_folder || folder_create(eval->save_folder, err));
+}
+
+/* So that a type spelled two ways does not pass for a poor score. */
+static bool note_unknown_types(struct eval *eval, struct error *err)
+{
+    struct mention_index pool, test;
+    if (!mention_index_build(&pool, &eval->pool, eval->types.count, &eval->pool.arena, err) ||
+        !mention_index_build(&test, &eval->test, eval->types.count, &eval->test.arena, err))
+        return false;
+    size_t missed = 0, example = 0;
+    for (size_t type = 0; type < eval->types.count; type++)
+        if (pool.starts[type + 1] == pool.starts[type] &&
+            test.starts[type + 1] > test.starts[type]) {
+            missed += test.starts[type + 1] - test.starts[type];
+            example = type;
+        }
+    if (missed > 0)
+        terminal_note(
+            "note: %zu of %zu test entities have a type that the pool lacks, such as '%s'", missed,
+            corpus_count_spans(&eval->test), eval->types.items[example]);
+    return true;
 }
 
 static bool encode_test(struct eval *eval, const struct cli *cli, struct error *err)
@@ -175,7 +196,7 @@ static bool run(struct cli *cli, struct error *err)
         !cli_require(cli, "test", err))
         return false;
 
-    bool ok = load_data(&eval, err) &&
+    bool ok = load_data(&eval, err) && (cli->quiet || note_unknown_types(&eval, err)) &&
               model_open(&eval.model, eval.model_name, cli->progress, err) &&
               encode_test(&eval, cli, err);
     if (ok && !cli->json)

@@ -46,10 +46,11 @@ static bool run(struct cli *cli, struct error *err)
     if (!cli_parse(cli, err))
         return false;
 
+    const unsigned flags = strict ? READ_STRICT : 0;
     struct names types = { 0 };
     struct corpus gold = { 0 }, predicted = { 0 };
-    bool ok = corpus_read(&gold, &types, cli->operands[0], strict, err) &&
-              corpus_read(&predicted, &types, cli->operands[1], strict, err);
+    bool ok = corpus_read(&gold, &types, cli->operands[0], flags, err) &&
+              corpus_read(&predicted, &types, cli->operands[1], flags | READ_PLAIN_TOO, err);
     struct tally *tallies = arena_alloc(&gold.arena, types.count, sizeof *tallies, err);
     ok = ok && tallies && tally_files(tallies, &gold, &predicted, cli->operands, err);
     if (ok && cli->json)

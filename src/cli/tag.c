@@ -6,6 +6,7 @@
 #include "report/terminal.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL };
@@ -105,13 +106,15 @@ static bool run(struct cli *cli, struct error *err)
         return false;
     if (!options_given(&cli->options, "format"))
         tag.format = cli->json || !isatty(STDOUT_FILENO) ? FORMAT_JSONL : FORMAT_TEXT;
-    cli->bad_usage = cli->json && tag.format != FORMAT_JSONL;
-    if (cli->bad_usage)
-        return error_set(err, "--json means --format jsonl, so give only one of them");
+    if (cli->json && tag.format != FORMAT_JSONL)
+        return cli_misused(cli, "--json means --format jsonl, so give only one of them", err);
+    for (size_t i = 0; i < tag.example_files.count; i++)
+        if (!strcmp(tag.example_files.items[i], "-") && !strcmp(cli_input(cli), "-"))
+            return cli_misused(cli, "stdin cannot be both the examples and the INPUT", err);
 
     bool ok = cli_check_input(cli, err) &&
               corpus_read_labelled(&tag.corpus, &tag.types, tag.example_files.items,
-                                   tag.example_files.count, err) &&
+                                   tag.example_files.count, READ_PLAIN_TOO, err) &&
               model_open(&tag.model, tag.model_name, cli->progress, err) &&
               learn_examples(&tag, cli, err);
     if (ok && !cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))

@@ -49,8 +49,13 @@ static bool read_config(struct cli *cli, const struct train_settings *settings, 
         return options_read_config(&cli->options, cli->operands[0], err);
     if (!settings->resume || !settings->out)
         return true;
-    return path_format(saved, err, "%s/config.ini", settings->out) &&
-           (!path_exists(saved) || options_read_config(&cli->options, saved, err));
+    if (!path_format(saved, err, "%s/config.ini", settings->out))
+        return false;
+    if (path_exists(saved))
+        return options_read_config(&cli->options, saved, err);
+    return settings->train.count > 0 ||
+           error_set(err, "%s: no run here to resume; check --out, or give --train to start one",
+                     settings->out);
 }
 
 static bool run(struct cli *cli, struct error *err)

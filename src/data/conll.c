@@ -35,21 +35,18 @@ static bool is_tag(const char *text)
            ((text_starts_with(text, "B-") || text_starts_with(text, "I-")) && text[2] != '\0');
 }
 
-bool conll_starts_with_tag(const char *text)
-{
-    return is_tag(text) || text_starts_with(text, "O ");
-}
-
-bool conll_line_has_tag(const char *line)
+bool conll_is_entity_line(const char *line)
 {
     const struct columns columns = split_columns(line);
-    return columns.count >= 2 && is_tag(columns.tag);
+    const bool tabs = strchr(line, '\t') != NULL;
+    return is_tag(columns.tag) && columns.tag[0] != 'O' && (tabs || columns.count == 2) &&
+           !strstr(line, "](");
 }
 
 /* `#` is also a word. A comment has more after "# ", and no tag. */
 static bool is_comment(const char *line)
 {
-    return text_starts_with(line, "# ") && !conll_line_has_tag(line);
+    return text_starts_with(line, "# ") && !is_tag(split_columns(line).tag);
 }
 
 static bool check_tag(const char *line, struct columns columns, struct error *err)
@@ -60,7 +57,7 @@ static bool check_tag(const char *line, struct columns columns, struct error *er
                          "'%.60s' has no tag; write a word, then a tab or a space, then O, "
                          "B-type or I-type",
                          line);
-    if (is_tag(tag) && (strstr(tag, ",B-") || strstr(tag, ",I-") || strstr(tag, ",O") ||
+    if (is_tag(tag) && (strstr(tag, ",B-") || strstr(tag, ",I-") || text_ends_with(tag, ",O") ||
                         strstr(tag, " B-") || strstr(tag, " I-") || text_ends_with(tag, " O")))
         return error_set(err, "'%.60s' is several tags; give one word and one tag a line", tag);
     if (is_tag(tag))
@@ -78,7 +75,7 @@ static bool add_word(struct reader *reader, struct tag_list *tags, const char *l
 {
     uint32_t tag = TAG_OUTSIDE;
     if (columns.tag[0] != 'O') {
-        const char *name = columns.tag + 2;
+        const char *name = columns.tag + 2 + strspn(columns.tag + 2, " ");
         const size_t type = names_intern(reader->types, name, strlen(name), err);
         tag = columns.tag[0] == 'B' ? tag_begin(type) : tag_inside(type);
     }
@@ -108,7 +105,9 @@ static bool read_sentences(struct reader *reader, struct tag_list *tags, struct 
                 return false;
             continue;
         }
-        if (tags->count == 0 && is_comment(line))
+        if (is_comment(line) && tags->count > 0)
+            return error_set(err, "a comment inside a sentence; put a blank line before it");
+        if (is_comment(line))
             continue;
         const struct columns columns = split_columns(line);
         if (!check_tag(line, columns, err))

@@ -103,18 +103,31 @@ void spans_sort(struct span_list *spans)
         qsort(spans->items, spans->count, sizeof *spans->items, compare_places);
 }
 
+/* Appends to `kept` the spans of a group that stand. It may lie at or before the group. */
+static size_t keep_best(struct span *kept, struct span *group, size_t count)
+{
+    qsort(group, count, sizeof *group, compare_scores);
+    size_t n_kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t other = 0;
+        while (other < n_kept && !spans_overlap(kept[other], group[i]))
+            other++;
+        if (other == n_kept)
+            kept[n_kept++] = group[i];
+    }
+    return n_kept;
+}
+
+/* Only spans in one run of overlaps affect each other, so a long line costs no more per span. */
 void spans_drop_overlaps(struct span_list *spans)
 {
-    if (spans->count < 2)
-        return;
-    qsort(spans->items, spans->count, sizeof *spans->items, compare_scores);
+    spans_sort(spans);
     size_t kept = 0;
-    for (size_t i = 0; i < spans->count; i++) {
-        size_t other = 0;
-        while (other < kept && !spans_overlap(spans->items[other], spans->items[i]))
-            other++;
-        if (other == kept)
-            spans->items[kept++] = spans->items[i];
+    for (size_t first = 0, end; first < spans->count; first = end) {
+        size_t reach = spans->items[first].end;
+        for (end = first + 1; end < spans->count && spans->items[end].first < reach; end++)
+            reach = max_size(reach, spans->items[end].end);
+        kept += keep_best(spans->items + kept, spans->items + first, end - first);
     }
     spans->count = kept;
     spans_sort(spans);

@@ -43,6 +43,10 @@ static bool add_mark(struct reader *reader, const char **at, struct error *err)
     text_trim(name, &start, &end);
     if (start == end || span.first == span.end)
         return error_set(err, "this mark has no %s; " CURE, start == end ? "type" : "words");
+    if (memchr(name, ':', end))
+        return error_set(
+            err,
+            "this mark's type has a colon, as in a link or a Rasa synonym; give only the type");
     span.type = names_intern(reader->types, name + start, end - start, err);
     return !err->failed && list_push(&reader->spans, span, err);
 }
@@ -51,6 +55,9 @@ bool marked_read(struct reader *reader, struct error *err)
 {
     for (reader->at = 0; reader->at < reader->lines.count; reader->at++) {
         const char *line = reader->lines.items[reader->at], *at = line;
+        if (conll_is_entity_line(line))
+            return error_set(err,
+                             "a CoNLL line among typed examples; give each format its own file");
         while (add_text(reader, &at, err) && *at) {
             const char *mark = at;
             if (!add_mark(reader, &at, err))

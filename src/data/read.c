@@ -36,6 +36,10 @@ static bool load_lines(struct reader *reader, const char *path, struct arena *ar
             const size_t indent = strspn(lines.text, " \t");
             if (start > indent && lines.text[start - 1] == '\t')
                 start = indent;
+            if (memchr(lines.text + start, '\r', end - start))
+                error_set(err,
+                          "%s:%zu: a CR inside the line; save the file with one kind of line end",
+                          lines.name, lines.number);
             const char *line = arena_string(arena, lines.text + start, end - start, err);
             if (line && !list_push(&reader->lines, line, err))
                 break;
@@ -54,22 +58,24 @@ static bool starts_json(const char *line)
            (strchr("{[\"", next) && !strstr(line, "]("));
 }
 
-/* Whether a line has a tab, or a tag at either end as in "B-PER Ana" and "Ana,B-PER". */
+/* Whether a line has a tab, aligned columns, or a field that is a tag, as in "Ana,B-PER". */
 static bool looks_like_columns(const char *line)
 {
-    const char *last = line + strlen(line);
-    while (last > line && !strchr(" ,;|/", last[-1]))
-        last--;
-    const bool joined = last > line && last[-1] != ' ';
-    return strchr(line, '\t') || conll_starts_with_tag(line) ||
-           (joined && conll_starts_with_tag(last));
+    if (strchr(line, '\t') || strstr(line, "   "))
+        return true;
+    for (size_t length; *line; line += length + (line[length] != '\0')) {
+        length = strcspn(line, " ,;|/");
+        if ((length == 1 && line[0] == 'O') ||
+            (length > 2 && strchr("BI", line[0]) && line[1] == '-'))
+            return true;
+    }
+    return false;
 }
 
-/* Counts over the whole file, since a typed example may end in "O" and a word may hold "](". A file
- * with neither marks nor columns is text that holds no entity. */
-static bool read_lines(struct reader *reader, struct error *err)
+/* Counts over the whole file, since a typed example may hold an "O" and a word may hold "](". */
+static bool read_lines(struct reader *reader, bool may_be_plain, struct error *err)
 {
-    size_t n_filled = 0, n_marked = 0, n_columns = 0;
+    size_t n_filled = 0, n_marked = 0, n_columns = 0, n_plain = 0;
     for (size_t i = 0; i < reader->lines.count; i++) {
         const char *line = reader->lines.items[i];
         if (*line == '\0')
@@ -77,22 +83,29 @@ static bool read_lines(struct reader *reader, struct error *err)
         if (n_filled++ == 0 && starts_json(line))
             return error_set(err, "%s:%zu: JSON is not a format that exner reads; " FORMATS,
                              reader->name, i + 1);
-        n_marked += strstr(line, "](") != NULL;
-        n_columns += conll_line_has_tag(line) || looks_like_columns(line);
+        if (strstr(line, "]("))
+            n_marked++;
+        else if (looks_like_columns(line))
+            n_columns++;
+        else if (line[0] != '#') /* which may be a comment */
+            n_plain++;
     }
     if (n_filled == 0)
         return error_set(err, "%s: the file is empty; " FORMATS, reader->name);
-    const bool columns = n_columns > n_marked && 2 * n_columns >= n_filled;
-    return (columns ? conll_read(reader, err) : marked_read(reader, err)) ||
-           error_prefix(err, "%s:%zu", reader->name, reader->at + 1);
+    const bool columns = n_columns > n_marked && n_columns >= n_plain;
+    if (!(columns ? conll_read(reader, err) : marked_read(reader, err)))
+        return error_prefix(err, "%s:%zu", reader->name, reader->at + 1);
+    return columns || n_marked > 0 || may_be_plain ||
+           error_set(err, "%s: no entity is marked; " FORMATS, reader->name);
 }
 
-bool corpus_read(struct corpus *corpus, struct names *types, const char *path, bool strict,
+bool corpus_read(struct corpus *corpus, struct names *types, const char *path, unsigned flags,
                  struct error *err)
 {
-    struct reader reader = { .corpus = corpus, .types = types, .strict = strict };
+    struct reader reader = { .corpus = corpus, .types = types, .strict = flags & READ_STRICT };
     struct arena arena = { 0 };
-    const bool ok = load_lines(&reader, path, &arena, err) && read_lines(&reader, err);
+    const bool ok =
+        load_lines(&reader, path, &arena, err) && read_lines(&reader, flags & READ_PLAIN_TOO, err);
     arena_free(&arena);
     free(reader.lines.items);
     free(reader.text.items);
@@ -102,10 +115,10 @@ bool corpus_read(struct corpus *corpus, struct names *types, const char *path, b
 }
 
 bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char *const *paths,
-                          size_t n_paths, struct error *err)
+                          size_t n_paths, unsigned flags, struct error *err)
 {
     for (size_t i = 0; i < n_paths; i++)
-        if (!corpus_read(corpus, types, paths[i], false, err))
+        if (!corpus_read(corpus, types, paths[i], flags, err))
             return false;
     if (corpus_count_spans(corpus) == 0)
         return error_set(err, "%s: no entity is marked; " FORMATS, paths[0]);

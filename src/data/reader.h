@@ -20,7 +20,7 @@ struct reader {
 /* Adds the sentence that was built, if it has words, and starts an empty one. */
 bool reader_end_sentence(struct reader *reader, size_t first_line, struct error *err);
 
-bool conll_starts_with_tag(const char *text);
-bool conll_line_has_tag(const char *line);
+/* Whether a line can only be a CoNLL word with a B or I tag. */
+bool conll_is_entity_line(const char *line);
 bool conll_read(struct reader *reader, struct error *err);
 bool marked_read(struct reader *reader, struct error *err);

@@ -120,7 +120,7 @@ bool fit_prepare(struct scorer *scorer, struct bank *bank, const struct examples
     const struct fit_input input = { sentences,   examples->count, scorer->tap,
                                      scorer->dim, fit->moments,    .set_moments = true };
     struct fit_words words;
-    const bool ok = !err->failed && fit_words_build(&words, input, &memory, err) &&
+    const bool ok = sentences && !err->failed && fit_words_build(&words, input, &memory, err) &&
                     solve(scorer, words, examples, sentences, &arena, err);
     device_arena_free(&memory);
     arena_free(&arena);

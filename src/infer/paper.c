@@ -3,6 +3,7 @@
 #include "infer/methods.h"
 #include "infer/span_decode.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -67,6 +68,7 @@ bool paper_prepare(struct scorer *scorer, struct bank *bank, const struct exampl
 /* Puts the indices of the k largest of x [n] in top, largest first. Returns how many there are. */
 static size_t find_top(size_t *top, size_t k, const float *x, size_t n)
 {
+    assert(k > 0);
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         if (count == k && x[i] <= x[top[k - 1]])

@@ -56,9 +56,13 @@ static void draw_query(struct episode *episode, struct rng *rng, size_t way, boo
                        size_t n_supports)
 {
     const struct size_list *empties = &episode->source->empty;
-    if (empty && empties->count > 0) {
-        episode->queries[episode->n_queries++] = empties->items[rng_below(rng, empties->count)];
-        return;
+    const size_t start = empty && empties->count > 0 ? rng_below(rng, empties->count) : 0;
+    for (size_t i = 0; empty && i < empties->count; i++) {
+        const size_t sentence = empties->items[(start + i) % empties->count];
+        if (!is_taken(episode, sentence, 0, 0)) {
+            episode->queries[episode->n_queries++] = sentence;
+            return;
+        }
     }
     const struct mention *mention = draw_mention(episode, rng, way, 0, n_supports);
     if (mention)
@@ -80,8 +84,11 @@ void episode_draw(struct episode *episode, const struct source *sources, size_t 
      * usable type has enough sentences for its supports besides. */
     const size_t k = episode->n_supports, n_supports = episode->n_ways * k;
     draw_query(episode, &rng, 0, rng_uniform(&rng) < settings->empty_queries, 0);
-    for (size_t i = 0; i < n_supports; i++)
-        episode->supports[i] = *draw_mention(episode, &rng, i / k, i / k * k, i);
+    for (size_t i = 0; i < n_supports; i++) {
+        /* A sentence supports two ways only when the corpus leaves no choice. */
+        const struct mention *fresh = draw_mention(episode, &rng, i / k, 0, i);
+        episode->supports[i] = fresh ? *fresh : *draw_mention(episode, &rng, i / k, i / k * k, i);
+    }
     for (size_t i = 1; i < settings->queries; i++)
         draw_query(episode, &rng, i % episode->n_ways, rng_uniform(&rng) < settings->empty_queries,
                    n_supports);

@@ -91,6 +91,15 @@ double objective_loss(struct objective *objective)
     return loss;
 }
 
+double objective_probe(struct objective *objective)
+{
+    struct bert_pass *pass = &objective->pass;
+    objective->dev->sum_squares(objective->dev, objective->losses, bert_forward(pass),
+                                pass->batch.n_tokens * pass->bert->config.dim);
+    objective->n_losses = 1;
+    return objective_loss(objective);
+}
+
 void objective_free(struct objective *objective)
 {
     bert_pass_free(&objective->pass);

@@ -35,6 +35,8 @@ bool objective_init(struct objective *objective, const struct model *model,
 void objective_run(struct objective *objective, const struct episode *episode, size_t step);
 /* The loss of the last run. Waits for the device. */
 double objective_loss(struct objective *objective);
+/* Encodes the last batch again, and gives the size of the output. Replaces the losses. */
+double objective_probe(struct objective *objective);
 void objective_free(struct objective *objective);
 
 /* What each method provides. `prepare` fills the batch and uploads what `run` needs. `run` writes

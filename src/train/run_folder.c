@@ -5,7 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define CONFIG_HEADER "# Written by `exner train`, which reads it again on --resume.\n"
+
+static bool is_our_config(const char *path)
+{
+    char line[sizeof CONFIG_HEADER] = "";
+    FILE *file = fopen(path, "r");
+    const bool ours = file && fgets(line, sizeof line, file) && strcmp(line, CONFIG_HEADER) == 0;
+    if (file)
+        fclose(file);
+    return ours;
+}
 
 bool run_folder_find(struct run_folder *folder, const struct train_settings *settings,
                      struct error *err)
@@ -20,6 +33,14 @@ bool run_folder_find(struct run_folder *folder, const struct train_settings *set
     if (!settings->resume && (folder->resuming || path_exists(folder->best)))
         return error_set(err, "%s: this folder holds a run; add --resume, or give another --out",
                          out);
+    struct stat log;
+    const bool in_the_way =
+        path_exists(folder->config) || (stat(folder->log_path, &log) == 0 && log.st_size > 0);
+    if (in_the_way && !folder->resuming && !is_our_config(folder->config))
+        return error_set(err,
+                         "%s: a run would replace the config.ini or log.jsonl here; rename it, or "
+                         "give another --out",
+                         out);
     return true;
 }
 
@@ -29,6 +50,7 @@ static bool write_config(const struct run_folder *folder, const struct train_set
     struct atomic_file file;
     if (!atomic_begin(&file, folder->config, err))
         return false;
+    fputs(CONFIG_HEADER, file.stream);
     options_write_config(file.stream, file_options, settings);
     options_write_config(file.stream, recipe_options, settings);
     return atomic_finish(&file, err);

@@ -136,11 +136,14 @@ bool source_load(struct source *source, const char *path, const struct model *mo
         .limit = min_size(settings->max_length, bert_window(&model->config) - EXTRA_TOKENS),
     };
     struct corpus corpus = { 0 };
-    const bool ok = corpus_read_labelled(&corpus, &source->types, &path, 1, err) &&
-                    add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
-                    mention_index_build(&source->mentions, &source->corpus, source->types.count,
-                                        &source->arena, err) &&
-                    find_usable_types(source, settings, err);
+    /* `fit` would score a left-out sentence from its twin. */
+    const bool ok =
+        corpus_read_labelled(&corpus, &source->types, &path, 1, 0, err) &&
+        (settings->objective != OBJECTIVE_FIT || corpus_drop_duplicates(&corpus, err)) &&
+        add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
+        mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,
+                            err) &&
+        find_usable_types(source, settings, err);
     corpus_free(&corpus);
     return ok;
 }

@@ -77,6 +77,17 @@ static bool load_weights(struct run *run, const struct device *dev, struct error
     return true;
 }
 
+/* With only best.h5 to go on from, the run starts afresh, and must beat that one to replace it. */
+static bool respect_best(struct run *run, struct error *err)
+{
+    struct checkpoint best = { 0 };
+    if (checkpoint_open(&best, run->folder.best, err) &&
+        recipe_check(run->state.recipe, best.header.recipe, best.path, err))
+        run->state.best_f1 = best.header.best_f1;
+    checkpoint_close(&best);
+    return !err->failed;
+}
+
 /* A fresh state, or else the checkpoint's. */
 static bool load_state(struct run *run, struct error *err)
 {
@@ -86,8 +97,10 @@ static bool load_state(struct run *run, struct error *err)
         .recipe = recipe_text(run->settings, run->data_hash, &run->arena, err),
         .best_f1 = -1,
     };
-    if (err->failed || !run->folder.resuming)
-        return !err->failed;
+    if (err->failed)
+        return false;
+    if (!run->folder.resuming)
+        return !path_exists(run->folder.best) || respect_best(run, err);
     run->state.step = checkpoint->header.step;
     run->state.best_f1 = checkpoint->header.best_f1;
     return recipe_check(run->state.recipe, checkpoint->header.recipe, checkpoint->path, err) &&
@@ -110,6 +123,15 @@ static bool allocate_steps(struct run *run, struct error *err)
                           has_anchor(settings) ? &run->anchor.bert : NULL, settings, limits, err);
 }
 
+static bool check_finite(const struct run *run, size_t step, const char *what, double value,
+                         struct error *err)
+{
+    return isfinite(value) || error_set(err,
+                                        "%s: step %zu: the %s is not finite; start again with a "
+                                        "lower --lr. Checkpoints saved before are whole",
+                                        run->settings->out, step, what);
+}
+
 /* Returns the step's line of the log; NULL on failure. */
 static json_t *take_step(struct run *run, struct step_report *report, struct error *err)
 {
@@ -130,13 +152,9 @@ static json_t *take_step(struct run *run, struct step_report *report, struct err
 
     report->loss = objective_loss(&run->objective);
     const double grad_norm = params_grad_norm(params);
-    if (!isfinite(report->loss) || !isfinite(grad_norm)) {
-        error_set(err,
-                  "%s: step %zu: the %s is not finite; start again with a lower --lr. Checkpoints "
-                  "saved before are whole",
-                  settings->out, report->step, isfinite(report->loss) ? "gradient" : "loss");
+    if (!check_finite(run, report->step, "loss", report->loss, err) ||
+        !check_finite(run, report->step, "gradient", grad_norm, err))
         return NULL;
-    }
     run->state.step = report->step;
     return json_pack("{sI sf sf sf sI}", "step", (json_int_t)report->step, "loss", report->loss,
                      "lr", (double)adamw.lr, "grad_norm", grad_norm, "tokens",
@@ -179,14 +197,17 @@ static bool run_steps(struct run *run, struct error *err)
 
         const bool due = report.step == settings->steps ||
                          (settings->save_every > 0 && report.step % settings->save_every == 0);
+        stop = report.step == last || (hooks->stop && *hooks->stop);
+        report.saved = due || stop;
+        /* The loss was that of the weights before the step, so it says nothing of those saved. */
+        if (!err->failed && report.saved)
+            check_finite(run, report.step, "model's output", objective_probe(&run->objective), err);
         if (!err->failed && due && settings->dev.count > 0 && validate(run, &report, err))
             json_put(&record, "dev_f1", json_real(json_round(report.dev_f1, 2)));
         if (err->failed) {
             json_decref(record);
             return false;
         }
-        stop = report.step == last || (hooks->stop && *hooks->stop);
-        report.saved = due || stop;
         /* last.h5 comes last: a run killed before it repeats these steps, and writes them again. */
         if (!run_folder_log(&run->folder, record, err) ||
             (report.best && !model_save(&run->model, run->folder.best, run->state, false, err)) ||
