@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `exner bench --job train` beside padded Hugging Face PyTorch, in turns, on the same batches.
+"""Times `exner bench --job train` and padded Hugging Face PyTorch in turns, on the same batches.
 
 Both take 32 sentences a step in file order, with dropout 0.1, a mean-square loss, clipping and
 AdamW (PyTorch's fused one). Both count real tokens only, and warm up on one batch.

@@ -19,7 +19,7 @@ FIXTURES = Path(__file__).parent.parent / "tests/fixtures"
 WORDS = """ana bo met in oslo rome flew to we last june hi it rained visited fly quill ##feather
 arrived zoe Zoë malmo Malmö mal ##mo Oslo wins at the on my and “ ” — … 🍕 東 京 北 は ##は か ##か
 ο οδυσσευσ οδυσσευς москва Москва и istanbul İ ı ##ı ß ##ß ᄉ ##ᅥ ##ᄋ ##ᅮ ##ᆯ ##ᄉ ##ᅦ ᄆ न ##ई द ##ि
-##ल ##ी القاهرة viet Việt € ##€ i̇""".split()
+##ल ##ी القاهرة viet Việt € ##€ i̇"""
 
 # Three queries, then two supports for each of two ways. `when` is no way, so it counts as O.
 EPISODE = [
@@ -45,7 +45,7 @@ LOSSES: dict[str, Callable[[Any, Episode], torch.Tensor]] = {
 def write_vocabulary() -> dict[str, int]:
     plain = string.ascii_letters + string.digits
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *plain]
-    tokens = list(dict.fromkeys(tokens + ["##" + letter for letter in plain] + WORDS))
+    tokens = list(dict.fromkeys(tokens + ["##" + letter for letter in plain] + WORDS.split()))
     (FIXTURES / "tiny/vocab.txt").write_text("\n".join(tokens) + "\n", encoding="utf-8")
     return {token: number for number, token in enumerate(tokens)}
 

@@ -20,9 +20,10 @@ static const char *write_safetensors(const char *name, const char *header, const
 
 static const char *replace(const char *text, const char *from, const char *to)
 {
-    const char *at = strstr(text, from);
-    return at ? format("%.*s%s%s", (int)(at - text), text, to, replace(at + strlen(from), from, to))
-              : text;
+    const char *done = "";
+    for (const char *at; (at = strstr(text, from)); text = at + strlen(from))
+        done = format("%s%.*s%s", done, (int)(at - text), text, to);
+    return format("%s%s", done, text);
 }
 
 /* Edits the header of the copy's model.safetensors. */

@@ -17,7 +17,7 @@ const struct option_spec recipe_options[] = {
     { "layer", OPTION_COUNT, FIELD(layer), "0",
       "layers to train and keep; 0: half for fit, else all", .max = 1024 },
     { "seed", OPTION_COUNT, FIELD(seed), "1", "of episodes and dropout", .max = UINT32_MAX },
-    { "steps", OPTION_COUNT, FIELD(steps), "600", "one episode each", .min = 1, .max = 1e7 },
+    { "steps", OPTION_COUNT, FIELD(steps), "300", "one episode each", .min = 1, .max = 1e7 },
     { "lr", OPTION_REAL, FIELD(lr), "1e-4", "peak learning rate", .max = 1e30 },
     { "warmup", OPTION_REAL, FIELD(warmup), "0.06",
       "share of steps in which it rises; then it falls", .max = 1 },
