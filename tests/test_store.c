@@ -142,7 +142,10 @@ static void a_checkpoint_holds_everything(void **state)
     struct model before, after;
     load_model(&before, copy);
     const struct params *saved = &before.bert.params, *loaded = &after.bert.params;
-    assert_int_equal(params_count_weights(saved), bert_count_weights(&before.config));
+    size_t n_weights = 0;
+    for (size_t i = 0; i < saved->count; i++)
+        n_weights += param_size(&saved->items[i]);
+    assert_int_equal(n_weights, bert_count_weights(&before.config));
     const float *words = before.bert.embeddings.words.value;
     assert_memory_equal(words + before.close_marker * 20L,
                         words + wordpiece_id(&before.tokenizer, "]") * 20L, 20 * sizeof(float));
@@ -188,6 +191,21 @@ static void damage_is_refused_or_harmless(void **state)
     assert_true(refused > 10);
 }
 
+/* Two steps of the tiny model at a rate of 0. Every later version must open this file as it is. */
+static void format_1_opens_whole(void **state)
+{
+    (void)state;
+    const char *path = "tests/fixtures/format1.h5";
+    assert_true(digest_of(path) == digest_of(TINY));
+    struct model model;
+    load_model(&model, path);
+    struct params *params = &model.bert.params;
+    assert_ok(params_start_training(params, &err));
+    assert_ok(checkpoint_read_optimizer(&model.checkpoint, params, &err));
+    assert_true(model.checkpoint.header.step == 2 && params->v[params->size - 1] > 0);
+    model_free(&model);
+}
+
 static void a_later_format_asks_for_an_upgrade(void **state)
 {
     (void)state;
@@ -227,6 +245,7 @@ int main(void)
         TEST(bad_models_name_the_cause),
         TEST(a_checkpoint_holds_everything),
         TEST(damage_is_refused_or_harmless),
+        TEST(format_1_opens_whole),
         TEST(a_later_format_asks_for_an_upgrade),
         TEST(a_failed_write_leaves_the_old_checkpoint),
     };

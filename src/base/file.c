@@ -30,6 +30,12 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool folder_has(const char *folder, const char *file)
+{
+    char path[PATH_MAX];
+    return path_format(path, &(struct error){ 0 }, "%s/%s", folder, file) && path_exists(path);
+}
+
 bool folder_create(const char *path, struct error *err)
 {
     char prefix[PATH_MAX];

@@ -11,6 +11,7 @@ bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...
     __attribute__((format(printf, 3, 4)));
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+bool folder_has(const char *folder, const char *file);
 /* Like `mkdir -p`. */
 bool folder_create(const char *path, struct error *err);
 

@@ -25,20 +25,27 @@ json_t *json_read_object(const char *path, struct error *err)
     return NULL;
 }
 
+static void discard_if(bool failed, json_t **holder)
+{
+    if (failed) {
+        json_decref(*holder);
+        *holder = NULL;
+    }
+}
+
 void json_push(json_t **array, json_t *item)
 {
-    if (json_array_append_new(*array, item) != 0) {
-        json_decref(*array);
-        *array = NULL;
-    }
+    discard_if(json_array_append_new(*array, item) != 0, array);
 }
 
 void json_put(json_t **object, const char *key, json_t *item)
 {
-    if (json_object_set_new(*object, key, item) != 0) {
-        json_decref(*object);
-        *object = NULL;
-    }
+    discard_if(json_object_set_new(*object, key, item) != 0, object);
+}
+
+void json_merge(json_t **object, json_t *item)
+{
+    discard_if(json_object_update_new(*object, item) != 0, object);
 }
 
 bool json_write_line(FILE *out, json_t *item, struct error *err)

@@ -14,6 +14,7 @@ json_t *json_read_object(const char *path, struct error *err);
 /* These take over `item`. */
 void json_push(json_t **array, json_t *item);
 void json_put(json_t **object, const char *key, json_t *item);
+void json_merge(json_t **object, json_t *item);
 bool json_write_line(FILE *out, json_t *item, struct error *err);
 
 double json_round(double number, int decimals);

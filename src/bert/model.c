@@ -28,16 +28,9 @@ static bool open_checkpoint(struct model *model, struct error *err)
     return !err->failed || error_prefix(err, "%s", model->name);
 }
 
-static bool has_file(const struct model *model, const char *file)
-{
-    char path[PATH_MAX];
-    struct error ignored = { 0 };
-    return path_format(path, &ignored, "%s/%s", model->folder, file) && path_exists(path);
-}
-
 static bool has_vocabulary(const struct model *model)
 {
-    return has_file(model, "tokenizer.json") || has_file(model, "vocab.txt");
+    return folder_has(model->folder, "tokenizer.json") || folder_has(model->folder, "vocab.txt");
 }
 
 static bool read_config(struct model *model, struct error *err)
@@ -91,7 +84,7 @@ static bool check_vocabulary_size(const struct model *model, struct error *err)
 {
     const size_t count = model->tokenizer.vocabulary.count, rows = model->config.n_words;
     const bool padded = rows % 8 == 0 && count + 128 > rows;
-    return count >= rows || padded || has_file(model, "tokenizer.json") ||
+    return count >= rows || padded || folder_has(model->folder, "tokenizer.json") ||
            error_set(
                err,
                "%s: vocab.txt has %zu of config.json's %zu tokens, so it may be cut short; copy "
@@ -119,7 +112,7 @@ static bool open_any(struct model *model, const char *name, bool shape_only,
     *model = (struct model){ .name = name };
     if (path_is_folder(name)) {
         model->folder = name;
-        if (!has_file(model, "config.json") && has_file(model, "last.h5"))
+        if (!folder_has(model->folder, "config.json") && folder_has(model->folder, "last.h5"))
             return error_set(err, "%s: this is a run's folder; give its last.h5 or best.h5", name);
         open_folder(model, shape_only, err);
     } else if (path_exists(name)) {
@@ -190,7 +183,7 @@ static bool load_safetensors(struct model *model, struct error *err)
     if ((model->hub.name && !hub_fetch(&model->hub, "model.safetensors", true, err)) ||
         !path_format(path, err, "%s/model.safetensors", model->folder))
         return false;
-    if (!path_exists(path) && has_file(model, "pytorch_model.bin"))
+    if (!path_exists(path) && folder_has(model->folder, "pytorch_model.bin"))
         return error_set(err,
                          "%s: exner reads model.safetensors, not pytorch_model.bin; save the model "
                          "again with save_pretrained()",

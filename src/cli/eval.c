@@ -91,7 +91,8 @@ static bool encode_test(struct eval *eval, const struct cli *cli, struct error *
     struct taps taps = { 0 };
     for (size_t i = 0; i < eval->scorers.count; i++) {
         const enum scorer_kind kind = (enum scorer_kind)eval->scorers.items[i];
-        eval->layers[kind] = scorer_tap(&taps, kind, &eval->settings, model);
+        eval->layers[kind] = scorer_layer(kind, &eval->settings, model);
+        taps_add(&taps, eval->layers[kind]);
     }
     return model_load(model, cli->dev, taps_depth(&taps), err) &&
            fewshot_init(&eval->fewshot, model, taps, &eval->pool, eval->test.items,
@@ -145,8 +146,7 @@ static bool report(const struct eval *eval, const struct cli *cli, enum scorer_k
                                  (json_int_t)shots, "labels", labels_names[eval->labels], "draws",
                                  (json_int_t)eval->draws, "layer", (json_int_t)eval->layers[kind],
                                  "sentences", (json_int_t)eval->test.count);
-        if (json_object_update_new(line, scores_json(tallies, eval->draws, &eval->types)) != 0)
-            json_put(&line, "f1", NULL);
+        json_merge(&line, scores_json(tallies, eval->draws, &eval->types));
         json_write_line(stdout, line, err);
     } else if (eval->per_type) {
         printf("\n%s, %zu shots\n", scorer_names[kind], shots);

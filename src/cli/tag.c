@@ -80,8 +80,8 @@ static bool learn_examples(struct tag *tag, const struct cli *cli, struct error 
     if (!options_given(&cli->options, "scorer"))
         tag->scorer_kind = scorer_for(model->checkpoint.header.objective);
     const enum scorer_kind kind = (enum scorer_kind)tag->scorer_kind;
-    struct taps taps = { 0 };
-    tag->settings.layer = scorer_tap(&taps, kind, &tag->settings, model);
+    tag->settings.layer = scorer_layer(kind, &tag->settings, model);
+    const struct taps taps = { { tag->settings.layer }, 1 };
 
     struct bank bank = { 0 };
     struct examples examples;

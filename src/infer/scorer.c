@@ -71,14 +71,6 @@ size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *setting
     return kind == SCORER_FIT && !model_trained_for(model, "fit") ? (depth + 1) / 2 : depth;
 }
 
-size_t scorer_tap(struct taps *taps, enum scorer_kind kind, const struct scorer_settings *settings,
-                  const struct model *model)
-{
-    const size_t layer = scorer_layer(kind, settings, model);
-    taps_add(taps, layer);
-    return layer;
-}
-
 bool scorer_init(struct scorer *scorer, enum scorer_kind kind,
                  const struct scorer_settings *settings, struct bank *bank,
                  const struct examples *examples, struct error *err)

@@ -36,9 +36,6 @@ enum scorer_kind scorer_for(const char *objective);
 /* The layer that a scorer reads. */
 size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *settings,
                     const struct model *model);
-/* The same, and adds what the scorer needs to `taps`. */
-size_t scorer_tap(struct taps *taps, enum scorer_kind kind, const struct scorer_settings *settings,
-                  const struct model *model);
 
 /* Start from { 0 }. */
 struct scorer {

@@ -81,14 +81,6 @@ float params_grad_norm(const struct params *params)
     return sqrtf(squares);
 }
 
-size_t params_count_weights(const struct params *params)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < params->count; i++)
-        count += param_size(&params->items[i]);
-    return count;
-}
-
 uint64_t params_hash(uint64_t hash, const struct params *params)
 {
     const struct device *dev = params->memory.dev;

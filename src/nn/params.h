@@ -41,7 +41,6 @@ void params_freeze_first(struct params *params);
 void params_step(struct params *params, struct adamw settings);
 /* The gradient's length before clipping, in the last step. Waits for the device. */
 float params_grad_norm(const struct params *params);
-size_t params_count_weights(const struct params *params);
 /* Folds the weights into a running hash. */
 uint64_t params_hash(uint64_t hash, const struct params *params);
 void params_free(struct params *params);

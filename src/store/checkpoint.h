@@ -1,4 +1,4 @@
-/* HDF5 checkpoints. docs/checkpoints.md describes the format. */
+/* HDF5 checkpoints. docs/models.md describes the format. */
 #pragma once
 
 #include "base/names.h"

@@ -75,13 +75,6 @@ bool hub_open(struct hub_model *model, const char *name, struct progress progres
     return find_snapshot(model, err);
 }
 
-bool hub_has(const struct hub_model *model, const char *file)
-{
-    char path[PATH_MAX];
-    struct error ignored = { 0 };
-    return path_format(path, &ignored, "%s/%s", model->folder, file) && path_exists(path);
-}
-
 static bool refuse(const struct hub_model *model, const struct download *download, const char *file,
                    struct error *err)
 {
@@ -128,7 +121,7 @@ static bool link_snapshot(struct hub_model *model, const struct download *downlo
 
 bool hub_fetch(struct hub_model *model, const char *file, bool required, struct error *err)
 {
-    if (hub_has(model, file) || (is_offline() && !required))
+    if (folder_has(model->folder, file) || (is_offline() && !required))
         return true;
     if (is_offline())
         return error_set(err,

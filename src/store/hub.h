@@ -17,7 +17,6 @@ bool hub_is_name(const char *name);
 /* Finds the model's place in the cache. Uses no network. */
 bool hub_open(struct hub_model *model, const char *name, struct progress progress,
               struct error *err);
-bool hub_has(const struct hub_model *model, const char *file);
 /* Downloads a file into the snapshot unless it is there. One that is not `required` may be missing
  * from the hub. */
 bool hub_fetch(struct hub_model *model, const char *file, bool required, struct error *err);
