@@ -168,6 +168,12 @@ static void a_checkpoint_holds_everything(void **state)
     model_free(&after);
 }
 
+/* HDF5 1.10 itself leaks an object header whose checksum fails, which the next test provokes. */
+const char *__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return "leak:libhdf5";
+}
+
 static void damage_is_refused_or_harmless(void **state)
 {
     (void)state;
