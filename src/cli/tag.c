@@ -18,6 +18,7 @@ struct tag {
     size_t scorer_kind, labels, format;
     struct scorer_settings settings;
 
+    bool colour;
     struct names types;
     struct corpus corpus;
     struct model model;
@@ -53,8 +54,7 @@ static bool write_sentence(const struct tag *tag, const struct sentence *sentenc
     if (tag->format == FORMAT_CONLL)
         write_conll(stdout, sentence, found->items, found->count, &tag->types);
     else
-        terminal_entities(stdout, sentence, found, &tag->types,
-                          isatty(STDOUT_FILENO) && !getenv("NO_COLOR"));
+        terminal_entities(stdout, sentence, found, &tag->types, tag->colour);
     return true;
 }
 
@@ -104,8 +104,10 @@ static bool run(struct cli *cli, struct error *err)
     scorer_add_options(&cli->options, &tag.settings);
     if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "examples", err))
         return false;
+    const bool terminal = isatty(STDOUT_FILENO);
+    tag.colour = terminal && !getenv("NO_COLOR");
     if (!options_given(&cli->options, "format"))
-        tag.format = cli->json || !isatty(STDOUT_FILENO) ? FORMAT_JSONL : FORMAT_TEXT;
+        tag.format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
     if (cli->json && tag.format != FORMAT_JSONL)
         return cli_misused(cli, "--json means --format jsonl, so give only one of them", err);
     for (size_t i = 0; i < tag.example_files.count; i++)

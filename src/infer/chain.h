@@ -20,6 +20,10 @@ static inline size_t chain_columns(size_t n_types)
 /* The column of one of a span's words. */
 size_t chain_column_of(struct span span, size_t word);
 
+/* The same for queries and for relabelling examples. */
+#define CHAIN_ENTITY_COST 0.2
+#define CHAIN_REPEAT_COST 0.1
+
 struct chain_rules {
     size_t n_types;
     double sharpness;

@@ -106,8 +106,8 @@ bool fit_prepare(struct scorer *scorer, struct bank *bank, const struct examples
     fit->rules = (struct chain_rules){
         .sharpness = 16,
         .outside_cost = examples->labels == LABELS_MENTION ? 0.2 : 0.25,
-        .entity_cost = 0.2,
-        .repeat_cost = 0.1,
+        .entity_cost = CHAIN_ENTITY_COST,
+        .repeat_cost = CHAIN_REPEAT_COST,
     };
     fit->types = arena_alloc(&scorer->arena, scorer->n_types, sizeof *fit->types, err);
     fit->moments = device_floats(&scorer->memory, 2 * scorer->dim, err);

@@ -118,30 +118,29 @@ bool relabel(struct ridge *ridge, float *targets, struct marked_words marked, st
     float *precisions = arena_alloc(&arena, n, sizeof *precisions, err);
     struct range *blocks = arena_alloc(&arena, n, sizeof *blocks, err);
     const struct chain chain = {
-        .rules = { marked.n_types, .sharpness = 20, .outside_cost = 0.3, .entity_cost = 0.2,
-                   .repeat_cost = 0.1 },
+        .rules = { marked.n_types, .sharpness = 20, .outside_cost = 0.3,
+                   .entity_cost = CHAIN_ENTITY_COST, .repeat_cost = CHAIN_REPEAT_COST },
         .weights =
             arena_alloc(&arena, longest * chain_columns(marked.n_types), sizeof(double), err),
     };
     bool ok = !err->failed && set_first_weights(precisions, marked, err);
     const size_t n_blocks = ok ? set_blocks(blocks, marked) : 0;
 
-    for (size_t round = 0; ok; round++) {
-        if (round < 2) { /* the weights change only once */
+    for (size_t i = 0; ok && i < n; i++)
+        precisions[i] /= RIDGE;
+    ridge_weigh(ridge, precisions);
+    ok = ok && ridge_solve(ridge, targets, err);
+    for (size_t round = 0; ok && round < ROUNDS; round++) {
+        if (!ridge_leave_out(ridge, targets, blocks, n_blocks, err))
+            break;
+        estimate_tags(targets, chain, marked);
+        if (round == 0) { /* the weights change only once */
             for (size_t i = 0; i < n; i++)
-                precisions[i] = (round == 0          ? precisions[i]
-                                 : marked.columns[i] ? 1.0f
-                                                     : ESTIMATED) /
-                                RIDGE;
+                precisions[i] = (marked.columns[i] ? 1.0f : ESTIMATED) / RIDGE;
             ridge_weigh(ridge, precisions);
         }
         ok = ridge_solve(ridge, targets, err);
-        if (round == ROUNDS)
-            break;
-        ok = ok && ridge_leave_out(ridge, targets, blocks, n_blocks, err);
-        if (ok)
-            estimate_tags(targets, chain, marked);
     }
     arena_free(&arena);
-    return ok;
+    return !err->failed;
 }
