@@ -137,5 +137,5 @@ const char *describe_spans(const struct span *spans, size_t count, const struct 
 void load_model(struct model *model, const char *name)
 {
     assert_ok(model_open(model, name, (struct progress){ 0 }, &err));
-    assert_ok(model_load(model, cpu_device(), model->config.n_layers, &err));
+    assert_ok(model_load(model, cpu_device(), model->config.n_layers, WEIGHTS_PLAIN, &err));
 }

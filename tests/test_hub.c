@@ -109,7 +109,7 @@ static bool fetch(const char *name, enum fault with)
     setenv("HF_HUB_CACHE", temporary("cache"), 1);
     struct model model;
     const bool ok = model_open(&model, name, (struct progress){ 0 }, &err) &&
-                    model_load(&model, cpu_device(), 2, &err);
+                    model_load(&model, cpu_device(), 2, WEIGHTS_PACKED, &err);
     model_free(&model);
     return ok;
 }

@@ -113,8 +113,9 @@ static double run_norm(void *context)
 {
     struct op *op = context;
     memcpy(op->saved, op->x, op->rows * op->dim * sizeof(float));
-    dev->norm_forward(dev, op->y, op->saved, op->rstd, op->residual, &op->norm, op->dropout,
-                      op->rows);
+    dev->norm_forward(dev, op->y,
+                      (struct norm_input){ op->saved, op->rstd, op->residual, op->dropout },
+                      &op->norm, op->rows);
     return project(op->y, op->weights, op->rows * op->dim);
 }
 
@@ -160,7 +161,8 @@ static void norm_with_dropout_and_residual(void **state)
 static double run_gelu(void *context)
 {
     struct op *op = context;
-    dev->gelu_forward(dev, op->y, op->x, op->dim);
+    const struct linear identity = { { (float[]){ 1 } }, { (float[]){ 0 } }, 1, 1 };
+    dev->linear_gelu_forward(dev, op->y, NULL, op->x, &identity, op->dim);
     return project(op->y, op->weights, op->dim);
 }
 

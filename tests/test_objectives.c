@@ -48,7 +48,7 @@ static struct step *begin(const struct objective_case *c, double dropout, double
         .anchor = 1.5,
     };
     assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
-    assert_ok(model_load(&s->model, dev, 2, &err));
+    assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
     assert_ok(params_start_training(&s->model.bert.params, &err));
     assert_ok(source_load(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings, &err));
     s->episode = (struct episode){ &s->source, 2, 3, 2, types, supports, queries };
@@ -56,7 +56,7 @@ static struct step *begin(const struct objective_case *c, double dropout, double
     episode_limits_include(&limits, &s->episode);
     /* An anchor that differs from the model, as after some training. */
     assert_ok(model_open(&s->anchor, TINY, (struct progress){ 0 }, &err));
-    assert_ok(model_load(&s->anchor, dev, 2, &err));
+    assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
     memset(s->anchor.bert.layers[1].down.weight.value, 0, sizeof(float[20][28]));
     assert_ok(
         objective_init(&s->objective, &s->model, &s->anchor.bert, &s->settings, limits, &err));
@@ -76,8 +76,9 @@ static void end(struct step *s)
 static double run_step(void *context)
 {
     struct step *s = context;
-    objective_run(&s->objective, &s->episode, 1);
-    return objective_loss(&s->objective);
+    objective_prepare(&s->objective, &s->episode, 1);
+    objective_run(&s->objective);
+    return objective_loss(&s->objective, &err);
 }
 
 static float *expect(const struct step *s, const char *group, const char *name, size_t rows,
@@ -166,14 +167,16 @@ static void negative_share_reweights_the_pairs(void **state)
     end(capped);
 }
 
-static void *refuse_alloc(const struct device *device, size_t bytes)
+static void *refuse_alloc(const struct device *device, size_t bytes, struct error *error)
 {
+    (void)error;
     CHECK(false, "%s: a step allocated %zu bytes", device->name, bytes);
 }
 
-static void refuse_download(const struct device *device, void *to, const void *from, size_t bytes)
+static bool refuse_download(const struct device *device, void *to, const void *from, size_t bytes,
+                            struct error *error)
 {
-    (void)to, (void)from;
+    (void)to, (void)from, (void)error;
     CHECK(false, "%s: a step read %zu bytes back", device->name, bytes);
 }
 
@@ -188,10 +191,11 @@ static void a_step_neither_allocates_nor_reads_back(void **state)
         dev = real;
         watched.alloc = refuse_alloc;
         watched.download = refuse_download;
-        objective_run(&s->objective, &s->episode, 1);
+        objective_prepare(&s->objective, &s->episode, 1);
+        objective_run(&s->objective);
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
         watched = *real;
-        assert_true(params_grad_norm(&s->model.bert.params) > 0);
+        assert_true(params_grad_norm(&s->model.bert.params, &err) > 0);
         end(s);
     }
 }

@@ -44,7 +44,7 @@ static uint64_t digest_of(const char *name)
     struct model model;
     uint64_t hash = 0;
     if (model_open(&model, name, (struct progress){ 0 }, &err) &&
-        model_load(&model, cpu_device(), model.config.n_layers, &err)) {
+        model_load(&model, cpu_device(), model.config.n_layers, WEIGHTS_PLAIN, &err)) {
         const struct names *words = &model.tokenizer.vocabulary;
         hash = hash_bytes(model.tokenizer.lowercase, model.bert.params.values,
                           model.bert.params.size * sizeof(float));

@@ -7,60 +7,85 @@
 
 struct builder {
     struct bert *bert;
+    enum weight_form form;
     char prefix[32];
     struct error *err;
 };
 
-static void declare(struct builder *b, struct tensor *tensor, const char *module, const char *part,
-                    size_t rows, size_t cols)
+static void declare(struct builder *b, const char *module, const char *part, struct param param)
 {
-    const char *name = arena_format(&b->bert->arena, b->err, "%s.%s.%s", b->prefix, module, part);
-    params_add(&b->bert->params, tensor, name, rows, cols, b->err);
+    param.name = arena_format(&b->bert->arena, b->err, "%s.%s.%s", b->prefix, module, part);
+    params_add(&b->bert->params, param, b->err);
 }
 
-/* With no layer, the tensors continue those of the last. */
-static void declare_linear(struct builder *b, struct linear *layer, const char *module, size_t in,
-                           size_t out)
+static void declare_table(struct builder *b, struct tensor *table, const char *module, size_t rows)
 {
-    if (layer)
-        *layer = (struct linear){ .in = in, .out = out };
-    declare(b, layer ? &layer->weight : NULL, module, "weight", out, in);
-    declare(b, layer ? &layer->bias : NULL, module, "bias", 0, out);
+    declare(b, module, "weight",
+            (struct param){ .rows = rows, .cols = b->bert->config.dim, .tensor = table });
 }
+
+/* The layer's outputs are those of its modules, which end with NULL, side by side. */
+static void declare_linear(struct builder *b, struct linear *layer, size_t in, size_t out,
+                           const char *const *modules)
+{
+    const struct device *dev = b->bert->dev;
+    *layer = (struct linear){ .in = in };
+    for (size_t i = 0; modules[i]; i++)
+        layer->out += out;
+    const size_t bytes = b->form == WEIGHTS_PACKED ? dev->packed_size(dev, layer) : 0;
+    if (bytes > 0)
+        layer->packed = device_alloc(&b->bert->params.memory, bytes, 1, b->err);
+    for (size_t i = 0; modules[i]; i++) {
+        declare(b, modules[i], "weight",
+                (struct param){ .rows = out,
+                                .cols = in,
+                                .tensor = i ? NULL : &layer->weight,
+                                .packed_in = layer->packed ? layer : NULL,
+                                .first_row = i * out });
+        declare(b, modules[i], "bias",
+                (struct param){ .cols = out, .tensor = i ? NULL : &layer->bias });
+    }
+}
+
+#define MODULES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static void declare_norm(struct builder *b, struct norm *layer, const char *module)
 {
     *layer = (struct norm){ .dim = b->bert->config.dim, .epsilon = (float)b->bert->config.epsilon };
-    declare(b, &layer->scale, module, "weight", 0, layer->dim);
-    declare(b, &layer->shift, module, "bias", 0, layer->dim);
+    declare(b, module, "weight", (struct param){ .cols = layer->dim, .tensor = &layer->scale });
+    declare(b, module, "bias", (struct param){ .cols = layer->dim, .tensor = &layer->shift });
 }
 
 bool bert_init(struct bert *bert, const struct device *dev, const struct bert_config *config,
-               struct error *err)
+               enum weight_form form, struct error *err)
 {
     const size_t dim = config->dim;
     *bert = (struct bert){ .dev = dev, .config = *config, .params.memory.dev = dev };
+    if (dim / config->n_heads > dev->max_head_size)
+        return error_set(err,
+                         "%s: the model's attention heads have size %zu, past this device's %zu; "
+                         "use --device cpu",
+                         dev->name, dim / config->n_heads, dev->max_head_size);
     bert->layers = arena_alloc(&bert->arena, config->n_layers, sizeof *bert->layers, err);
 
-    struct builder b = { bert, "embeddings", err };
+    struct builder b = { bert, form, "embeddings", err };
     struct embeddings *tables = &bert->embeddings;
     tables->dim = dim;
-    declare(&b, &tables->words, "word_embeddings", "weight", config->n_words, dim);
-    declare(&b, &tables->positions, "position_embeddings", "weight", config->n_positions, dim);
-    declare(&b, &tables->types, "token_type_embeddings", "weight", config->n_types, dim);
+    declare_table(&b, &tables->words, "word_embeddings", config->n_words);
+    declare_table(&b, &tables->positions, "position_embeddings", config->n_positions);
+    declare_table(&b, &tables->types, "token_type_embeddings", config->n_types);
     declare_norm(&b, &bert->embedding_norm, "LayerNorm");
 
     for (size_t i = 0; i < config->n_layers && !err->failed; i++) {
         struct bert_layer *layer = &bert->layers[i];
         snprintf(b.prefix, sizeof b.prefix, "encoder.layer.%u", (unsigned)i);
-        declare_linear(&b, &layer->qkv, "attention.self.query", dim, dim);
-        declare_linear(&b, NULL, "attention.self.key", dim, dim);
-        declare_linear(&b, NULL, "attention.self.value", dim, dim);
-        layer->qkv.out = 3 * dim;
-        declare_linear(&b, &layer->mix, "attention.output.dense", dim, dim);
+        declare_linear(
+            &b, &layer->qkv, dim, dim,
+            MODULES("attention.self.query", "attention.self.key", "attention.self.value"));
+        declare_linear(&b, &layer->mix, dim, dim, MODULES("attention.output.dense"));
         declare_norm(&b, &layer->attention_norm, "attention.output.LayerNorm");
-        declare_linear(&b, &layer->up, "intermediate.dense", dim, config->inner_dim);
-        declare_linear(&b, &layer->down, "output.dense", config->inner_dim, dim);
+        declare_linear(&b, &layer->up, dim, config->inner_dim, MODULES("intermediate.dense"));
+        declare_linear(&b, &layer->down, config->inner_dim, dim, MODULES("output.dense"));
         declare_norm(&b, &layer->output_norm, "output.LayerNorm");
     }
     return !err->failed && params_allocate(&bert->params, err);
@@ -69,19 +94,17 @@ bool bert_init(struct bert *bert, const struct device *dev, const struct bert_co
 bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err)
 {
     const struct params *params = &bert->params;
-    for (size_t i = 0; i < params->count && !err->failed; i++) {
+    struct arena arena = { 0 };
+    float *host = params_staging(params, &arena, err);
+    for (size_t i = 0; host && i < params->count; i++) {
         const struct param *param = &params->items[i];
         struct rng rng = rng_stream(seed, RNG_WEIGHTS, i);
-        struct arena arena = { 0 };
-        float *host = arena_alloc(&arena, param_size(param), sizeof *host, err);
         const float constant = text_ends_with(param->name, "LayerNorm.weight") ? 1.0f : 0.0f;
-        for (size_t j = 0; host && j < param_size(param); j++) /* a deviation of 0.02 */
+        for (size_t j = 0; j < param_size(param); j++) /* a deviation of 0.02 */
             host[j] = param->rows ? (float)(0.07 * (rng_uniform(&rng) - 0.5)) : constant;
-        if (host)
-            bert->dev->upload(bert->dev, params->values + param->offset, host,
-                              param_size(param) * sizeof *host);
-        arena_free(&arena);
+        params_set(params, param, host);
     }
+    arena_free(&arena);
     return !err->failed;
 }
 

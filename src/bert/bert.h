@@ -22,9 +22,14 @@ struct bert {
     struct arena arena;
 };
 
+enum weight_form {
+    WEIGHTS_PLAIN,  /* all in the flat buffer, where they can be trained and saved */
+    WEIGHTS_PACKED, /* only for inference, in whatever form the device runs fastest */
+};
+
 /* Allocates zeroed weights. Call bert_free() whatever this returns. */
 bool bert_init(struct bert *bert, const struct device *dev, const struct bert_config *config,
-               struct error *err);
+               enum weight_form form, struct error *err);
 /* Small random matrices and unit norms, as before pre-training. */
 bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err);
 void bert_free(struct bert *bert);

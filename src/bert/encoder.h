@@ -42,6 +42,10 @@ void encoder_free(struct encoder *encoder);
 bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
                  struct arena *arena, struct error *err);
 
+/* Puts one tap's states of these sentences on the device, end to end. */
+void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
+                      size_t count, size_t tap, size_t dim);
+
 /* Tokenises sentences and encodes them. On failure: NULL. */
 struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
                                        const struct sentence *sentences, size_t count,

@@ -155,23 +155,33 @@ static void stored_name(char stored[128], const struct safetensors *file, const 
         snprintf(stored, 128, "%s%s", prefix, name);
 }
 
-static bool load_tensor(const struct model *model, const struct safetensors *file,
-                        const struct param *param, struct error *err)
+static bool read_stock_weight(const struct model *model, float *values,
+                              const struct safetensors *file, const struct param *param,
+                              struct error *err)
 {
-    const struct bert *bert = &model->bert;
-    const bool is_words = param->tensor == &bert->embeddings.words;
-    const size_t size = param_size(param), dim = param->cols;
+    const bool is_words = param->tensor == &model->bert.embeddings.words;
+    const size_t dim = param->cols;
     char name[128];
     stored_name(name, file, param->name);
+    if (!safetensors_read(file, values, name, param->rows - (is_words ? N_MARKERS : 0), dim, err))
+        return false;
+    for (size_t i = 0; is_words && i < N_MARKERS; i++) /* they start as [ and ] */
+        memcpy(values + (model->open_marker + i) * dim,
+               values + wordpiece_id(&model->tokenizer, i ? "]" : "[") * dim, dim * sizeof *values);
+    return true;
+}
+
+/* `file` is NULL for a checkpoint. */
+static bool load_weights(struct model *model, const struct safetensors *file, struct error *err)
+{
+    const struct params *params = &model->bert.params;
     struct arena arena = { 0 };
-    float *host = arena_alloc(&arena, size, sizeof *host, err);
-    if (host &&
-        safetensors_read(file, host, name, param->rows - (is_words ? N_MARKERS : 0), dim, err)) {
-        for (size_t i = 0; is_words && i < N_MARKERS; i++) /* they start as [ and ] */
-            memcpy(host + (model->open_marker + i) * dim,
-                   host + wordpiece_id(&model->tokenizer, i ? "]" : "[") * dim, dim * sizeof *host);
-        bert->dev->upload(bert->dev, bert->params.values + param->offset, host,
-                          size * sizeof *host);
+    float *values = params_staging(params, &arena, err);
+    for (size_t i = 0; i < params->count && !err->failed; i++) {
+        const struct param *param = &params->items[i];
+        if (file ? read_stock_weight(model, values, file, param, err)
+                 : checkpoint_read_weight(&model->checkpoint, values, param, err))
+            params_set(params, param, values);
     }
     arena_free(&arena);
     return !err->failed;
@@ -189,10 +199,7 @@ static bool load_safetensors(struct model *model, struct error *err)
                          "again with save_pretrained()",
                          model->folder);
     struct safetensors file;
-    const struct params *params = &model->bert.params;
-    bool ok = safetensors_open(&file, path, err);
-    for (size_t i = 0; ok && i < params->count; i++)
-        ok = load_tensor(model, &file, &params->items[i], err);
+    const bool ok = safetensors_open(&file, path, err) && load_weights(model, &file, err);
     safetensors_close(&file);
     return ok;
 }
@@ -204,14 +211,15 @@ bool model_check_layer(const struct model *model, size_t layer, struct error *er
                      layer, model->config.n_layers);
 }
 
-bool model_load(struct model *model, const struct device *dev, size_t n_layers, struct error *err)
+bool model_load(struct model *model, const struct device *dev, size_t n_layers,
+                enum weight_form form, struct error *err)
 {
     struct bert_config config = model->config;
     config.n_layers = n_layers;
-    if (!model_check_layer(model, n_layers, err) || !bert_init(&model->bert, dev, &config, err))
+    if (!model_check_layer(model, n_layers, err) ||
+        !bert_init(&model->bert, dev, &config, form, err))
         return false;
-    return model->folder ? load_safetensors(model, err)
-                         : checkpoint_read_weights(&model->checkpoint, &model->bert.params, err);
+    return model->folder ? load_safetensors(model, err) : load_weights(model, NULL, err);
 }
 
 static char *json_text(json_t *json)

@@ -28,7 +28,8 @@ bool model_open(struct model *model, const char *name, struct progress progress,
 bool model_open_shape(struct model *model, const char *name, struct progress progress,
                       struct error *err);
 /* Loads the embeddings and the first n_layers layers. */
-bool model_load(struct model *model, const struct device *dev, size_t n_layers, struct error *err);
+bool model_load(struct model *model, const struct device *dev, size_t n_layers,
+                enum weight_form form, struct error *err);
 /* Saves the loaded layers. Fills in the header's config and tokenizer. */
 bool model_save(const struct model *model, const char *path, struct checkpoint_header header,
                 bool with_optimizer, struct error *err);

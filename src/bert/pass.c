@@ -16,8 +16,8 @@ static struct activations allocate_layer(struct bert_pass *pass, bool training, 
     a.mixed = device_floats(memory, n * dim, err);
     a.mixed_rstd = device_floats(memory, n, err);
     a.middle = device_floats(memory, n * dim, err);
-    a.raised = device_floats(memory, n * inner, err);
-    a.activated = training ? device_floats(memory, n * inner, err) : a.raised;
+    a.raised = training ? device_floats(memory, n * inner, err) : NULL;
+    a.activated = device_floats(memory, n * inner, err);
     a.lowered = training ? device_floats(memory, n * dim, err) : a.mixed;
     a.lowered_rstd = device_floats(memory, n, err);
     a.output = training ? device_floats(memory, n * dim, err) : pass->input;
@@ -65,7 +65,7 @@ void bert_pass_free(struct bert_pass *pass)
 
 void bert_pass_clear(struct bert_pass *pass)
 {
-    pass->batch.n_tokens = pass->batch.n_sentences = 0;
+    pass->batch.n_tokens = pass->batch.n_sentences = pass->batch.longest = 0;
 }
 
 uint32_t *bert_pass_add(struct bert_pass *pass, size_t n_tokens)
@@ -73,6 +73,7 @@ uint32_t *bert_pass_add(struct bert_pass *pass, size_t n_tokens)
     struct batch *batch = &pass->batch;
     const size_t first = batch->n_tokens;
     batch->n_tokens += n_tokens;
+    batch->longest = max_size(batch->longest, n_tokens);
     assert(batch->n_tokens <= pass->max_tokens && batch->n_sentences < pass->max_sentences);
     assert(n_tokens <= bert_window(&pass->bert->config));
     pass->sentences[batch->n_sentences++] =
@@ -119,8 +120,9 @@ const float *bert_embed(struct bert_pass *pass)
                 pass->batch.n_sentences * sizeof *pass->sentences);
 
     dev->embed_forward(dev, pass->embedded, &bert->embeddings, &pass->batch);
-    dev->norm_forward(dev, pass->input, pass->embedded, pass->embedded_rstd, NULL,
-                      &bert->embedding_norm, (struct dropout){ 0 }, n);
+    dev->norm_forward(dev, pass->input,
+                      (struct norm_input){ .x = pass->embedded, .rstd = pass->embedded_rstd },
+                      &bert->embedding_norm, n);
     dev->dropout(dev, pass->input, dropout_at(pass, AT_EMBEDDINGS, 0), n * bert->config.dim);
     return pass->input;
 }
@@ -146,17 +148,17 @@ const float *bert_layer_forward(struct bert_pass *pass, size_t index)
     const float *x = layer_input(pass, index);
     const size_t n = pass->batch.n_tokens;
 
+    const struct norm_input mixed = { a->mixed, a->mixed_rstd, x, dropout_at(pass, AT_MIX, index) };
     dev->linear_forward(dev, a->qkv, x, &layer->qkv, n);
     dev->attention_forward(dev, a->attended, a->qkv, &pass->batch, attention_of(pass, index));
-    dev->linear_forward(dev, a->mixed, a->attended, &layer->mix, n);
-    dev->norm_forward(dev, a->middle, a->mixed, a->mixed_rstd, x, &layer->attention_norm,
-                      dropout_at(pass, AT_MIX, index), n);
+    dev->linear_norm_forward(dev, a->middle, mixed, a->attended, &layer->mix,
+                             &layer->attention_norm, n);
 
-    dev->linear_forward(dev, a->raised, a->middle, &layer->up, n);
-    dev->gelu_forward(dev, a->activated, a->raised, n * layer->up.out);
-    dev->linear_forward(dev, a->lowered, a->activated, &layer->down, n);
-    dev->norm_forward(dev, a->output, a->lowered, a->lowered_rstd, a->middle, &layer->output_norm,
-                      dropout_at(pass, AT_DOWN, index), n);
+    const struct norm_input lowered = { a->lowered, a->lowered_rstd, a->middle,
+                                        dropout_at(pass, AT_DOWN, index) };
+    dev->linear_gelu_forward(dev, a->activated, a->raised, a->middle, &layer->up, n);
+    dev->linear_norm_forward(dev, a->output, lowered, a->activated, &layer->down,
+                             &layer->output_norm, n);
     return a->output;
 }
 

@@ -8,7 +8,7 @@
 struct activations {
     float *qkv, *attended;
     float *mixed, *mixed_rstd, *middle; /* the first norm: its standardised input, and its output */
-    float *raised, *activated;          /* either side of the GELU */
+    float *raised, *activated;          /* either side of the GELU; in inference, only after it */
     float *lowered, *lowered_rstd, *output;
 };
 

@@ -81,9 +81,10 @@ static bool prepare(struct bench *bench, const struct device *dev, struct error 
 {
     struct bert *bert = &bench->model.bert;
     const struct bert_config *config = &bench->model.config;
+    const enum weight_form form = bench->job == JOB_TRAIN ? WEIGHTS_PLAIN : WEIGHTS_PACKED;
     if (bench->random_weights
-            ? !bert_init(bert, dev, config, err) || !bert_randomize(bert, bench->seed, err)
-            : !model_load(&bench->model, dev, config->n_layers, err))
+            ? !bert_init(bert, dev, config, form, err) || !bert_randomize(bert, bench->seed, err)
+            : !model_load(&bench->model, dev, config->n_layers, form, err))
         return false;
     if (bench->job != JOB_TRAIN)
         return encoder_init(&bench->encoder, bert, (struct taps){ { config->n_layers }, 1 }, err);
@@ -97,7 +98,8 @@ static bool prepare(struct bench *bench, const struct device *dev, struct error 
 }
 
 /* The loss is the mean square of the hidden states. */
-static void train_step(struct bench *bench, const struct encoding *sentences, size_t count)
+static void train_step(struct bench *bench, const struct encoding *sentences, size_t count,
+                       struct error *err)
 {
     struct bert_pass *pass = &bench->pass;
     struct bert *bert = &bench->model.bert;
@@ -110,7 +112,7 @@ static void train_step(struct bench *bench, const struct encoding *sentences, si
     bert_backward(pass);
     params_step(&bert->params,
                 (struct adamw){ 5e-5f, 0.9f, 0.999f, 1e-8f, 0.01f, 1.0f, bench->steps });
-    params_grad_norm(&bert->params); /* waits for the device */
+    params_grad_norm(&bert->params, err); /* waits for the device, as `train` does each step */
 }
 
 static bool run_job(struct bench *bench, size_t count, struct progress progress, struct error *err)
@@ -122,7 +124,7 @@ static bool run_job(struct bench *bench, size_t count, struct progress progress,
         size = min_size(sizes[bench->job], count - i);
         struct arena states = { 0 };
         if (bench->job == JOB_TRAIN)
-            train_step(bench, bench->sentences + i, size);
+            train_step(bench, bench->sentences + i, size, err);
         else
             encoder_run(&bench->encoder, bench->sentences + i, size, &states, err);
         arena_free(&states);
@@ -145,7 +147,9 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
         flops += bert_flops(&bench->model.config, bench->sentences[i].tokens.n_ids);
     const size_t tokens = count_tokens(bench, 0, bench->count), threads = cpu_describe().threads;
     const double gflops = (bench->job == JOB_TRAIN ? 3 : 1) * flops / seconds / 1e9;
-    const double rate = (double)tokens / seconds, peak = cli->dev->peak_gflops(cli->dev);
+    const double rate = (double)tokens / seconds, peak = cli->dev->peak_gflops(cli->dev, err);
+    if (err->failed)
+        return false;
     if (cli->json)
         return json_write_line(stdout,
                                json_pack("{ss sf sf sf sI sI sf sI}", "job", job_names[bench->job],

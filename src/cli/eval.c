@@ -94,7 +94,7 @@ static bool encode_test(struct eval *eval, const struct cli *cli, struct error *
         eval->layers[kind] = scorer_layer(kind, &eval->settings, model);
         taps_add(&taps, eval->layers[kind]);
     }
-    return model_load(model, cli->dev, taps_depth(&taps), err) &&
+    return model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
            fewshot_init(&eval->fewshot, model, taps, &eval->pool, eval->test.items,
                         eval->test.count, cli->progress, err);
 }

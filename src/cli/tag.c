@@ -85,7 +85,7 @@ static bool learn_examples(struct tag *tag, const struct cli *cli, struct error 
 
     struct bank bank = { 0 };
     struct examples examples;
-    bool ok = model_load(model, cli->dev, taps_depth(&taps), err) &&
+    bool ok = model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
               encoder_init(&tag->encoder, &model->bert, taps, err) &&
               bank_init(&bank, model, &tag->encoder, &tag->corpus, err) &&
               examples_all(&examples, &tag->corpus, tag->types.count, (enum labels)tag->labels,

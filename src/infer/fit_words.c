@@ -19,26 +19,47 @@ void fit_kernel(const struct device *dev, float *k, struct fit_words a, struct f
                 b.count);
 }
 
-/* vectors [words, dim] = the mean of each word's pieces. It goes a sentence at a time, so that many
- * examples need no second copy of their states. */
-static bool pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
-                       struct device_arena *scratch, struct error *err)
+/* vectors [words, dim] = the mean of each word's pieces. */
+static void pool_lot(float *vectors, uint32_t *shapes, struct fit_input lot, size_t n_tokens,
+                     const struct device *dev, struct error *err)
 {
-    const struct device *dev = scratch->dev;
-    size_t longest = 0;
-    for (size_t i = 0; i < input.count; i++)
-        longest = max_size(longest, input.sentences[i].tokens.n_ids);
-    float *states = device_floats(scratch, longest * input.dim, err);
-    struct range *pieces = device_alloc(scratch, longest, sizeof *pieces, err);
-    for (size_t i = 0, at = 0; i < input.count && !err->failed; i++) {
-        const struct tokens *tokens = &input.sentences[i].tokens;
-        dev->upload(dev, states, input.sentences[i].states[input.tap],
-                    tokens->n_ids * input.dim * sizeof *states);
-        dev->upload(dev, pieces, tokens->words, tokens->n_words * sizeof *pieces);
-        dev->upload(dev, shapes + at, tokens->shapes, tokens->n_words * sizeof *shapes);
-        dev->pool_forward(dev, vectors + at * input.dim, states, pieces, tokens->n_words,
-                          input.dim);
-        at += tokens->n_words;
+    struct arena arena = { 0 };
+    struct device_arena scratch = { .dev = dev };
+    struct range *pieces = arena_alloc(&arena, n_tokens, sizeof *pieces, err);
+    uint32_t *host_shapes = arena_alloc(&arena, n_tokens, sizeof *host_shapes, err), row = 0;
+    size_t n = 0;
+    for (size_t i = 0; i < lot.count && !err->failed; i++) {
+        const struct tokens *tokens = &lot.sentences[i].tokens;
+        for (size_t w = 0; w < tokens->n_words; w++, n++) {
+            pieces[n] = (struct range){ row + tokens->words[w].first, row + tokens->words[w].end };
+            host_shapes[n] = tokens->shapes[w];
+        }
+        row += (uint32_t)tokens->n_ids;
+    }
+    float *states = device_floats(&scratch, n_tokens * lot.dim, err);
+    const struct range *words = device_copy(&scratch, pieces, n, sizeof *pieces, err);
+    if (!err->failed) {
+        encodings_upload(dev, states, lot.sentences, lot.count, lot.tap, lot.dim);
+        dev->upload(dev, shapes, host_shapes, n * sizeof *shapes);
+        dev->pool_forward(dev, vectors, states, words, n, lot.dim);
+    }
+    device_arena_free(&scratch);
+    arena_free(&arena);
+}
+
+/* In lots, so that many examples need no second copy of their states. */
+static bool pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
+                       const struct device *dev, struct error *err)
+{
+    for (size_t next = 0, word = 0; next < input.count && !err->failed;) {
+        struct fit_input lot = { input.sentences + next, 0, .tap = input.tap, .dim = input.dim };
+        size_t n_tokens = 0, n_words = 0;
+        for (; next < input.count && n_tokens < dev->batch_tokens; next++, lot.count++) {
+            n_tokens += input.sentences[next].tokens.n_ids;
+            n_words += input.sentences[next].tokens.n_words;
+        }
+        pool_lot(vectors + word * input.dim, shapes + word, lot, n_tokens, dev, err);
+        word += n_words;
     }
     return !err->failed;
 }
@@ -62,7 +83,7 @@ bool fit_words_build(struct fit_words *words, struct fit_input input, struct dev
     words->features = device_floats(memory, n * words->width, err);
     words->shapes = device_alloc(memory, n, sizeof *words->shapes, err);
 
-    if (pool_words(vectors, words->shapes, input, &scratch, err)) {
+    if (pool_words(vectors, words->shapes, input, dev, err)) {
         if (input.set_moments)
             dev->moments(dev, input.moments, vectors, n, dim);
         dev->standardise_forward(dev, vectors, input.moments, n, dim);

@@ -20,6 +20,8 @@ typedef bool scorer_tag_fn(const struct scorer *scorer, struct query_group *grou
 scorer_prepare_fn paper_prepare, neighbor_prepare, fit_prepare;
 scorer_tag_fn paper_tag, neighbor_tag, fit_tag;
 
-/* dots [n, m] = rows [n, dim] times keys [m, dim]^T. Only the keys are on the device. */
-bool scorer_dots(const struct scorer *scorer, float *dots, const float *rows, size_t n,
-                 const float *keys, size_t m, struct error *err);
+/* The queries' states [n_tokens, dim] on the device. On failure: NULL. */
+const float *group_states(const struct scorer *scorer, struct query_group *group,
+                          struct error *err);
+/* A host copy of n floats. NULL on failure, and once err has failed. */
+float *group_download(struct query_group *group, const float *from, size_t n, struct error *err);

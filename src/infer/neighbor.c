@@ -8,20 +8,41 @@
 
 #define BLOCK_WORDS ((size_t)256)
 
+/* On the device. The example words are sorted by tag. */
 struct neighbor {
     size_t n_words;
-    uint32_t *tags;
-    float *vectors; /* device, [n_words, dim] */
+    float *vectors;        /* [n_words, dim] */
+    struct range *all;     /* one group: every word */
+    struct range *by_tag;  /* a group for each tag */
+    float *ones;           /* [n_words] */
+    uint32_t *row_of_ones; /* [BLOCK_WORDS], all 0 */
 };
 
-/* Returns the row after the last one written. */
-static float *copy_first_pieces(float *rows, const struct encoding *encoding,
+static const float *first_piece(const struct encoding *encoding, size_t word,
                                 const struct scorer *scorer)
 {
-    for (size_t i = 0; i < encoding->tokens.n_words; i++, rows += scorer->dim)
-        memcpy(rows, encoding->states[scorer->tap] + encoding->tokens.words[i].first * scorer->dim,
-               scorer->dim * sizeof *rows);
-    return rows;
+    return encoding->states[scorer->tap] + encoding->tokens.words[word].first * scorer->dim;
+}
+
+/* A counting sort: each group starts out empty, at its place, and grows. */
+static void sort_words(float *vectors, struct range *by_tag, const uint32_t *tags,
+                       const struct scorer *scorer, const struct bank *bank,
+                       const struct examples *examples)
+{
+    const struct neighbor *state = scorer->state;
+    for (size_t i = 0; i < state->n_words; i++)
+        by_tag[tags[i]].end++;
+    for (uint32_t tag = 0, at = 0; tag < tag_count(scorer->n_types); tag++) {
+        const uint32_t count = by_tag[tag].end;
+        by_tag[tag] = (struct range){ at, at };
+        at += count;
+    }
+    for (size_t i = 0; i < examples->count; i++) {
+        const struct encoding *encoding = &bank->plain[examples->items[i].index];
+        for (size_t word = 0; word < encoding->tokens.n_words; word++)
+            memcpy(vectors + by_tag[*tags++].end++ * scorer->dim,
+                   first_piece(encoding, word, scorer), scorer->dim * sizeof *vectors);
+    }
 }
 
 bool neighbor_prepare(struct scorer *scorer, struct bank *bank, const struct examples *examples,
@@ -30,61 +51,63 @@ bool neighbor_prepare(struct scorer *scorer, struct bank *bank, const struct exa
     struct neighbor *state = scorer->state = arena_alloc(&scorer->arena, 1, sizeof *state, err);
     if (!state || !bank_encode_sentences(bank, examples, err))
         return false;
-    state->tags = examples_tags(examples, bank->corpus, &state->n_words, &scorer->arena, err);
     struct arena scratch = { 0 };
-    const size_t size = state->n_words * scorer->dim;
-    float *vectors = arena_alloc(&scratch, size, sizeof *vectors, err), *row = vectors;
-    for (size_t i = 0; vectors && i < examples->count; i++)
-        row = copy_first_pieces(row, &bank->plain[examples->items[i].index], scorer);
-    state->vectors = device_copy(&scorer->memory, vectors, size, sizeof *vectors, err);
+    const uint32_t *tags = examples_tags(examples, bank->corpus, &state->n_words, &scratch, err);
+    const size_t n = state->n_words, n_tags = tag_count(scorer->n_types);
+    float *vectors = arena_alloc(&scratch, n * scorer->dim, sizeof *vectors, err);
+    float *ones = arena_alloc(&scratch, n, sizeof *ones, err);
+    struct range *by_tag = arena_alloc(&scratch, n_tags, sizeof *by_tag, err);
+    if (!err->failed)
+        sort_words(vectors, by_tag, tags, scorer, bank, examples);
+    for (size_t i = 0; ones && i < n; i++)
+        ones[i] = 1.0f;
+
+    struct device_arena *memory = &scorer->memory;
+    state->vectors = device_copy(memory, vectors, n * scorer->dim, sizeof *vectors, err);
+    state->all = device_copy(memory, &(struct range){ 0, (uint32_t)n }, 1, sizeof *by_tag, err);
+    state->by_tag = device_copy(memory, by_tag, n_tags, sizeof *by_tag, err);
+    state->ones = device_copy(memory, ones, n, sizeof *ones, err);
+    state->row_of_ones = device_alloc(memory, BLOCK_WORDS, sizeof *state->row_of_ones, err);
     arena_free(&scratch);
     return !err->failed;
 }
 
-/* Returns the winning tag's share of the mass. */
-static float choose_tag(uint32_t *tag, float *mass, size_t n_tags, const float *dots,
-                        const struct neighbor *state)
+/* Host [n_words, n_tags]: each tag's share of a query word's softmax. On failure: NULL. */
+static const float *tag_masses(const struct scorer *scorer, struct query_group *group,
+                               struct error *err)
 {
-    float largest = dots[0], sum = 0;
-    for (size_t j = 1; j < state->n_words; j++)
-        largest = dots[j] > largest ? dots[j] : largest;
-    memset(mass, 0, n_tags * sizeof *mass);
-    for (size_t j = 0; j < state->n_words; j++)
-        if (dots[j] > largest - 30) /* the rest are lost in rounding */
-            mass[state->tags[j]] += expf(dots[j] - largest);
-    *tag = TAG_OUTSIDE;
-    for (uint32_t t = 0; t < n_tags; t++) {
-        sum += mass[t];
-        *tag = mass[t] > mass[*tag] ? t : *tag;
+    const struct neighbor *state = scorer->state;
+    const struct device *dev = scorer->dev;
+    const size_t n = group->n_words, m = state->n_words, dim = scorer->dim;
+    const size_t n_tags = tag_count(scorer->n_types);
+    float *rows = arena_alloc(&group->arena, n * dim, sizeof *rows, err), *row = rows;
+    for (size_t i = 0; rows && i < group->count; i++)
+        for (size_t word = 0; word < group->queries[i].tokens.n_words; word++, row += dim)
+            memcpy(row, first_piece(&group->queries[i], word, scorer), dim * sizeof *row);
+    const float *vectors = device_copy(&group->memory, rows, n * dim, sizeof *rows, err);
+    float *dots = device_floats(&group->memory, min_size(n, BLOCK_WORDS) * m, err);
+    float *masses = device_floats(&group->memory, n * n_tags, err);
+    for (size_t first = 0; first < n && !err->failed; first += BLOCK_WORDS) {
+        const size_t count = min_size(BLOCK_WORDS, n - first);
+        dots_forward(dev, dots, vectors + first * dim, state->vectors, count, m, dim);
+        dev->top_softmax(dev, dots, (struct grouped){ count, m, 1, state->all }, SIZE_MAX, 1.0f);
+        dev->weighted_sums(dev, masses + first * n_tags, dots, state->ones, state->row_of_ones,
+                           (struct grouped){ count, m, n_tags, state->by_tag });
     }
-    return mass[*tag] / sum;
+    return group_download(group, masses, n * n_tags, err);
 }
 
 bool neighbor_tag(const struct scorer *scorer, struct query_group *group, struct error *err)
 {
-    const struct neighbor *state = scorer->state;
-    const size_t n = group->n_words, n_tags = tag_count(scorer->n_types);
-    struct arena *arena = &group->arena;
-    float *vectors = arena_alloc(arena, n * scorer->dim, sizeof *vectors, err), *row = vectors;
-    float *dots = arena_alloc(arena, min_size(n, BLOCK_WORDS) * state->n_words, sizeof *dots, err);
-    float *mass = arena_alloc(arena, BLOCK_WORDS * n_tags, sizeof *mass, err);
-    float *shares = arena_alloc(arena, n, sizeof *shares, err);
-    uint32_t *tags = arena_alloc(arena, n, sizeof *tags, err);
-    if (err->failed)
+    const size_t n_tags = tag_count(scorer->n_types);
+    uint32_t *tags = arena_alloc(&group->arena, group->n_words, sizeof *tags, err);
+    const float *masses = tag_masses(scorer, group, err);
+    if (!masses)
         return false;
-    for (size_t i = 0; i < group->count; i++)
-        row = copy_first_pieces(row, &group->queries[i], scorer);
-
-    for (size_t first = 0; first < n; first += BLOCK_WORDS) {
-        const size_t count = min_size(BLOCK_WORDS, n - first);
-        if (!scorer_dots(scorer, dots, vectors + first * scorer->dim, count, state->vectors,
-                         state->n_words, err))
-            return false;
-#pragma omp parallel for
-        for (size_t i = 0; i < count; i++)
-            shares[first + i] = choose_tag(&tags[first + i], mass + i * n_tags, n_tags,
-                                           dots + i * state->n_words, state);
-    }
+    for (size_t word = 0; word < group->n_words; word++)
+        for (uint32_t tag = 0; tag < n_tags; tag++)
+            if (masses[word * n_tags + tag] > masses[word * n_tags + tags[word]])
+                tags[word] = tag;
 
     /* An entity scores the least share among its words. */
     for (size_t i = 0, at = 0; i < group->count; at += group->queries[i++].tokens.n_words) {
@@ -92,8 +115,9 @@ bool neighbor_tag(const struct scorer *scorer, struct query_group *group, struct
         if (!tags_to_spans(found, tags + at, group->queries[i].tokens.n_words, false, err))
             return false;
         for (size_t s = 0; s < found->count; s++)
-            for (size_t word = found->items[s].first; word < found->items[s].end; word++)
-                found->items[s].score = fminf(found->items[s].score, shares[at + word]);
+            for (size_t word = at + found->items[s].first; word < at + found->items[s].end; word++)
+                found->items[s].score =
+                    fminf(found->items[s].score, masses[word * n_tags + tags[word]]);
     }
     return true;
 }

@@ -25,7 +25,7 @@ bool ridge_predict(float *scores, const struct ridge_model *model, struct fit_wo
         const size_t n = min_size(ROWS, queries.count - first);
         fit_kernel(dev, k, fit_words_slice(queries, first, n), model->keys);
         dots_forward(dev, part, k, model->coefficients, n, n_columns, m);
-        dev->download(dev, scores + first * n_columns, part, n * n_columns * sizeof *part);
+        dev->download(dev, scores + first * n_columns, part, n * n_columns * sizeof *part, err);
     }
     device_arena_free(&scratch);
     return !err->failed && check_finite(scores, queries.count * n_columns, err);
@@ -41,7 +41,7 @@ static bool copy_keys(struct ridge *ridge, const size_t *centres, struct device_
     uint32_t *shapes = arena_alloc(&arena, ridge->words.count, sizeof *shapes, err);
     uint32_t *key_shapes = arena_alloc(&arena, keys->count, sizeof *key_shapes, err);
     if (!err->failed)
-        dev->download(dev, shapes, ridge->words.shapes, ridge->words.count * sizeof *shapes);
+        dev->download(dev, shapes, ridge->words.shapes, ridge->words.count * sizeof *shapes, err);
     for (size_t i = 0; i < keys->count && !err->failed; i++) {
         const uint32_t word = (uint32_t)(centres ? centres[i] : i);
         rows[i] = (struct range){ word, word + 1 };
@@ -232,12 +232,12 @@ static void leave_out_exactly(struct ridge *ridge, float *targets, const struct 
     if (ridge->state != RIDGE_INVERTED)
         dev->cholesky_invert(dev, ridge->factor, n);
     ridge->state = RIDGE_INVERTED;
-    dev->download(dev, alpha, ridge->model.coefficients, b.n_columns * n * sizeof *alpha);
+    dev->download(dev, alpha, ridge->model.coefficients, b.n_columns * n * sizeof *alpha, err);
     for (const struct range *block = blocks; block < blocks + n_blocks; block++) {
         b.n = block->end - block->first;
         for (size_t i = 0, word = block->first; i < b.n; i++, word++) {
             dev->download(dev, b.inverse + i * b.n, ridge->factor + word * n + block->first,
-                          b.n * sizeof(float));
+                          b.n * sizeof(float), err);
             for (size_t j = 0; j < b.n_columns; j++)
                 b.alpha[i * b.n_columns + j] = alpha[j * n + word];
         }
@@ -281,8 +281,8 @@ static void leave_out_on_centres(struct ridge *ridge, float *targets, const stru
         const size_t row = block->first - start;
         b.n = block->end - block->first;
         dots_forward(dev, h, z + row * m, z + row * m, b.n, b.n, m);
-        dev->download(dev, b.inverse, h, b.n * b.n * sizeof *h);
-        dev->download(dev, b.alpha, fitted + row * b.n_columns, b.n * b.n_columns * sizeof *h);
+        dev->download(dev, b.inverse, h, b.n * b.n * sizeof *h, err);
+        dev->download(dev, b.alpha, fitted + row * b.n_columns, b.n * b.n_columns * sizeof *h, err);
         convert_block(b, targets + block->first * b.n_columns, ridge->precisions + block->first);
         subtract_residuals(targets + block->first * b.n_columns, b);
     }

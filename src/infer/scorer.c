@@ -125,17 +125,18 @@ void scorer_free(struct scorer *scorer)
     device_arena_free(&scorer->memory);
 }
 
-bool scorer_dots(const struct scorer *scorer, float *dots, const float *rows, size_t n,
-                 const float *keys, size_t m, struct error *err)
+const float *group_states(const struct scorer *scorer, struct query_group *group, struct error *err)
 {
-    const struct device *dev = scorer->dev;
-    struct device_arena memory = { .dev = dev };
-    const float *a = device_copy(&memory, rows, n * scorer->dim, sizeof *rows, err);
-    float *c = device_floats(&memory, n * m, err);
-    if (!err->failed) {
-        dots_forward(dev, c, a, keys, n, m, scorer->dim);
-        dev->download(dev, dots, c, n * m * sizeof *dots);
-    }
-    device_arena_free(&memory);
-    return !err->failed;
+    float *states = device_floats(&group->memory, group->n_tokens * scorer->dim, err);
+    if (states)
+        encodings_upload(scorer->dev, states, group->queries, group->count, scorer->tap,
+                         scorer->dim);
+    return states;
+}
+
+float *group_download(struct query_group *group, const float *from, size_t n, struct error *err)
+{
+    const struct device *dev = group->memory.dev;
+    float *host = err->failed ? NULL : arena_alloc(&group->arena, n, sizeof *host, err);
+    return host && dev->download(dev, host, from, n * sizeof *host, err) ? host : NULL;
 }

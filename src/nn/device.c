@@ -19,15 +19,10 @@ void *device_alloc(struct device_arena *arena, size_t count, size_t size, struct
 {
     if (!list_reserve(arena, arena->count + 1, err))
         return NULL;
-    void *memory =
-        count <= SIZE_MAX / 2 / size ? arena->dev->alloc(arena->dev, count * size) : NULL;
+    const size_t bytes = count <= SIZE_MAX / 2 / size ? count * size : SIZE_MAX / 2;
+    void *memory = arena->dev->alloc(arena->dev, bytes, err);
     if (memory)
         arena->items[arena->count++] = memory;
-    else
-        error_set(err,
-                  "%s: out of memory (%.0f MiB more needed); use a smaller model, shorter "
-                  "sentences or fewer of them",
-                  arena->dev->name, (double)count * (double)size / (1 << 20));
     return memory;
 }
 

@@ -2,7 +2,7 @@
  * is one implementation.
  *
  * Every array is device memory, which the host touches only through upload() and download(). Ops
- * never allocate, never fail, and need not finish before they return: download() waits for them.
+ * need not finish before they return: download() waits for them, and reports any that failed.
  * Matrices are dense and row-major. Outputs come first, and are overwritten unless marked +=. */
 #pragma once
 
@@ -10,20 +10,35 @@
 
 #include <stdint.h>
 
+#ifdef __CUDACC__
+#define NN_INLINE static inline __host__ __device__
+#else
+#define NN_INLINE static inline
+#endif
+
 #define NN_ALIGNMENT 256    /* bytes, of every allocation and parameter */
 #define NN_MAX_SENTENCE 512 /* tokens that may attend to each other */
 #define NN_MAX_SUPPORTS 256 /* of one type in an episode of span_loss */
+
+/* Of the products in linear layers. All else is fp32, the weights that training updates too. */
+enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16 };
 
 /* Rows [first, end) of a matrix. */
 struct range {
     uint32_t first, end;
 };
 
+NN_INLINE uint32_t range_size(struct range range)
+{
+    return range.end - range.first;
+}
+
 /* Sentences packed end to end, with no padding. */
 struct batch {
     size_t n_tokens, n_sentences;
     const uint32_t *ids;           /* [n_tokens] */
     const struct range *sentences; /* [n_sentences] */
+    size_t longest;                /* tokens in one sentence */
 };
 
 /* Element i is zeroed if dropout_bits(key, i) < rate * 2^32, and else divided by 1 - rate. The mask
@@ -33,7 +48,7 @@ struct dropout {
     float rate;
 };
 
-static inline uint32_t dropout_bits(uint64_t key, uint32_t index)
+NN_INLINE uint32_t dropout_bits(uint64_t key, uint32_t index)
 {
     uint32_t x = index + (uint32_t)key;
     x = (x ^ (x >> 16)) * 0x7feb352du;
@@ -50,6 +65,7 @@ struct tensor {
 struct linear {
     struct tensor weight, bias;
     size_t in, out;
+    void *packed; /* in inference, the device's own form of the weight may stand in for it */
 };
 
 /* LayerNorm. scale, shift: [dim]. */
@@ -63,6 +79,14 @@ struct norm {
 struct embeddings {
     struct tensor words, positions, types;
     size_t dim;
+};
+
+/* y = LayerNorm(dropout(x) + residual), all [rows, dim]; residual may be NULL. For backward, x is
+ * replaced by the standardised sum, and rstd [rows] gets 1 / its standard deviation. */
+struct norm_input {
+    float *x, *rstd;
+    const float *residual;
+    struct dropout dropout;
 };
 
 struct attention {
@@ -109,17 +133,29 @@ struct kernel {
     const uint32_t *row_classes, *col_classes;
 };
 
+/* A matrix [rows, cols] whose columns lie in groups, which may be empty. */
+struct grouped {
+    size_t rows, cols, n_groups;
+    const struct range *groups;
+};
+
 struct device {
     const char *name;
-    const void *state; /* the backend's own */
+    void *state; /* the backend's own */
+    enum precision precision;
+    size_t batch_tokens;  /* that keep it busy in inference; at least NN_MAX_SENTENCE */
+    size_t max_head_size; /* of attention */
 
-    void *(*alloc)(const struct device *dev, size_t bytes); /* zeroed; NULL if there is no room */
+    /* Zeroed. On failure: NULL, and err says why. */
+    void *(*alloc)(const struct device *dev, size_t bytes, struct error *err);
     void (*release)(const struct device *dev, void *memory);
+    /* Does not wait for earlier ops, and yet the host's array may change as soon as it returns. */
     void (*upload)(const struct device *dev, void *to, const void *from_host, size_t bytes);
-    void (*download)(const struct device *dev, void *to_host, const void *from, size_t bytes);
+    bool (*download)(const struct device *dev, void *to_host, const void *from, size_t bytes,
+                     struct error *err);
     void (*zero)(const struct device *dev, void *memory, size_t bytes);
-    /* Measures the fastest fp32 arithmetic of this device. */
-    double (*peak_gflops)(const struct device *dev);
+    /* Measures the fastest arithmetic of this device. */
+    double (*peak_gflops)(const struct device *dev, struct error *err);
 
     void (*gemm)(const struct device *dev, float *c, const float *a, const float *b,
                  struct gemm shape);
@@ -139,14 +175,20 @@ struct device {
     /* Zeroes all but the diagonal blocks, which together cover it. */
     void (*keep_blocks)(const struct device *dev, float *a, const struct range *blocks,
                         size_t n_blocks, size_t n);
-    /* From the lower triangle of A, the lower L with L L^T = A; NaN if A is not positive definite.
-     */
+    /* From the lower triangle of A, the lower L with L L^T = A. If A is not positive definite, L
+     * ends in NaN. */
     void (*cholesky)(const struct device *dev, float *a, size_t n);
     /* From that L, the whole of A^-1. */
     void (*cholesky_invert)(const struct device *dev, float *l, size_t n);
     /* b [rows, n] = b L^-1, or b L^-T. */
     void (*triangular_solve)(const struct device *dev, float *b, const float *l, size_t rows,
                              size_t n, bool transposed);
+
+    /* The bytes of layer->packed; 0 if the plain weight is as fast. */
+    size_t (*packed_size)(const struct device *dev, const struct linear *layer);
+    /* Uploads some of the weight's rows into layer->packed. */
+    void (*pack)(const struct device *dev, const struct linear *layer, const float *from_host,
+                 struct range rows);
 
     /* x: [rows, in]. y: [rows, out]. Backward adds to the layer's gradients, and to dx if asked. */
     void (*linear_forward)(const struct device *dev, float *y, const float *x,
@@ -161,19 +203,23 @@ struct device {
     void (*embed_backward)(const struct device *dev, const float *dy,
                            const struct embeddings *tables, const struct batch *batch);
 
-    /* y = LayerNorm(dropout(x) + residual), all [rows, dim]; residual may be NULL. For backward, x
-     * is replaced by the standardised sum, and rstd [rows] gets 1 / its standard deviation. */
-    void (*norm_forward)(const struct device *dev, float *y, float *x, float *rstd,
-                         const float *residual, const struct norm *layer, struct dropout dropout,
-                         size_t rows);
+    void (*norm_forward)(const struct device *dev, float *y, struct norm_input input,
+                         const struct norm *layer, size_t rows);
+    /* The same, with input.x = linear(x) first. */
+    void (*linear_norm_forward)(const struct device *dev, float *y, struct norm_input input,
+                                const float *x, const struct linear *linear,
+                                const struct norm *norm, size_t rows);
     /* Adds to the layer's gradients. d_residual may be dy; dx may not. */
     void (*norm_backward)(const struct device *dev, float *dx, float *d_residual, const float *dy,
                           const float *standardised, const float *rstd, const struct norm *layer,
                           struct dropout dropout, size_t rows);
 
-    /* y = x * Phi(x), the erf form. y may be x, and dx may be dy. */
-    void (*gelu_forward)(const struct device *dev, float *y, const float *x, size_t n);
-    void (*gelu_backward)(const struct device *dev, float *dx, const float *dy, const float *x,
+    /* y = gelu(u) for u = linear(x), where gelu(u) = u * Phi(u), the erf form. u is kept for
+     * backward unless it is NULL. */
+    void (*linear_gelu_forward)(const struct device *dev, float *y, float *u, const float *x,
+                                const struct linear *layer, size_t rows);
+    /* du may be dy. */
+    void (*gelu_backward)(const struct device *dev, float *du, const float *dy, const float *u,
                           size_t n);
 
     /* In place. It is its own backward. */
@@ -220,6 +266,18 @@ struct device {
     /* In place, from dot products [rows, cols]. Its backward is multiply(d, k, sharpness). */
     void (*kernel)(const struct device *dev, float *dots, struct kernel kernel, size_t rows,
                    size_t cols);
+
+    /* y [rows, n_groups] = the mean of each group's k largest; 0 for an empty group.
+     * k <= NN_MAX_SUPPORTS. */
+    void (*top_mean)(const struct device *dev, float *y, const float *x, struct grouped shape,
+                     size_t k);
+    /* In place: softmax(temperature * x) over each group's k largest, and 0 for the rest. Of equal
+     * values the first ranks higher. temperature >= 0, and k <= NN_MAX_SUPPORTS or k >= cols. */
+    void (*top_softmax)(const struct device *dev, float *x, struct grouped shape, size_t k,
+                        float temperature);
+    /* y [rows, n_groups] = each group's sum of x[r, j] * weights[weight_rows[r], j]. */
+    void (*weighted_sums)(const struct device *dev, float *y, const float *x, const float *weights,
+                          const uint32_t *weight_rows, struct grouped shape);
 
     /* Eq. 7-14 and their gradient.
      * dots: [tokens, 2, n_ways, n_supports], each query token with each <e>, then with each </e>.

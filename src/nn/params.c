@@ -5,10 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool params_add(struct params *params, struct tensor *tensor, const char *name, size_t rows,
-                size_t cols, struct error *err)
+bool params_add(struct params *params, struct param param, struct error *err)
 {
-    const struct param param = { .name = name, .rows = rows, .cols = cols, .tensor = tensor };
     return list_push(params, param, err);
 }
 
@@ -17,7 +15,7 @@ static void lay_out(struct params *params, bool matrices)
     const size_t step = NN_ALIGNMENT / sizeof(float);
     for (size_t i = 0; i < params->count; i++) {
         struct param *param = &params->items[i];
-        if ((param->rows > 0) != matrices)
+        if ((param->rows > 0) != matrices || param->packed_in)
             continue;
         param->offset = param->tensor ? (params->size + step - 1) / step * step : params->size;
         params->size = param->offset + param_size(param);
@@ -28,7 +26,7 @@ static void point_tensors(struct params *params)
 {
     for (size_t i = 0; i < params->count; i++) {
         const struct param *param = &params->items[i];
-        if (param->tensor)
+        if (param->tensor && !param->packed_in)
             *param->tensor = (struct tensor){
                 .value = params->values + param->offset,
                 .grad = params->grads ? params->grads + param->offset : NULL,
@@ -45,6 +43,26 @@ bool params_allocate(struct params *params, struct error *err)
     if (params->values)
         point_tensors(params);
     return params->values != NULL;
+}
+
+float *params_staging(const struct params *params, struct arena *arena, struct error *err)
+{
+    size_t largest = 0;
+    for (size_t i = 0; i < params->count; i++)
+        largest = max_size(largest, param_size(&params->items[i]));
+    return arena_alloc(arena, largest, sizeof(float), err);
+}
+
+void params_set(const struct params *params, const struct param *param, const float *values)
+{
+    const struct device *dev = params->memory.dev;
+    const struct range rows = { (uint32_t)param->first_row,
+                                (uint32_t)(param->first_row + param->rows) };
+    if (param->packed_in)
+        dev->pack(dev, param->packed_in, values, rows);
+    else
+        dev->upload(dev, params->values + param->offset, values,
+                    param_size(param) * sizeof *values);
 }
 
 bool params_start_training(struct params *params, struct error *err)
@@ -73,22 +91,22 @@ void params_step(struct params *params, struct adamw settings)
                n, params->n_decayed - first);
 }
 
-float params_grad_norm(const struct params *params)
+float params_grad_norm(const struct params *params, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     float squares;
-    dev->download(dev, &squares, params->grad_squares, sizeof squares);
-    return sqrtf(squares);
+    return dev->download(dev, &squares, params->grad_squares, sizeof squares, err) ? sqrtf(squares)
+                                                                                   : NAN;
 }
 
-uint64_t params_hash(uint64_t hash, const struct params *params)
+uint64_t params_hash(uint64_t hash, const struct params *params, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     float part[4096];
-    for (size_t at = 0; at < params->size; at += COUNT(part)) {
+    for (size_t at = 0; at < params->size && !err->failed; at += COUNT(part)) {
         const size_t bytes = min_size(COUNT(part), params->size - at) * sizeof *part;
-        dev->download(dev, part, params->values + at, bytes);
-        hash = hash_bytes(hash, part, bytes);
+        if (dev->download(dev, part, params->values + at, bytes, err))
+            hash = hash_bytes(hash, part, bytes);
     }
     return hash;
 }

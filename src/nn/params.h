@@ -9,6 +9,9 @@ struct param {
     size_t rows, cols;     /* a vector has rows = 0 */
     size_t offset;         /* in each buffer, in floats */
     struct tensor *tensor; /* kept pointing at the view; NULL if it continues the one before */
+    /* Unless NULL, it is in no buffer: it lives only as rows of this layer's packed weight. */
+    const struct linear *packed_in;
+    size_t first_row;
 };
 
 static inline size_t param_size(const struct param *param)
@@ -30,17 +33,20 @@ struct params {
 
 /* Declares a view. With no `tensor` it directly follows the last view of its kind, matrix or
  * vector: that is how Q, K and V keep their own names and are still one GEMM. */
-bool params_add(struct params *params, struct tensor *tensor, const char *name, size_t rows,
-                size_t cols, struct error *err);
+bool params_add(struct params *params, struct param param, struct error *err);
 /* Lays out the declared views and allocates their values, zeroed. */
 bool params_allocate(struct params *params, struct error *err);
+/* Host room for any one view. */
+float *params_staging(const struct params *params, struct arena *arena, struct error *err);
+/* Gives a view its values, from the host. */
+void params_set(const struct params *params, const struct param *param, const float *values);
 bool params_start_training(struct params *params, struct error *err);
 /* After that: stops training the first view. Its gradient becomes NULL. */
 void params_freeze_first(struct params *params);
 /* Clips, takes one AdamW step and zeroes the gradients. */
 void params_step(struct params *params, struct adamw settings);
 /* The gradient's length before clipping, in the last step. Waits for the device. */
-float params_grad_norm(const struct params *params);
+float params_grad_norm(const struct params *params, struct error *err);
 /* Folds the weights into a running hash. */
-uint64_t params_hash(uint64_t hash, const struct params *params);
+uint64_t params_hash(uint64_t hash, const struct params *params, struct error *err);
 void params_free(struct params *params);

@@ -10,28 +10,21 @@
 #define FORMAT "exner checkpoint"
 #define ANOTHER "restore the file, or use another checkpoint"
 
-/* Host room for any one tensor. */
-static float *staging(struct arena *arena, const struct params *params, struct error *err)
-{
-    size_t largest = 0;
-    for (size_t i = 0; i < params->count; i++)
-        largest = max_size(largest, param_size(&params->items[i]));
-    return arena_alloc(arena, largest, sizeof(float), err);
-}
-
 /* Writes one of the flat buffers as a dataset for each view. */
 static bool write_buffer(hid_t file, const char *group, const float *buffer,
                          const struct params *params, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     struct arena arena = { 0 };
-    float *host = staging(&arena, params, err);
+    float *host = params_staging(params, &arena, err);
     bool ok = host && h5_write_group(file, group);
     for (size_t i = 0; ok && i < params->count; i++) {
         const struct param *param = &params->items[i];
         const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
-        dev->download(dev, host, buffer + param->offset, param_size(param) * sizeof *host);
-        ok = name && h5_write_floats(file, name, host, param->rows, param->cols);
+        ok = name &&
+             dev->download(dev, host, buffer + param->offset, param_size(param) * sizeof *host,
+                           err) &&
+             h5_write_floats(file, name, host, param->rows, param->cols);
     }
     arena_free(&arena);
     return ok;
@@ -116,29 +109,35 @@ bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct name
            error_set(err, "%s: /vocabulary is missing or damaged; " ANOTHER, checkpoint->path);
 }
 
+static bool read_tensor(const struct checkpoint *checkpoint, float *values, const char *group,
+                        const struct param *param, struct error *err)
+{
+    char name[256];
+    snprintf(name, sizeof name, "%s/%s", group, param->name);
+    return h5_read_floats(checkpoint->file, name, values, param->rows, param->cols) ||
+           error_set(err, "%s: /%s is missing, damaged or of the wrong shape; " ANOTHER,
+                     checkpoint->path, name);
+}
+
+bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
+                            const struct param *param, struct error *err)
+{
+    return read_tensor(checkpoint, values, "weights", param, err);
+}
+
 static bool read_buffer(const struct checkpoint *checkpoint, const char *group, float *buffer,
                         const struct params *params, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     struct arena arena = { 0 };
-    float *host = staging(&arena, params, err);
+    float *host = params_staging(params, &arena, err);
     for (size_t i = 0; !err->failed && i < params->count; i++) {
         const struct param *param = &params->items[i];
-        const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
-        if (name && h5_read_floats(checkpoint->file, name, host, param->rows, param->cols))
+        if (read_tensor(checkpoint, host, group, param, err))
             dev->upload(dev, buffer + param->offset, host, param_size(param) * sizeof *host);
-        else
-            error_set(err, "%s: /%s/%s is missing, damaged or of the wrong shape; " ANOTHER,
-                      checkpoint->path, group, param->name);
     }
     arena_free(&arena);
     return !err->failed;
-}
-
-bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
-                             struct error *err)
-{
-    return read_buffer(checkpoint, "weights", params->values, params, err);
 }
 
 bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,

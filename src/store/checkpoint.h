@@ -32,9 +32,9 @@ struct checkpoint {
 bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err);
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
                                 struct error *err);
-/* Fills the views that `params` declares, which may be fewer than the file has. */
-bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
-                             struct error *err);
+/* values: host, of the view's size. */
+bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
+                            const struct param *param, struct error *err);
 bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,
                                struct error *err);
 void checkpoint_close(struct checkpoint *checkpoint);

@@ -64,7 +64,6 @@ static void prepare(struct objective *objective, const struct episode *episode)
     for (size_t i = 0; i < s->n; i++)
         s->host_y[i * s->c + s->words.host_tags[i]] = 1.0f;
     objective->dev->upload(objective->dev, s->y, s->host_y, s->n * s->c * sizeof(float));
-    objective->n_losses = s->n + (objective->anchor != NULL);
 }
 
 /* v [n, dim], as the scorer makes them. Leaves z, the moments and the lengths for backward. */
@@ -148,6 +147,7 @@ static void run(struct objective *objective, const float *hidden)
     leave_out_forward(dev, s);
 
     dev->tag_loss(dev, objective->losses, s->scores, s->y, LOSS_SCALE, n, s->c);
+    objective->n_losses = n + (objective->anchor != NULL);
 
     leave_out_backward(dev, s);
     dev->multiply(dev, s->d, s->k, -FIT_SHARPNESS, n * n);

@@ -25,7 +25,6 @@ static void prepare(struct objective *objective, const struct episode *episode)
 {
     struct neighbor_state *s = objective->state;
     episode_words_prepare(&s->words, objective, episode, FIRST_PIECE_AND_WAYS);
-    objective->n_losses = s->words.n_queries;
 }
 
 static void run(struct objective *objective, const float *hidden)
@@ -40,6 +39,7 @@ static void run(struct objective *objective, const float *hidden)
     dots_forward(dev, s->dots, s->vectors, s->vectors + split, queries, supports, dim);
     dev->neighbor_loss(dev, objective->losses, s->dots, s->words.tags, queries, supports,
                        1.0f / (float)queries);
+    objective->n_losses = queries;
     dots_backward(dev, s->d_vectors, s->d_vectors + split, s->dots, s->vectors, s->vectors + split,
                   queries, supports, dim);
     dev->pool_backward(dev, objective->pass.gradient, s->d_vectors, s->words.pieces,

@@ -2,6 +2,8 @@
 
 #include "base/random.h"
 
+#include <math.h>
+
 static const struct objective_method *const methods[] = {
     [OBJECTIVE_FIT] = &fit_method,
     [OBJECTIVE_SPAN] = &span_method,
@@ -65,39 +67,42 @@ const float *objective_run_anchor(struct objective *objective)
     return bert_forward(&objective->anchor_pass);
 }
 
-void objective_run(struct objective *objective, const struct episode *episode, size_t step)
+void objective_prepare(struct objective *objective, const struct episode *episode, size_t step)
 {
-    const struct objective_method *method = methods[objective->settings->objective];
+    bert_pass_clear(&objective->pass);
+    objective->pass.dropout_key = rng_stream(objective->settings->seed, RNG_DROPOUT, step).key;
+    methods[objective->settings->objective]->prepare(objective, episode);
+}
+
+void objective_run(struct objective *objective)
+{
     const struct device *dev = objective->dev;
     struct bert_pass *pass = &objective->pass;
-    bert_pass_clear(pass);
-    pass->dropout_key = rng_stream(objective->settings->seed, RNG_DROPOUT, step).key;
-    method->prepare(objective, episode);
-
     const float *hidden = bert_forward(pass);
     dev->zero(dev, pass->gradient, pass->batch.n_tokens * pass->bert->config.dim * sizeof(float));
-    method->run(objective, hidden);
+    methods[objective->settings->objective]->run(objective, hidden);
     bert_backward(pass);
 }
 
-double objective_loss(struct objective *objective)
+double objective_loss(struct objective *objective, struct error *err)
 {
     const struct device *dev = objective->dev;
-    dev->download(dev, objective->host_losses, objective->losses,
-                  objective->n_losses * sizeof(float));
+    if (!dev->download(dev, objective->host_losses, objective->losses,
+                       objective->n_losses * sizeof(float), err))
+        return NAN;
     double loss = 0;
     for (size_t i = 0; i < objective->n_losses; i++)
         loss += (double)objective->host_losses[i];
     return loss;
 }
 
-double objective_probe(struct objective *objective)
+double objective_probe(struct objective *objective, struct error *err)
 {
     struct bert_pass *pass = &objective->pass;
     objective->dev->sum_squares(objective->dev, objective->losses, bert_forward(pass),
                                 pass->batch.n_tokens * pass->bert->config.dim);
     objective->n_losses = 1;
-    return objective_loss(objective);
+    return objective_loss(objective, err);
 }
 
 void objective_free(struct objective *objective)

@@ -31,16 +31,18 @@ struct objective {
 bool objective_init(struct objective *objective, const struct model *model,
                     const struct bert *anchor, const struct train_settings *settings,
                     struct episode_limits limits, struct error *err);
+/* Builds a step's batch. It does not wait for the device, which may still run the step before. */
+void objective_prepare(struct objective *objective, const struct episode *episode, size_t step);
 /* Forward and backward: adds to the weights' gradients. Nothing is read back from the device. */
-void objective_run(struct objective *objective, const struct episode *episode, size_t step);
+void objective_run(struct objective *objective);
 /* The loss of the last run. Waits for the device. */
-double objective_loss(struct objective *objective);
-/* Encodes the last batch again, and gives the size of the output. Replaces the losses. */
-double objective_probe(struct objective *objective);
+double objective_loss(struct objective *objective, struct error *err);
+/* Encodes the prepared batch, and gives the size of the output. Replaces the losses. */
+double objective_probe(struct objective *objective, struct error *err);
 void objective_free(struct objective *objective);
 
 /* What each method provides. `prepare` fills the batch and uploads what `run` needs. `run` writes
- * the losses, and adds the gradient of the hidden states to pass.gradient. */
+ * the losses with their count, and adds the gradient of the hidden states to pass.gradient. */
 struct objective_method {
     bool (*init)(struct objective *objective, struct error *err);
     void (*prepare)(struct objective *objective, const struct episode *episode);

@@ -103,8 +103,8 @@ static void prepare(struct objective *objective, const struct episode *episode)
                 set_targets(s->host_targets + row * 2 * n_ways + way, episode, query, way, binary);
     }
     s->n_query_tokens = pass->batch.n_tokens;
-    objective->n_losses = episode->n_queries * n_ways;
-    set_weights(s->host_weights, objective->n_losses, objective->settings->negative_share);
+    const size_t n_pairs = episode->n_queries * n_ways;
+    set_weights(s->host_weights, n_pairs, objective->settings->negative_share);
 
     for (size_t i = 0; i < supports; i++) {
         const struct mention mention = episode->supports[i];
@@ -120,7 +120,7 @@ static void prepare(struct objective *objective, const struct episode *episode)
 
     dev->upload(dev, s->markers, s->host_markers, 2 * supports * sizeof *s->markers);
     dev->upload(dev, s->targets, s->host_targets, s->n_query_tokens * 2 * n_ways * sizeof(float));
-    dev->upload(dev, s->weights, s->host_weights, objective->n_losses * sizeof(float));
+    dev->upload(dev, s->weights, s->host_weights, n_pairs * sizeof(float));
     s->loss = (struct span_loss){
         .n_queries = episode->n_queries,
         .n_ways = n_ways,
@@ -151,6 +151,7 @@ static void run(struct objective *objective, const float *hidden)
     dots_forward(dev, s->cosines, s->wholes, s->wholes + split, queries, supports, dim);
 
     dev->span_loss(dev, objective->losses, s->d_dots, s->d_cosines, s->dots, s->cosines, &s->loss);
+    objective->n_losses = queries * s->loss.n_ways;
 
     dots_backward(dev, s->d_wholes, s->d_wholes + split, s->d_cosines, s->wholes, s->wholes + split,
                   queries, supports, dim);

@@ -64,17 +64,18 @@ static bool load_weights(struct run *run, const struct device *dev, struct error
         run->folder.resuming
             ? model->config.n_layers
             : scorer_layer(scorer_for(objective_names[settings->objective]), &wanted, model);
-    if (!model_load(model, dev, depth, err) || !params_start_training(&model->bert.params, err))
+    if (!model_load(model, dev, depth, WEIGHTS_PLAIN, err) ||
+        !params_start_training(&model->bert.params, err))
         return false;
     if (settings->freeze_words)
         params_freeze_first(&model->bert.params);
     if (!has_anchor(settings))
         return true;
     if (!model_open(&run->anchor, settings->model, run->hooks->progress, err) ||
-        !model_load(&run->anchor, dev, depth, err))
+        !model_load(&run->anchor, dev, depth, WEIGHTS_PLAIN, err))
         return false;
-    run->data_hash = params_hash(run->data_hash, &run->anchor.bert.params);
-    return true;
+    run->data_hash = params_hash(run->data_hash, &run->anchor.bert.params, err);
+    return !err->failed;
 }
 
 /* With only best.h5 to go on from, the run starts afresh, and must beat that one to replace it. */
@@ -132,7 +133,15 @@ static bool check_finite(const struct run *run, size_t step, const char *what, d
                                         run->settings->out, step, what);
 }
 
-/* Returns the step's line of the log; NULL on failure. */
+static void prepare_step(struct run *run, size_t step)
+{
+    const struct train_settings *settings = run->settings;
+    episode_draw(&run->episode, run->sources, settings->train.count, settings, step);
+    objective_prepare(&run->objective, &run->episode, step);
+}
+
+/* Takes the prepared step, and prepares the next while the device works. Returns the step's line
+ * of the log; NULL on failure. */
 static json_t *take_step(struct run *run, struct step_report *report, struct error *err)
 {
     const struct train_settings *settings = run->settings;
@@ -146,19 +155,21 @@ static json_t *take_step(struct run *run, struct step_report *report, struct err
         .clip = (float)settings->clip,
         .step = report->step,
     };
-    episode_draw(&run->episode, run->sources, settings->train.count, settings, report->step);
-    objective_run(&run->objective, &run->episode, report->step);
+    report->tokens = run->objective.pass.batch.n_tokens;
+    objective_run(&run->objective);
     params_step(params, adamw);
+    if (report->step < settings->steps)
+        prepare_step(run, report->step + 1);
 
-    report->loss = objective_loss(&run->objective);
-    const double grad_norm = params_grad_norm(params);
+    report->loss = objective_loss(&run->objective, err);
+    const double grad_norm = params_grad_norm(params, err);
     if (!check_finite(run, report->step, "loss", report->loss, err) ||
         !check_finite(run, report->step, "gradient", grad_norm, err))
         return NULL;
     run->state.step = report->step;
     return json_pack("{sI sf sf sf sI}", "step", (json_int_t)report->step, "loss", report->loss,
                      "lr", (double)adamw.lr, "grad_norm", grad_norm, "tokens",
-                     (json_int_t)run->objective.pass.batch.n_tokens);
+                     (json_int_t)report->tokens);
 }
 
 /* The mean over the dev files. */
@@ -188,12 +199,14 @@ static bool run_steps(struct run *run, struct error *err)
         hooks->on_start();
     const double start = clock_seconds();
     double tokens = 0, step_seconds = 0;
+    if (first < last)
+        prepare_step(run, first + 1);
     for (bool stop = first >= last; !stop;) {
         struct step_report report = { run->state.step + 1, settings->steps, .dev_f1 = -1 };
         const double before = clock_seconds();
         json_t *record = take_step(run, &report, err);
         step_seconds += clock_seconds() - before;
-        tokens += (double)run->objective.pass.batch.n_tokens;
+        tokens += (double)report.tokens;
 
         const bool due = report.step == settings->steps ||
                          (settings->save_every > 0 && report.step % settings->save_every == 0);
@@ -201,7 +214,8 @@ static bool run_steps(struct run *run, struct error *err)
         report.saved = due || stop;
         /* The loss was that of the weights before the step, so it says nothing of those saved. */
         if (!err->failed && report.saved)
-            check_finite(run, report.step, "model's output", objective_probe(&run->objective), err);
+            check_finite(run, report.step, "model's output", objective_probe(&run->objective, err),
+                         err);
         if (!err->failed && due && settings->dev.count > 0 && validate(run, &report, err))
             json_put(&record, "dev_f1", json_real(json_round(report.dev_f1, 2)));
         if (err->failed) {

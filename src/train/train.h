@@ -6,7 +6,7 @@
 #include <signal.h>
 
 struct step_report {
-    size_t step, steps;
+    size_t step, steps, tokens;
     double loss, tokens_per_second, seconds_left;
     bool saved, best;
     double dev_f1; /* negative unless this step was validated */

@@ -10,34 +10,47 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static void *cpu_alloc(const struct device *dev, size_t bytes)
+void *cpu_alloc(const struct device *dev, size_t bytes, struct error *err)
 {
     (void)dev;
     /* Huge pages spare the weights most of their page faults and TLB misses. */
     const size_t huge_page = (size_t)2 << 20;
     const bool huge = bytes >= 4 * huge_page;
     void *memory;
-    if (posix_memalign(&memory, huge ? huge_page : NN_ALIGNMENT, max_size(bytes, 1)) != 0)
+    if (posix_memalign(&memory, huge ? huge_page : NN_ALIGNMENT, max_size(bytes, 1)) != 0) {
+        error_set(err,
+                  "cpu: out of memory (%.0f MiB more needed); use a smaller model, shorter "
+                  "sentences or fewer of them",
+                  (double)bytes / (1 << 20));
         return NULL;
+    }
     if (huge)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memset(memory, 0, bytes);
 }
 
-static void cpu_release(const struct device *dev, void *memory)
+void cpu_release(const struct device *dev, void *memory)
 {
     (void)dev;
     free(memory);
 }
 
-static void cpu_copy(const struct device *dev, void *to, const void *from, size_t bytes)
+void cpu_upload(const struct device *dev, void *to, const void *from, size_t bytes)
 {
     (void)dev;
     if (bytes > 0)
         memcpy(to, from, bytes);
 }
 
-static void cpu_zero(const struct device *dev, void *memory, size_t bytes)
+bool cpu_download(const struct device *dev, void *to, const void *from, size_t bytes,
+                  struct error *err)
+{
+    (void)err;
+    cpu_upload(dev, to, from, bytes);
+    return true;
+}
+
+void cpu_zero(const struct device *dev, void *memory, size_t bytes)
 {
     (void)dev;
     memset(memory, 0, bytes);
@@ -45,18 +58,16 @@ static void cpu_zero(const struct device *dev, void *memory, size_t bytes)
 
 /* The best of several tries at a loop of multiply-adds, and at a large GEMM, which wins where
  * OpenBLAS has wider instructions than our kernels do. */
-static double cpu_peak_gflops(const struct device *dev)
+double cpu_peak_gflops(const struct device *dev, struct error *err)
 {
     const size_t side = 1024;
-    float *matrices = cpu_alloc(dev, 2 * side * side * sizeof *matrices);
+    float *matrices = cpu_alloc(dev, 2 * side * side * sizeof *matrices, err);
     double best = 0;
-    for (int attempt = 0; attempt < 8; attempt++) {
+    for (int attempt = 0; matrices && attempt < 8; attempt++) {
         double start = clock_seconds(), operations = 0;
 #pragma omp parallel reduction(+ : operations)
         operations += kernels_of(dev)->spin((size_t)1 << 23);
         best = fmax(best, operations / (clock_seconds() - start));
-        if (!matrices)
-            continue;
         start = clock_seconds();
         cpu_gemm(dev, matrices + side * side, matrices, matrices,
                  (struct gemm){ .m = side, .n = side, .k = side });
@@ -66,12 +77,12 @@ static double cpu_peak_gflops(const struct device *dev)
     return best / 1e9;
 }
 
+#define BATCH_TOKENS 1024 /* enough rows for GEMM, and few enough to stay in cache */
 #define ENTRY(name) .name = cpu_##name,
 #define CPU_DEVICE(kernels)                                                                        \
     {                                                                                              \
-        .name = "cpu", .state = &(kernels), .alloc = cpu_alloc, .release = cpu_release,            \
-        .upload = cpu_copy, .download = cpu_copy, .zero = cpu_zero,                                \
-        .peak_gflops = cpu_peak_gflops, CPU_OPS(ENTRY)                                             \
+        .name = "cpu", .state = (void *)&(kernels), .batch_tokens = BATCH_TOKENS,                  \
+        .max_head_size = SIZE_MAX, DEVICE_OPS(ENTRY)                                               \
     }
 
 const struct device *cpu_portable_device(void)

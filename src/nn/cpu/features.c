@@ -36,7 +36,7 @@ void cpu_unit_forward(const struct device *dev, float *x, float *inverse, size_t
 #pragma omp parallel for
     for (size_t r = 0; r < rows; r++) {
         float *row = x + r * dim;
-        const float factor = 1.0f / sqrtf(kernels_of(dev)->dot(row, row, dim) + 1e-12f);
+        const float factor = 1.0f / sqrtf(kernels_of(dev)->dot(row, row, dim) + UNIT_EPSILON);
         for (size_t j = 0; j < dim; j++)
             row[j] *= factor;
         inverse[r] = factor;
@@ -73,7 +73,7 @@ void cpu_moments(const struct device *dev, float *moments, const float *x, size_
             const double mean = sums[j] / (double)rows;
             moments[first + j] = (float)mean;
             moments[dim + first + j] =
-                (float)(1 / sqrt(squares[j] / (double)rows - mean * mean + 1e-5));
+                (float)(1 / sqrt(squares[j] / (double)rows - mean * mean + VARIANCE_EPSILON));
         }
     }
 }
@@ -105,32 +105,21 @@ void cpu_standardise_backward(const struct device *dev, float *gradient, const f
     }
 }
 
-/* Side 0 is the left one, and grows from a sentence's first word; side 1 grows from its last. */
-static size_t word_at(struct range words, size_t side, size_t distance)
-{
-    return side == 0 ? words.first + distance : words.end - 1 - distance;
-}
-
-/* Where that side of a word lies in x. */
-static size_t side_at(size_t word, size_t side, size_t dim)
-{
-    return (3 * word + 1 + side) * dim;
-}
-
 /* sum[word] = v[the word before] + decay * sum[the word before] */
 static void side_forward(const struct device *dev, float *x, float *inverse, const float *v,
                          struct context shape, struct range words, size_t side)
 {
     const size_t dim = shape.dim;
     for (size_t i = 0; i < words.end - words.first; i++) {
-        float *sum = x + side_at(word_at(words, side, i), side, dim);
-        const size_t before = word_at(words, side, i - 1); /* unused at the edge */
+        float *sum = x + context_side(context_word(words, side, i), side, dim);
+        const size_t before = context_word(words, side, i - 1); /* unused at the edge */
         for (size_t j = 0; j < dim; j++)
-            sum[j] = i ? v[before * dim + j] + shape.decay * x[side_at(before, side, dim) + j] : 0;
+            sum[j] =
+                i ? v[before * dim + j] + shape.decay * x[context_side(before, side, dim) + j] : 0;
     }
     for (size_t word = words.first; word < words.end; word++) {
-        float *sum = x + side_at(word, side, dim);
-        const float factor = 1.0f / sqrtf(kernels_of(dev)->dot(sum, sum, dim) + 1e-12f);
+        float *sum = x + context_side(word, side, dim);
+        const float factor = 1.0f / sqrtf(kernels_of(dev)->dot(sum, sum, dim) + UNIT_EPSILON);
         for (size_t j = 0; j < dim; j++)
             sum[j] *= factor * shape.side_weight;
         inverse[2 * word + side] = factor;
@@ -144,11 +133,11 @@ static void side_backward(const struct device *dev, float *dv, float *dx, const 
     const size_t dim = shape.dim, length = words.end - words.first;
     const float weight = shape.side_weight;
     for (size_t i = length; i-- > 1;) {
-        const size_t word = word_at(words, side, i), before = word_at(words, side, i - 1);
-        const float *y = x + side_at(word, side, dim);
-        float *d_sum = dx + side_at(word, side, dim);
+        const size_t word = context_word(words, side, i), before = context_word(words, side, i - 1);
+        const float *y = x + context_side(word, side, dim);
+        float *d_sum = dx + context_side(word, side, dim);
         const float *d_next =
-            i + 1 < length ? dx + side_at(word_at(words, side, i + 1), side, dim) : NULL;
+            i + 1 < length ? dx + context_side(context_word(words, side, i + 1), side, dim) : NULL;
         const float along = kernels_of(dev)->dot(d_sum, y, dim) / (weight * weight);
         for (size_t j = 0; j < dim; j++) {
             d_sum[j] = (d_sum[j] - y[j] * along) * weight * inverse[2 * word + side] +

@@ -1,7 +1,7 @@
 /* The inner loops of the CPU ops, on one thread. There is one table for each instruction set. */
 #pragma once
 
-#include "nn/device.h"
+#include "nn/ops.h"
 
 /* A strided matrix: element (i, j) is at[i * row_step + j * col_step]. */
 struct view {
@@ -15,11 +15,6 @@ struct small_gemm {
     struct view a, b;
     float scale;
     bool add;
-};
-
-/* What is the same for every weight in one AdamW step. */
-struct adamw_factors {
-    float grad_scale, beta1, beta2, keep, step_size, inverse_root_c2, epsilon;
 };
 
 struct cpu_kernels {

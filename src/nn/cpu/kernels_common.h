@@ -29,7 +29,7 @@ static inline void gelu_backward(float *dx, const float *dy, const float *x, siz
 
 static inline void drop(float *y, const float *x, struct dropout dropout, size_t first, size_t n)
 {
-    const uint32_t threshold = (uint32_t)((double)dropout.rate * 0x1p32);
+    const uint32_t threshold = dropout_threshold(dropout);
     const float scale = 1.0f / (1.0f - dropout.rate);
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
@@ -145,17 +145,8 @@ static inline void kernel_row(float *dots, struct kernel kernel, uint32_t row_cl
 static inline void adamw(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n)
 {
 #pragma omp simd
-    for (size_t i = 0; i < n; i++) {
-        const float grad = g[i] * f.grad_scale;
-        const float first = f.beta1 * m[i] + (1.0f - f.beta1) * grad;
-        const float second = f.beta2 * v[i] + (1.0f - f.beta2) * grad * grad;
-        w[i] =
-            w[i] * f.keep - f.step_size * first / (sqrtf(second) * f.inverse_root_c2 + f.epsilon);
-        /* The moments of a rare word decay into denormal numbers, which are slow. */
-        m[i] = fabsf(first) < 1e-30f ? 0.0f : first;
-        v[i] = second < 1e-36f ? 0.0f : second;
-        g[i] = 0;
-    }
+    for (size_t i = 0; i < n; i++)
+        adamw_update(w + i, g + i, m + i, v + i, &f);
 }
 
 #define COMMON_KERNELS                                                                             \

@@ -1,36 +1,13 @@
-/* The encoder's layers, attention aside. */
+/* The encoder's embeddings, norms and elementwise ops. */
 #include "nn/cpu/ops.h"
 
-#include <string.h>
-
-static void add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
-                            size_t rows, size_t cols)
+void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
+                         size_t rows, size_t cols)
 {
 #pragma omp parallel for
     for (size_t j = 0; j < cols; j += COLUMN_BLOCK)
         kernels_of(dev)->column_sums(sums + j, a + j, b ? b + j : NULL, rows,
                                      min_size(COLUMN_BLOCK, cols - j), cols);
-}
-
-void cpu_linear_forward(const struct device *dev, float *y, const float *x,
-                        const struct linear *layer, size_t rows)
-{
-#pragma omp parallel for
-    for (size_t i = 0; i < rows; i++)
-        memcpy(y + i * layer->out, layer->bias.value, layer->out * sizeof *y);
-    cpu_gemm(dev, y, x, layer->weight.value,
-             (struct gemm){ rows, layer->out, layer->in, .transpose_b = true, .add = true });
-}
-
-/* d weight += dy^T x;  d bias += dy's column sums;  dx = dy weight */
-void cpu_linear_backward(const struct device *dev, float *dx, const float *dy, const float *x,
-                         const struct linear *layer, size_t rows, bool add_to_dx)
-{
-    add_column_sums(dev, layer->bias.grad, dy, NULL, rows, layer->out);
-    cpu_gemm(dev, layer->weight.grad, dy, x,
-             (struct gemm){ layer->out, layer->in, rows, .transpose_a = true, .add = true });
-    cpu_gemm(dev, dx, dy, layer->weight.value,
-             (struct gemm){ rows, layer->in, layer->out, .add = add_to_dx });
 }
 
 void cpu_embed_forward(const struct device *dev, float *y, const struct embeddings *tables,
@@ -72,20 +49,21 @@ void cpu_embed_backward(const struct device *dev, const float *dy, const struct 
                     add_row(tables->words.grad + batch->ids[t] * dim + j, row, n);
             }
         }
-    add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, dim);
+    cpu_add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, dim);
 }
 
-void cpu_norm_forward(const struct device *dev, float *y, float *x, float *rstd,
-                      const float *residual, const struct norm *layer, struct dropout dropout,
-                      size_t rows)
+void cpu_norm_forward(const struct device *dev, float *y, struct norm_input input,
+                      const struct norm *layer, size_t rows)
 {
     const struct cpu_kernels *kernels = kernels_of(dev);
 #pragma omp parallel for
     for (size_t i = 0; i < rows; i++) {
         const size_t at = i * layer->dim;
-        if (dropout.rate > 0)
-            kernels->dropout(x + at, x + at, dropout, at, layer->dim);
-        rstd[i] = kernels->norm(y + at, x + at, residual ? residual + at : NULL, layer);
+        float *x = input.x + at;
+        if (input.dropout.rate > 0)
+            kernels->dropout(x, x, input.dropout, at, layer->dim);
+        input.rstd[i] =
+            kernels->norm(y + at, x, input.residual ? input.residual + at : NULL, layer);
     }
 }
 
@@ -94,8 +72,8 @@ void cpu_norm_backward(const struct device *dev, float *dx, float *d_residual, c
                        struct dropout dropout, size_t rows)
 {
     const struct cpu_kernels *kernels = kernels_of(dev);
-    add_column_sums(dev, layer->scale.grad, dy, standardised, rows, layer->dim);
-    add_column_sums(dev, layer->shift.grad, dy, NULL, rows, layer->dim);
+    cpu_add_column_sums(dev, layer->scale.grad, dy, standardised, rows, layer->dim);
+    cpu_add_column_sums(dev, layer->shift.grad, dy, NULL, rows, layer->dim);
 #pragma omp parallel for
     for (size_t i = 0; i < rows; i++) {
         const size_t at = i * layer->dim;
@@ -104,19 +82,12 @@ void cpu_norm_backward(const struct device *dev, float *dx, float *d_residual, c
     }
 }
 
-void cpu_gelu_forward(const struct device *dev, float *y, const float *x, size_t n)
-{
-#pragma omp parallel for
-    for (size_t at = 0; at < n; at += CHUNK)
-        kernels_of(dev)->gelu(y + at, x + at, min_size(CHUNK, n - at));
-}
-
-void cpu_gelu_backward(const struct device *dev, float *dx, const float *dy, const float *x,
+void cpu_gelu_backward(const struct device *dev, float *du, const float *dy, const float *u,
                        size_t n)
 {
 #pragma omp parallel for
     for (size_t at = 0; at < n; at += CHUNK)
-        kernels_of(dev)->gelu_backward(dx + at, dy + at, x + at, min_size(CHUNK, n - at));
+        kernels_of(dev)->gelu_backward(du + at, dy + at, u + at, min_size(CHUNK, n - at));
 }
 
 void cpu_dropout(const struct device *dev, float *x, struct dropout dropout, size_t n)

@@ -18,15 +18,11 @@ static float softmax_loss(const struct cpu_kernels *kernels, float *logits, cons
     return log_sum - hit;
 }
 
-/* Eq. 12-13, on sigmoids: the sum of log(1 + e^x) - target * x. */
 static float sigmoid_loss(float *logits, const float *targets, size_t step, size_t n)
 {
     float loss = 0;
-    for (size_t i = 0; i < n; i++) {
-        const float x = logits[i], target = targets[i * step];
-        loss += fmaxf(x, 0) + log1pf(expf(-fabsf(x))) - target * x;
-        logits[i] = 1.0f / (1.0f + expf(-x)) - target;
-    }
+    for (size_t i = 0; i < n; i++)
+        loss += sigmoid_loss_at(logits + i, targets[i * step]);
     return loss;
 }
 

@@ -3,29 +3,12 @@
 
 #include "nn/cpu/kernels.h"
 
-/* clang-format off */
-#define CPU_OPS(X) \
-    /* layers.c */ \
-    X(linear_forward) X(linear_backward) X(embed_forward) X(embed_backward) X(norm_forward) \
-    X(norm_backward) X(gelu_forward) X(gelu_backward) X(dropout) \
-    /* attention.c */ \
-    X(attention_forward) X(attention_backward) \
-    /* algebra.c */ \
-    X(gemm) X(add_gram) X(scale) X(add) X(multiply) X(scale_rows) X(add_diagonal) \
-    X(keep_blocks) X(cholesky) X(cholesky_invert) X(triangular_solve) \
-    /* features.c */ \
-    X(pool_forward) X(pool_backward) X(unit_forward) X(unit_backward) X(moments) \
-    X(standardise_forward) X(standardise_backward) X(context_forward) X(context_backward) \
-    X(kernel) \
-    /* losses.c */ \
-    X(span_loss) X(neighbor_loss) X(tag_loss) \
-    /* optimizer.c */ \
-    X(sum_squares) X(adamw)
-/* clang-format on */
+#define DECLARE_CPU_OP(name) DECLARE_OP(name, cpu_##name)
+DEVICE_OPS(DECLARE_CPU_OP)
 
-/* Declares cpu_NAME with the type of the table's entry. */
-#define DECLARE_OP(name) __typeof__(*((struct device *)0)->name) cpu_##name;
-CPU_OPS(DECLARE_OP)
+/* sums[j] += the sum over i of a[i, j], times b[i, j] unless b is NULL. */
+void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
+                         size_t rows, size_t cols);
 
 /* Elementwise work is dealt to threads in chunks of this many floats. */
 #define CHUNK ((size_t)4096)

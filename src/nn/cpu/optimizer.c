@@ -26,24 +26,13 @@ static void step_range(const struct device *dev, struct tensor weights, float *m
                                min_size(CHUNK, end - at));
 }
 
-/* With c = 1 - beta^step:  w = w (1 - lr * decay) - lr / c1 * m / (sqrt(v / c2) + epsilon) */
 void cpu_adamw(const struct device *dev, struct tensor weights, float *m, float *v,
                const float *grad_squares, struct adamw settings, size_t n, size_t n_decayed)
 {
     if (!isfinite(*grad_squares))
         return;
-    const float room = settings.clip / (sqrtf(*grad_squares) + 1e-6f);
-    const double c1 = 1 - pow(settings.beta1, (double)settings.step);
-    const double c2 = 1 - pow(settings.beta2, (double)settings.step);
-    struct adamw_factors factors = {
-        .grad_scale = settings.clip > 0 && room < 1 ? room : 1.0f,
-        .beta1 = settings.beta1,
-        .beta2 = settings.beta2,
-        .keep = 1.0f - settings.lr * settings.weight_decay,
-        .step_size = (float)(settings.lr / c1),
-        .inverse_root_c2 = (float)(1 / sqrt(c2)),
-        .epsilon = settings.epsilon,
-    };
+    struct adamw_factors factors = adamw_factors_of(settings);
+    factors.grad_scale = clip_scale(settings.clip, *grad_squares);
     step_range(dev, weights, m, v, factors, 0, n_decayed);
     factors.keep = 1.0f;
     step_range(dev, weights, m, v, factors, n_decayed, n);
