@@ -1,8 +1,10 @@
-# make            build/exner
-# make test       the test suite (no network, no data)
-# make sanitize   the same under AddressSanitizer and UBSan
-# make lint       warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
-# `scripts/quickstart setup` installs what these need.
+# make                  build/exner; with CUDA=1, for GPUs too
+# make test             the test suite (no network, no data)
+# make test-cuda-host   the CUDA kernels' tests, without a GPU
+# make sanitize         the test suite under AddressSanitizer and UBSan
+# make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
+# make dist             a tarball for GPU hosts that have no packages
+# `scripts/quickstart setup` installs what these need, CUDA aside.
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
@@ -24,19 +26,23 @@ MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 LDLIBS := $(shell pkg-config --libs $(PACKAGES) $(OPENBLAS)) $(RPATH) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+NO_CUDA := src/nn/cuda/absent.c
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/%,$(SOURCES)))
-TEST_SOURCES := $(sort $(wildcard tests/*.c))
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% $(NO_CUDA),$(SOURCES)))
+TEST_SOURCES := $(sort $(wildcard tests/*.c tests/cuda/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_%,$(TEST_SOURCES)))
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_% tests/cuda/%,$(TEST_SOURCES)))
+LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test sanitize lint format clean
+.PHONY: all test-programs test sanitize lint format clean always
 .SECONDARY:
 
 all: $(BUILD)/exner
 
-$(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS)
-	$(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $^ $(LDLIBS)
+include cuda.mk
+
+$(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND)
+	$(LINK) $(BACKEND_LIBS)
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 $(BUILD)/src/nn/cpu/kernels_avx2.o: TARGET := -mavx2 -mfma
@@ -48,10 +54,12 @@ $(BUILD)/src/%.o: src/%.c Makefile
 
 $(BUILD)/tests/%.o: tests/%.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) -Itests -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS)
-	$(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+	$(LINK) -lcmocka
+
+test-programs: $(TESTS)
 
 test: $(BUILD)/exner $(TESTS)
 	@status=0; for test in $(TESTS); do EXNER=$(BUILD)/exner $$test || status=1; done; exit $$status
@@ -60,7 +68,8 @@ sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize \
 		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all"
 
-C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard src/*/*.h src/*/*/*.h tests/*.h)
+C_FILES := $(SOURCES) $(TEST_SOURCES) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
+	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh tests/*.h tests/cuda/host/*.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %/__pycache__,$(wildcard scripts/*))
 LINTERS := $(BUILD)/linters/bin
 
@@ -69,10 +78,12 @@ $(LINTERS)/ruff:
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
 
 lint: $(LINTERS)/ruff
-	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror"
+	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror" all $(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(SOURCES) $(TEST_SOURCES) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -march=native
+		clang-tidy --quiet {} -- $(LANGUAGE) -Itests -march=native
+	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
+		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)
 	$(LINTERS)/ruff check scripts
 	$(LINTERS)/ruff format --check scripts

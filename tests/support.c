@@ -139,3 +139,11 @@ void load_model(struct model *model, const char *name)
     assert_ok(model_open(model, name, (struct progress){ 0 }, &err));
     assert_ok(model_load(model, cpu_device(), model->config.n_layers, WEIGHTS_PLAIN, &err));
 }
+
+bool same_files(const char *a, const char *b)
+{
+    size_t a_size, b_size;
+    const char *a_bytes = read_file(temporary(a), &a_size),
+               *b_bytes = read_file(temporary(b), &b_size);
+    return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
+}

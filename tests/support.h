@@ -65,6 +65,8 @@ char *read_file(const char *path, size_t *size);
 /* A temporary folder with the tiny model's files. */
 const char *copy_tiny(const char *name);
 size_t count_files(const char *folder);
+/* Whether two temporary files hold the same bytes. */
+bool same_files(const char *a, const char *b);
 
 /* "0-2 PER, 3-4 LOC" */
 const char *describe_spans(const struct span *spans, size_t count, const struct names *types);

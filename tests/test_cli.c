@@ -1,45 +1,10 @@
 /* The program itself, as a user or a script calls it. $EXNER names it. */
 #include "base/json.h"
-#include "support.h"
-
-#include <sys/wait.h>
+#include "shell.h"
 
 #define TAG "$EXNER tag --model " TINY " --examples "
 #define EVAL "$EXNER eval --model " TINY " --pool examples/news.txt --test examples/news.txt "
 #define TRAIN "$EXNER train --model " TINY " --train examples/news.txt --out $T/run "
-
-static const char *out, *messages;
-
-/* Runs a shell command with this input. $T is the test's folder. Returns the exit status. */
-static int run(const char *command, const char *input)
-{
-    setenv("T", temporary("."), 1);
-    write_text("in", input);
-    const int status = system(format("(%s) <$T/in >$T/out 2>$T/err", command));
-    out = read_file(temporary("out"), NULL);
-    messages = read_file(temporary("err"), NULL);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
-#define assert_runs(command, input) CHECK(run(command, input) == 0, "%s: %s", command, messages)
-
-static size_t count_of(const char *text, const char *words)
-{
-    size_t count = 0;
-    for (; (text = strstr(text, words)); text++)
-        count++;
-    return count;
-}
-
-/* The number under a key of the JSON record that starts at `text`. */
-static double number_at(const char *text, const char *key)
-{
-    json_t *record = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
-    CHECK(json_is_number(json_object_get(record, key)), "no number %s in %s", key, text);
-    const double value = json_number_value(json_object_get(record, key));
-    json_decref(record);
-    return value;
-}
 
 /* Even a random encoder gives a sentence the marks that it has as an example. */
 static void offsets_are_code_points_of_the_original_text(void **state)
@@ -233,7 +198,8 @@ static void failures_are_one_line_and_the_right_status(void **state)
         { 2, EVAL "--shots 5,x", "", "--shots: 'x'" },
         { 2, EVAL "extra.conll", "", "unexpected 'extra.conll'" },
         { 1, EVAL "--layer 3", "", "give --layer from 1 to 2" },
-        { 1, EVAL "--device cuda", "", "no CUDA backend" },
+        { 1, "CUDA_VISIBLE_DEVICES= " EVAL "--device cuda", "", "exner: cuda: " },
+        { 2, EVAL "--precision bf16", "", "need --device cuda" },
         { 1, TAG "absent.txt", "", "absent.txt: cannot open" },
         { 1, TAG "examples/news.txt absent.txt", "", "absent.txt: no such file" },
         { 1, TAG "examples/requests.txt", "", "no entity is marked" },

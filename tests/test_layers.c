@@ -2,6 +2,7 @@
  * against finite differences. */
 #include "gradient.h"
 #include "nn/cpu/cpu.h"
+#include "op_cases.h"
 
 static const struct device *dev;
 
@@ -279,6 +280,12 @@ static void adamw_changes_nothing_on_a_non_finite_gradient(void **state)
     assert_true(m[0] == 0 && v[0] == 0);
 }
 
+static void every_op_matches_the_portable_one_and_repeats(void **state)
+{
+    (void)state;
+    assert_op_cases(dev);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +296,7 @@ int main(void)
         TEST(dropout_drops_its_share_independently),
         TEST(attention_over_packed_sentences),
         TEST(adamw_changes_nothing_on_a_non_finite_gradient),
+        TEST(every_op_matches_the_portable_one_and_repeats),
     };
     dev = cpu_portable_device();
     const int failures = cmocka_run_group_tests_name("portable", tests, NULL, NULL);

@@ -1,92 +1,19 @@
 /* Whole training steps of a tiny model, against PyTorch (scripts/make_fixtures.py) and against
  * finite differences. */
+#include "episode_step.h"
 #include "gradient.h"
 #include "nn/cpu/cpu.h"
 #include "store/safetensors.h"
-#include "train/objective.h"
 
 static const struct device *dev;
 
-struct step {
-    struct train_settings settings;
-    struct model model, anchor;
-    struct source source;
-    struct episode episode;
-    struct objective objective;
-    struct safetensors expected;
-};
-
-static const struct objective_case {
-    const char *name;
-    enum objective_kind objective;
-    enum loss_kind loss;
-} cases[] = {
-    { "ce", OBJECTIVE_SPAN, LOSS_CE },
-    { "bce", OBJECTIVE_SPAN, LOSS_BCE },
-    { "neighbor", OBJECTIVE_NEIGHBOR, LOSS_CE },
-    { "fit", OBJECTIVE_FIT, LOSS_CE },
-};
-
-/* The fixture's episode. Its first query has two mentions of one way and one of the other, so it is
- * a negative for neither; its second has no entity. */
-static struct step *begin(const struct objective_case *c, double dropout, double negative_share)
-{
-    static size_t types[] = { 0, 1 }, queries[] = { 0, 1, 2 };
-    static struct mention supports[] = { { 3, 0 }, { 4, 0 }, { 5, 0 }, { 6, 0 } };
-    struct step *s = zeros(1, sizeof *s);
-    s->settings = (struct train_settings){
-        .objective = c->objective,
-        .loss = c->loss,
-        .ways = 2,
-        .supports = 2,
-        .queries = 3,
-        .temperature = 3,
-        .negative_share = negative_share,
-        .max_length = 28,
-        .dropout = dropout,
-        .attention_dropout = dropout,
-        .anchor = 1.5,
-    };
-    assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
-    assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
-    assert_ok(params_start_training(&s->model.bert.params, &err));
-    assert_ok(source_load(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings, &err));
-    s->episode = (struct episode){ &s->source, 2, 3, 2, types, supports, queries };
-    struct episode_limits limits = { 0 };
-    episode_limits_include(&limits, &s->episode);
-    /* An anchor that differs from the model, as after some training. */
-    assert_ok(model_open(&s->anchor, TINY, (struct progress){ 0 }, &err));
-    assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
-    memset(s->anchor.bert.layers[1].down.weight.value, 0, sizeof(float[20][28]));
-    assert_ok(
-        objective_init(&s->objective, &s->model, &s->anchor.bert, &s->settings, limits, &err));
-    assert_ok(safetensors_open(&s->expected, "tests/fixtures/expected.safetensors", &err));
-    return s;
-}
-
-static void end(struct step *s)
-{
-    safetensors_close(&s->expected);
-    objective_free(&s->objective);
-    source_free(&s->source);
-    model_free(&s->model);
-    model_free(&s->anchor);
-}
-
-static double run_step(void *context)
-{
-    struct step *s = context;
-    objective_prepare(&s->objective, &s->episode, 1);
-    objective_run(&s->objective);
-    return objective_loss(&s->objective, &err);
-}
-
-static float *expect(const struct step *s, const char *group, const char *name, size_t rows,
-                     size_t cols)
+static float *expect(const char *group, const char *name, size_t rows, size_t cols)
 {
     float *values = zeros(max_size(rows, 1) * cols, sizeof *values);
-    assert_ok(
-        safetensors_read(&s->expected, values, format("%s/%s", group, name), rows, cols, &err));
+    struct safetensors file;
+    assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
+    assert_ok(safetensors_read(&file, values, format("%s/%s", group, name), rows, cols, &err));
+    safetensors_close(&file);
     return values;
 }
 
@@ -96,7 +23,7 @@ static void compare_buffer(const struct step *s, const char *group, const float 
     const struct params *params = &s->model.bert.params;
     assert_int_equal(params->count, 5 + 2 * 16);
     for (const struct param *p = params->items; p < params->items + params->count; p++) {
-        const float *expected = expect(s, group, p->name, p->rows, p->cols);
+        const float *expected = expect(group, p->name, p->rows, p->cols);
         const float *actual = buffer + p->offset;
         /* Some gradients are only rounding, such as that of the keys' bias, which a softmax
          * ignores. */
@@ -112,43 +39,45 @@ static void compare_buffer(const struct step *s, const char *group, const float 
 static void loss_and_every_gradient_match_pytorch(void **state)
 {
     (void)state;
-    for (const struct objective_case *c = cases; c < cases + COUNT(cases); c++) {
-        struct step *s = begin(c, 0, 1);
-        const float loss = (float)run_step(s);
-        assert_arrays_near(&loss, expect(s, c->name, "loss", 0, 1), 1, 1e-5);
+    for (const struct objective_case *c = objective_cases;
+         c < objective_cases + COUNT(objective_cases); c++) {
+        struct step *s = step_open(dev, c, 0, 1);
+        const float loss = (float)step_run(s);
+        assert_arrays_near(&loss, expect(c->name, "loss", 0, 1), 1, 1e-5);
         compare_buffer(s, c->name, s->model.bert.params.grads, 1e-4);
-        end(s);
+        step_close(s);
     }
 }
 
 static void ten_adamw_steps_match_pytorch(void **state)
 {
     (void)state;
-    struct step *s = begin(&cases[0], 0, 1);
+    struct step *s = step_open(dev, &objective_cases[0], 0, 1);
     float losses[10];
     for (size_t i = 0; i < COUNT(losses); i++) {
-        losses[i] = (float)run_step(s);
+        losses[i] = (float)step_run(s);
         params_step(&s->model.bert.params,
                     (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-4f, 0.1f, 1, i + 1 });
     }
-    assert_arrays_near(losses, expect(s, "adamw", "losses", 0, 10), 10, 1e-5);
+    assert_arrays_near(losses, expect("adamw", "losses", 0, 10), 10, 1e-5);
     compare_buffer(s, "adamw", s->model.bert.params.values, 1e-4);
-    end(s);
+    step_close(s);
 }
 
 static void gradients_with_dropout_match_finite_differences(void **state)
 {
     (void)state;
-    for (const struct objective_case *c = cases; c < cases + COUNT(cases); c++) {
-        struct step *s = begin(c, 0.2, 0.3);
+    for (const struct objective_case *c = objective_cases;
+         c < objective_cases + COUNT(objective_cases); c++) {
+        struct step *s = step_open(dev, c, 0.2, 0.3);
         const struct params *params = &s->model.bert.params;
-        run_step(s);
+        step_run(s);
         const float *gradient =
             arena_copy(&scratch, params->grads, params->size, sizeof(float), &err);
         const double error =
-            gradient_error(run_step, s, params->values, gradient, params->size, 2e-3);
+            gradient_error(step_run, s, params->values, gradient, params->size, 2e-3);
         CHECK(error <= 2e-3, "%s: error %g", c->name, error);
-        end(s);
+        step_close(s);
     }
 }
 
@@ -156,15 +85,16 @@ static void gradients_with_dropout_match_finite_differences(void **state)
 static void negative_share_reweights_the_pairs(void **state)
 {
     (void)state;
-    struct step *even = begin(&cases[0], 0, 1), *capped = begin(&cases[0], 0, 0.2);
-    run_step(even);
-    run_step(capped);
+    struct step *even = step_open(dev, &objective_cases[0], 0, 1),
+                *capped = step_open(dev, &objective_cases[0], 0, 0.2);
+    step_run(even);
+    step_run(capped);
     const double factors[] = { 1.6, 1.6, 0.4, 0.4, 0.4, 1.6 };
     for (size_t i = 0; i < COUNT(factors); i++)
         assert_near(capped->objective.host_losses[i] / even->objective.host_losses[i], factors[i],
                     1e-5);
-    end(even);
-    end(capped);
+    step_close(even);
+    step_close(capped);
 }
 
 static void *refuse_alloc(const struct device *device, size_t bytes, struct error *error)
@@ -184,10 +114,11 @@ static void a_step_neither_allocates_nor_reads_back(void **state)
 {
     (void)state;
     const struct device *real = dev;
-    for (const struct objective_case *c = cases; c < cases + COUNT(cases); c++) {
+    for (const struct objective_case *c = objective_cases;
+         c < objective_cases + COUNT(objective_cases); c++) {
         struct device watched = *real;
         dev = &watched;
-        struct step *s = begin(c, 0.1, 1);
+        struct step *s = step_open(dev, c, 0.1, 1);
         dev = real;
         watched.alloc = refuse_alloc;
         watched.download = refuse_download;
@@ -196,7 +127,7 @@ static void a_step_neither_allocates_nor_reads_back(void **state)
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
         watched = *real;
         assert_true(params_grad_norm(&s->model.bert.params, &err) > 0);
-        end(s);
+        step_close(s);
     }
 }
 

@@ -1,26 +1,11 @@
 /* Training data, episodes, and the loop with its folder. */
+#include "episode_step.h"
 #include "nn/cpu/cpu.h"
-#include "support.h"
-#include "train/episode.h"
 #include "train/train.h"
 
 #include <sys/file.h>
 
 #define NEWS "examples/news.txt"
-
-static struct train_settings settings_for(const char *out, enum objective_kind objective)
-{
-    struct train_settings settings = { .out = temporary(out), .train = { { NEWS }, 1 } };
-    options_add(&(struct options){ 0 }, recipe_options, &settings);
-    settings.model = TINY;
-    settings.objective = objective;
-    settings.steps = 20;
-    settings.lr = 3e-3;
-    settings.ways = settings.supports = 2;
-    settings.queries = 4;
-    settings.dropout = settings.attention_dropout = 0.1;
-    return settings;
-}
 
 static bool run(const struct train_settings *settings)
 {
@@ -28,20 +13,12 @@ static bool run(const struct train_settings *settings)
     return train(&step, settings, cpu_device(), &(struct train_hooks){ 0 }, &err);
 }
 
-static bool same_files(const char *a, const char *b)
-{
-    size_t a_size, b_size;
-    const char *a_bytes = read_file(temporary(a), &a_size),
-               *b_bytes = read_file(temporary(b), &b_size);
-    return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
-}
-
 static void long_sentences_are_split_or_skipped_and_counted(void **state)
 {
     (void)state;
     const char *path =
         write_text("long.txt", "x x x [a b](T) x x x [c](T)\n[a b c d e](T) x\n[d](T)\n[e](T)\n");
-    struct train_settings settings = settings_for("", OBJECTIVE_SPAN);
+    struct train_settings settings = tiny_run_settings("", OBJECTIVE_SPAN);
     settings.max_length = 4;
     settings.supports = 1;
     struct model model;
@@ -88,7 +65,7 @@ static size_t check_episode(const struct episode *episode)
 static void episodes_keep_their_rules(void **state)
 {
     (void)state;
-    struct train_settings settings = settings_for("", OBJECTIVE_SPAN);
+    struct train_settings settings = tiny_run_settings("", OBJECTIVE_SPAN);
     settings.ways = 3;
     settings.queries = 8;
     settings.empty_queries = 0.25;
@@ -132,8 +109,8 @@ static void a_resumed_run_gives_the_same_bits(void **state)
     (void)state;
     for (size_t objective = 0; objective_names[objective]; objective++) {
         const char *a = format("whole%zu", objective), *b = format("parts%zu", objective);
-        struct train_settings whole = settings_for(a, objective),
-                              parts = settings_for(b, objective);
+        struct train_settings whole = tiny_run_settings(a, objective),
+                              parts = tiny_run_settings(b, objective);
         whole.dev = parts.dev = whole.train;
         whole.save_every = parts.save_every = 5;
         assert_ok(run(&whole));
@@ -170,7 +147,7 @@ static void every_objective_learns(void **state)
         text = format("%s%.*s[%c](letter) in %.*s[%d](digit)\n", text, i % 3 * 3, "we we ",
                       'a' + i % 7, i % 2 * 3, "at ", i % 9);
     for (size_t objective = 0; objective_names[objective]; objective++) {
-        struct train_settings settings = settings_for(objective_names[objective], objective);
+        struct train_settings settings = tiny_run_settings(objective_names[objective], objective);
         settings.train.items[0] = write_text("easy.txt", text);
         settings.steps = 80;
         settings.lr = 1e-2;
@@ -185,7 +162,7 @@ static void every_objective_learns(void **state)
 static void a_run_is_never_overwritten_or_changed(void **state)
 {
     (void)state;
-    struct train_settings settings = settings_for("run", OBJECTIVE_SPAN);
+    struct train_settings settings = tiny_run_settings("run", OBJECTIVE_SPAN);
     settings.stop_after = 2;
     assert_ok(run(&settings));
     const char *log = read_file(temporary("run/log.jsonl"), NULL);
@@ -211,7 +188,7 @@ static void a_diverged_run_saves_nothing_more(void **state)
 {
     (void)state;
     for (size_t objective = 0; objective_names[objective]; objective++) {
-        struct train_settings settings = settings_for(objective_names[objective], objective);
+        struct train_settings settings = tiny_run_settings(objective_names[objective], objective);
         settings.lr = 1e30;
         assert_refused(run(&settings),
                        "step 2: the loss is not finite; start again with a lower --lr");
@@ -235,11 +212,11 @@ static void a_diverged_run_saves_nothing_more(void **state)
 static void a_folder_with_other_files_is_left_alone(void **state)
 {
     (void)state;
-    struct train_settings settings = settings_for("mine", OBJECTIVE_SPAN);
+    struct train_settings settings = tiny_run_settings("mine", OBJECTIVE_SPAN);
     write_text("mine/config.ini", "# my notes\n");
     assert_refused(run(&settings), "would replace the config.ini");
 
-    settings = settings_for("run", OBJECTIVE_SPAN);
+    settings = tiny_run_settings("run", OBJECTIVE_SPAN);
     settings.dev = settings.train;
     assert_ok(run(&settings));
     assert_int_equal(remove(temporary("run/last.h5")), 0);

@@ -1,11 +1,18 @@
 #include "workbench.h"
 
 #include "data/read.h"
+#include "nn/cpu/cpu.h"
 
 struct workbench *workbench_open(const char *pool, const char *test)
 {
+    return workbench_open_on(cpu_device(), pool, test);
+}
+
+struct workbench *workbench_open_on(const struct device *dev, const char *pool, const char *test)
+{
     struct workbench *w = zeros(1, sizeof *w);
-    load_model(&w->model, TINY);
+    assert_ok(model_open(&w->model, TINY, (struct progress){ 0 }, &err));
+    assert_ok(model_load(&w->model, dev, 2, WEIGHTS_PACKED, &err));
     assert_ok(corpus_read(&w->pool, &w->types, pool, READ_PLAIN_TOO, &err));
     assert_ok(corpus_read(&w->test, &w->types, test, READ_PLAIN_TOO, &err));
     assert_ok(fewshot_init(&w->fewshot, &w->model, (struct taps){ { 2 }, 1 }, &w->pool,

@@ -15,6 +15,7 @@ struct workbench {
 };
 
 struct workbench *workbench_open(const char *pool, const char *test);
+struct workbench *workbench_open_on(const struct device *dev, const char *pool, const char *test);
 struct examples workbench_draw(struct workbench *w, size_t shots, enum labels labels,
                                size_t number);
 /* Leaves the entities in w->fewshot.found. */

@@ -11,12 +11,11 @@
 
 enum job { JOB_BULK, JOB_SINGLE, JOB_TRAIN };
 static const char *const job_names[] = { "bulk", "single", "train", NULL };
-static const char *const precision_names[] = { "fp32", NULL };
 
 struct bench {
     struct option_files inputs;
     const char *model_name;
-    size_t job, precision, limit, seed;
+    size_t job, limit, seed;
     bool random_weights;
 
     struct model model;
@@ -40,8 +39,6 @@ static const struct option_spec bench_options[] = {
     { "random-weights", OPTION_SWITCH, FIELD(random_weights), .help = "needs only a config.json" },
     { "limit", OPTION_COUNT, FIELD(limit), .help = "only the first N sentences",
       .min = 1, .max = 1e12 },
-    { "precision", OPTION_CHOICE, FIELD(precision), "fp32", "of the arithmetic",
-      .choices = precision_names },
     { "seed", OPTION_COUNT, FIELD(seed), "1", "of dropout and random weights", .max = UINT32_MAX },
     { 0 },
 };
@@ -151,16 +148,18 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
     if (err->failed)
         return false;
     if (cli->json)
-        return json_write_line(stdout,
-                               json_pack("{ss sf sf sf sI sI sf sI}", "job", job_names[bench->job],
-                                         "tokens_per_second", rate, "gflops", gflops, "peak_gflops",
-                                         peak, "sentences", (json_int_t)bench->count, "tokens",
-                                         (json_int_t)tokens, "seconds", seconds, "threads",
-                                         (json_int_t)threads),
-                               err);
-    printf(
-        "%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the peak of %.1f (%zu tokens, %zu threads)\n",
-        job_names[bench->job], rate, gflops, 100 * gflops / peak, peak, tokens, threads);
+        return json_write_line(
+            stdout,
+            json_pack("{ss sf sf sf sI sI sf sI ss ss}", "job", job_names[bench->job],
+                      "tokens_per_second", rate, "gflops", gflops, "peak_gflops", peak, "sentences",
+                      (json_int_t)bench->count, "tokens", (json_int_t)tokens, "seconds", seconds,
+                      "threads", (json_int_t)threads, "device", cli_describe_device(cli),
+                      "precision", precision_names[cli->precision]),
+            err);
+    printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the peak of %.1f (%zu tokens; %s, %s, %zu "
+           "threads)\n",
+           job_names[bench->job], rate, gflops, 100 * gflops / peak, peak, tokens,
+           cli_describe_device(cli), precision_names[cli->precision], threads);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "data/words.h"
 #include "nn/cpu/cpu.h"
+#include "nn/cuda/cuda.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -14,9 +15,13 @@
 enum { DEVICE_CPU, DEVICE_CUDA };
 static const char *const device_names[] = { "cpu", "cuda", NULL };
 
+const char *const precision_names[] = { "fp32", "tf32", "bf16", NULL };
+
 static const struct option_spec shared_options[] = {
     { "json", OPTION_SWITCH, FIELD(json), .help = "write JSON, a record a line" },
     { "device", OPTION_CHOICE, FIELD(device), "cpu", "where to compute", .choices = device_names },
+    { "precision", OPTION_CHOICE, FIELD(precision), "fp32",
+      "of the encoder's products; tf32, bf16: on cuda", .choices = precision_names },
     { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core", .max = 1024 },
     { "quiet", OPTION_SWITCH, FIELD(quiet), .help = "no progress or notes, only errors" },
     { "help", OPTION_SWITCH, FIELD(help), .help = "show this" },
@@ -32,11 +37,31 @@ static void write_help(const struct cli *cli)
     printf("\nexample:\n  %s\n", command->example);
 }
 
+static bool open_device(struct cli *cli, struct error *err)
+{
+    const enum precision precision = (enum precision)cli->precision;
+    if (cli->device == DEVICE_CPU && precision != PRECISION_FP32)
+        return cli_misused(cli, "--precision tf32 and bf16 need --device cuda", err);
+    cli->dev = cli->device == DEVICE_CUDA ? cuda_open(precision, err) : cpu_device();
+    return cli->dev != NULL;
+}
+
+void cli_end(struct cli *cli)
+{
+    if (cli->dev && cli->device == DEVICE_CUDA)
+        cuda_close(cli->dev);
+    options_free(&cli->options);
+}
+
+const char *cli_describe_device(const struct cli *cli)
+{
+    return cli->device == DEVICE_CUDA ? cuda_describe(cli->dev) : cli->dev->name;
+}
+
 bool cli_start(struct cli *cli, struct error *err)
 {
-    if (cli->device == DEVICE_CUDA)
-        return error_set(err, "--device cuda: this build has no CUDA backend; use --device cpu");
-    cli->dev = cpu_device();
+    if (!open_device(cli, err))
+        return false;
     cpu_set_threads(cli->threads);
     const char *warning = cpu_describe().warning;
     if (warning && !cli->quiet)

@@ -17,6 +17,8 @@ struct command {
 extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
     bench_command, info_command;
 
+extern const char *const precision_names[];
+
 /* One run of a command. */
 struct cli {
     const struct command *command;
@@ -29,7 +31,7 @@ struct cli {
     char **operands;
     size_t n_operands;
     bool json, quiet, help;
-    size_t threads, device;
+    size_t threads, device, precision;
 
     /* Set by cli_start(). */
     const struct device *dev;
@@ -41,6 +43,9 @@ struct cli {
 bool cli_parse(struct cli *cli, struct error *err);
 /* Acts on the shared flags: sets `dev` and `progress`. */
 bool cli_start(struct cli *cli, struct error *err);
+/* "cpu", or the GPU's name. */
+const char *cli_describe_device(const struct cli *cli);
+void cli_end(struct cli *cli);
 /* Reports bad usage. Returns false. */
 bool cli_misused(struct cli *cli, const char *message, struct error *err);
 /* Bad usage unless the option was given. */

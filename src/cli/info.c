@@ -3,19 +3,28 @@
 #include "cli/cli.h"
 #include "infer/scorer.h"
 #include "nn/cpu/cpu.h"
+#include "nn/cuda/cuda.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
+/* A build with CUDA also names its GPU, or says why it has none. */
 static json_t *describe_build(void)
 {
     const struct cpu_facts cpu = cpu_describe();
-    return json_pack("{ss si s[s] sI ss ss ss}", "version", EXNER_VERSION, "format_version",
-                     CHECKPOINT_VERSION, "devices", "cpu", "threads", (json_int_t)cpu.threads,
-                     "kernels", cpu.kernels, "blas", cpu.blas, "unicode",
-                     utf8proc_unicode_version());
+    struct error why_not = { 0 };
+    const struct device *gpu = cuda_open(PRECISION_FP32, &why_not);
+    const char *about_gpu = gpu ? cuda_describe(gpu) : why_not.message;
+    json_t *json =
+        json_pack("{ss si s[ss*] sI ss ss ss ss*}", "version", EXNER_VERSION, "format_version",
+                  CHECKPOINT_VERSION, "devices", "cpu", gpu ? gpu->name : NULL, "threads",
+                  (json_int_t)cpu.threads, "kernels", cpu.kernels, "blas", cpu.blas, "unicode",
+                  utf8proc_unicode_version(), "gpu", cuda_is_built ? about_gpu : NULL);
+    if (gpu)
+        cuda_close(gpu);
+    return json;
 }
 
 static json_t *describe_model(const struct model *model)

@@ -31,7 +31,7 @@ static int run(const struct command *command, int argc, char **argv)
     struct error err = { 0 };
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
     command->run(&cli, &err);
-    options_free(&cli.options);
+    cli_end(&cli);
     terminal_clear_status();
     if (fflush(stdout) != 0 || ferror(stdout))
         file_write_error("stdout", &err);

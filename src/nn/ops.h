@@ -40,6 +40,8 @@
 #define UNIT_EPSILON 1e-12f
 #define VARIANCE_EPSILON 1e-5
 
+#define INVERSE_ROOT_2PI 0.3989422804f
+
 /* Dropout zeroes an element whose bits are below this. */
 NN_INLINE uint32_t dropout_threshold(struct dropout dropout)
 {

@@ -30,7 +30,7 @@ static inline float normal_cdf(float x)
     const float t = 1.0f / (1.0f + 0.2316419f * fabsf(x));
     const float high = 1.781477937f + t * (-1.821255978f + t * 1.330274429f);
     const float series = t * (0.319381530f + t * (-0.356563782f + t * high));
-    const float tail = 0.3989422804f * exponential(-0.5f * x * x) * series;
+    const float tail = INVERSE_ROOT_2PI * exponential(-0.5f * x * x) * series;
     return x < 0 ? tail : 1.0f - tail;
 }
 

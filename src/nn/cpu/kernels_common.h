@@ -19,10 +19,9 @@ static inline void gelu(float *y, const float *x, size_t n)
 /* dx = dy * (Phi(x) + x * phi(x)) */
 static inline void gelu_backward(float *dx, const float *dy, const float *x, size_t n)
 {
-    const float inverse_root_2pi = 0.3989422804f;
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
-        const float density = inverse_root_2pi * exponential(-0.5f * x[i] * x[i]);
+        const float density = INVERSE_ROOT_2PI * exponential(-0.5f * x[i] * x[i]);
         dx[i] = dy[i] * (normal_cdf(x[i]) + x[i] * density);
     }
 }

@@ -1,0 +1,74 @@
+# The CUDA backend: built by nvcc with CUDA=1, and by the host's compiler for its tests.
+
+NVCC ?= $(or $(shell command -v nvcc),/usr/local/cuda/bin/nvcc)
+CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
+# Machine code for each of these, and PTX of the last, which the driver compiles for later cards.
+CUDA_ARCHS ?= 75 80 86 89 90
+
+CUDA_SOURCES := $(sort $(wildcard src/nn/cuda/*.cu))
+STAND_IN_SOURCES := $(sort $(wildcard tests/cuda/host/*.cpp))
+
+NVCC_FLAGS := -std=c++20 --extended-lambda -O3 -lineinfo -Isrc -Werror all-warnings \
+	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+
+ifeq ($(CUDA),1)
+ifeq ($(shell command -v $(NVCC)),)
+$(error CUDA=1 needs nvcc: install the CUDA toolkit, 12 or later, or set NVCC to its path)
+endif
+BACKEND := $(CUDA_SOURCES:%.cu=$(BUILD)/%.o)
+BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static -lstdc++
+else
+BACKEND := $(NO_CUDA:%.c=$(BUILD)/%.o)
+endif
+
+# This file changes when CUDA or CUDA_ARCHS does, so that what depends on them is made again.
+BACKEND += $(BUILD)/backend
+$(BUILD)/backend: always
+	@mkdir -p $(@D)
+	@echo '$(CUDA) $(CUDA_ARCHS)' | cmp -s - $@ || echo '$(CUDA) $(CUDA_ARCHS)' >$@
+
+$(BUILD)/src/%.o: src/%.cu cuda.mk $(BUILD)/backend
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c -o $@ $<
+
+# These need a GPU, so scripts/gpu-check runs them.
+GPU_TESTS := $(BUILD)/tests/cuda/test_backend $(BUILD)/tests/cuda/test_commands
+$(GPU_TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(BACKEND)
+	$(LINK) $(BACKEND_LIBS) -lcmocka
+
+HOST := $(BUILD)/cuda-host
+HOST_LANGUAGE := -x c++ -std=c++20 -Itests/cuda/host $(INCLUDES)
+HOST_KERNELS := $(CUDA_SOURCES:%=$(HOST)/%.o)
+HOST_OBJECTS := $(HOST_KERNELS) $(STAND_IN_SOURCES:%=$(HOST)/%.o)
+
+$(HOST)/%.cu.o: %.cu cuda.mk
+	@mkdir -p $(@D)
+	$(CXX) $(HOST_LANGUAGE) -isystem tests/cuda/host -Wall -Wextra -Wconversion -Wno-unknown-pragmas \
+		$(CFLAGS) -O2 -MD -MP -c -o $@ $<
+
+$(HOST)/%.cpp.o: %.cpp cuda.mk
+	@mkdir -p $(@D)
+	$(CXX) $(HOST_LANGUAGE) -Wall $(CFLAGS) -O2 -MMD -MP -c -o $@ $<
+
+$(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(HOST_OBJECTS)
+	$(LINK) -lstdc++ -lcmocka
+
+# The whole program, with `--device cuda` on the stand-in.
+$(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS)
+	$(LINK) -lstdc++
+
+.PHONY: test-cuda-host gpu-programs dist
+test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_commands $(HOST)/exner
+	$(HOST)/test_backend
+	EXNER_FIBERS=reversed $(HOST)/test_backend
+	$(HOST)/test_host
+	EXNER=$(HOST)/exner $(HOST)/test_commands
+
+gpu-programs: all $(GPU_TESTS)
+
+dist:
+	$(MAKE) CUDA=1 BUILD=$(BUILD)/release gpu-programs test-programs
+	scripts/make-dist $(BUILD)/release $(BUILD)/exner-dist.tar.gz
+
+-include $(CUDA_SOURCES:%.cu=$(BUILD)/%.d) $(HOST_OBJECTS:.o=.d)

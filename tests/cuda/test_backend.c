@@ -1,0 +1,197 @@
+/* The CUDA backend against the CPU. It runs on the host's stand-in in `make test-cuda-host`, and on
+ * a GPU in scripts/gpu-check. An argument picks tests by a pattern. */
+#include "episode_step.h"
+#include "nn/cpu/cpu.h"
+#include "nn/cuda/cuda.h"
+#include "op_cases.h"
+#include "train/train.h"
+#include "workbench.h"
+
+static const struct device *open_gpu(enum precision precision)
+{
+    const struct device *gpu = cuda_open(precision, &err);
+    if (!gpu && strstr(err.message, "neither tf32 nor bf16"))
+        skip();
+    assert_ok(gpu);
+    return gpu;
+}
+
+static void ops_in(enum precision precision)
+{
+    const struct device *gpu = open_gpu(precision);
+    assert_op_cases(gpu);
+    cuda_close(gpu);
+}
+
+static void ops_in_fp32(void **state)
+{
+    (void)state;
+    ops_in(PRECISION_FP32);
+}
+
+static void ops_in_tf32_and_bf16(void **state)
+{
+    (void)state;
+    ops_in(PRECISION_TF32);
+    ops_in(PRECISION_BF16);
+}
+
+static float *host_copy(const struct device *dev, const float *x, size_t n)
+{
+    float *host = zeros(n, sizeof *host);
+    assert_ok(dev->download(dev, host, x, n * sizeof *x, &err));
+    return host;
+}
+
+/* More than the pinned buffer holds, from an array that changes after each call. */
+static void uploads_take_the_bytes_of_that_moment(void **state)
+{
+    (void)state;
+    const struct device *gpu = open_gpu(PRECISION_FP32);
+    const size_t n = 1500001, parts = 4;
+    struct device_arena memory = { gpu };
+    float *x = device_floats(&memory, parts * n, &err), *part = zeros(n, sizeof *part);
+    assert_ok(x);
+    for (size_t p = 0; p < parts; p++) {
+        for (size_t i = 0; i < n; i++)
+            part[i] = (float)(p * n + i);
+        gpu->upload(gpu, x + p * n, part, n * sizeof *part);
+    }
+    const float *back = host_copy(gpu, x, parts * n);
+    for (size_t i = 0; i < parts * n; i++)
+        assert_near(back[i], i, 0);
+
+    assert_refused(device_floats(&memory, (size_t)1 << 42, &err), "out of memory (16777216 MiB");
+    assert_near(host_copy(gpu, x + 7, 1)[0], 7, 0);
+    device_arena_free(&memory);
+    cuda_close(gpu);
+}
+
+/* With dropout, so the masks must be the CPU's too. */
+static void step_in(enum precision precision, double tolerance)
+{
+    const struct device *gpu = open_gpu(precision);
+    for (size_t i = 0; i < COUNT(objective_cases); i++) {
+        struct step *ours = step_open(gpu, &objective_cases[i], 0.2, 0.4);
+        struct step *cpu = step_open(cpu_device(), &objective_cases[i], 0.2, 0.4);
+        struct params *params = &ours->model.bert.params, *expected = &cpu->model.bert.params;
+        const double loss = step_run(cpu);
+        assert_near(step_run(ours), loss, tolerance * loss);
+        const float *grads = host_copy(gpu, params->grads, params->size);
+        assert_arrays_near(grads, expected->grads, params->size, tolerance);
+
+        const struct adamw adamw = { 0.01f, 0.9f, 0.999f, 1e-2f, 0.1f, 1, 1 };
+        params_step(params, adamw);
+        params_step(expected, adamw);
+        const float *values = host_copy(gpu, params->values, params->size);
+        assert_arrays_near(values, expected->values, params->size, tolerance / 20);
+        step_close(ours);
+        step_close(cpu);
+    }
+    cuda_close(gpu);
+}
+
+static void step_of_every_objective_in_fp32(void **state)
+{
+    (void)state;
+    step_in(PRECISION_FP32, 1e-4);
+}
+
+static void step_of_every_objective_in_bf16(void **state)
+{
+    (void)state;
+    step_in(PRECISION_BF16, 5e-2);
+}
+
+static void assert_same_entities(const struct fewshot *actual, const struct fewshot *expected)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < expected->n_test; i++) {
+        const struct span_list a = actual->found[i], b = expected->found[i];
+        assert_string_equal(describe_spans(a.items, a.count, NULL),
+                            describe_spans(b.items, b.count, NULL));
+        for (size_t s = 0; s < b.count; s++, count++)
+            assert_near(a.items[s].score, b.items[s].score, 2e-3);
+    }
+    assert_true(count > 0);
+}
+
+static void every_scorer_finds_the_same(void **state)
+{
+    (void)state;
+    const char *pool = "tests/fixtures/episode.txt", *test = "examples/support.txt";
+    const struct device *gpu = open_gpu(PRECISION_FP32);
+    struct workbench *both[] = { workbench_open_on(gpu, pool, test), workbench_open(pool, test) };
+    /* After the scorers: `fit` with relabelling, on centres, and with both. */
+    for (size_t round = 0; round < N_SCORERS + 3; round++) {
+        const size_t extra = round < N_SCORERS ? 0 : round - N_SCORERS + 1;
+        for (size_t i = 0; i < COUNT(both); i++) {
+            struct workbench *w = both[i];
+            w->settings.top_k = 2;
+            w->settings.threshold = 0.01;
+            w->settings.exact_limit = w->settings.centres = extra & 2 ? 40 : 8192;
+            const struct examples examples =
+                workbench_draw(w, 3, extra & 1 ? LABELS_MENTION : LABELS_SENTENCE, 0);
+            workbench_tag(w, extra ? SCORER_FIT : round, &examples);
+        }
+        assert_same_entities(&both[0]->fewshot, &both[1]->fewshot);
+    }
+    workbench_close(both[0]);
+    workbench_close(both[1]);
+    cuda_close(gpu);
+}
+
+/* Four steps, of which the first two are on one device and the rest on another. */
+static float *train_on(const char *out, const struct device *first, const struct device *second,
+                       size_t *size)
+{
+    struct train_settings settings = tiny_run_settings(out, OBJECTIVE_FIT);
+    settings.steps = 4;
+    settings.epsilon = 1e-3; /* or AdamW makes whole steps of gradients that are only rounding */
+    settings.resume = true;
+    size_t step;
+    settings.stop_after = second ? 2 : 0;
+    assert_ok(train(&step, &settings, first, &(struct train_hooks){ 0 }, &err));
+    settings.stop_after = 0;
+    assert_ok(!second || train(&step, &settings, second, &(struct train_hooks){ 0 }, &err));
+    assert_int_equal(step, 4);
+
+    struct model model;
+    load_model(&model, temporary(format("%s/last.h5", out)));
+    *size = model.bert.params.size;
+    float *weights = host_copy(cpu_device(), model.bert.params.values, *size);
+    model_free(&model);
+    return weights;
+}
+
+static void runs_repeat_and_resume_on_the_other_device(void **state)
+{
+    (void)state;
+    const struct device *gpu = open_gpu(PRECISION_FP32), *cpu = cpu_device();
+    size_t n;
+    const float *expected = train_on("cpu", cpu, NULL, &n);
+    const float *there = train_on("there", cpu, gpu, &n), *back = train_on("back", gpu, cpu, &n);
+    assert_arrays_near(there, expected, n, 1e-5);
+    assert_arrays_near(back, expected, n, 1e-5);
+    train_on("whole", gpu, NULL, &n);
+    train_on("halves", gpu, gpu, &n);
+    assert_true(same_files("whole/last.h5", "halves/last.h5"));
+    assert_true(same_files("whole/log.jsonl", "halves/log.jsonl"));
+    cuda_close(gpu);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(ops_in_fp32),
+        TEST(ops_in_tf32_and_bf16),
+        TEST(uploads_take_the_bytes_of_that_moment),
+        TEST(step_of_every_objective_in_fp32),
+        TEST(step_of_every_objective_in_bf16),
+        TEST(every_scorer_finds_the_same),
+        TEST(runs_repeat_and_resume_on_the_other_device),
+    };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests_name("cuda", tests, NULL, NULL);
+}

@@ -1,0 +1,86 @@
+/* Every command with --device cuda, against the same command on the CPU. */
+#include "shell.h"
+
+#include <ctype.h>
+
+#define MODEL " --model " TINY " --json "
+#define EPISODE "tests/fixtures/episode.txt"
+
+/* The two outputs may differ only in their numbers. Returns the largest relative difference. */
+static double difference(const char *command, const char *flags, const char *input)
+{
+    assert_runs(format("$EXNER %s", command), input);
+    const char *expected = out;
+    const int status = run(format("$EXNER %s --device cuda %s", command, flags), input);
+    if (strstr(messages, "neither tf32 nor bf16"))
+        skip();
+    CHECK(status == 0, "%s: %s", command, messages);
+    double largest = 0;
+    for (const char *a = out, *b = expected; *a || *b;) {
+        char *a_end = (char *)a + 1, *b_end = (char *)b + 1;
+        if (isdigit(b[*b == '-'])) {
+            const double x = strtod(a, &a_end), y = strtod(b, &b_end);
+            CHECK(a_end > a && isfinite(x), "%s: no number at %.40s", command, a);
+            largest = fmax(largest, fabs(x - y) / fmax(1, fabs(y)));
+        } else {
+            CHECK(*a == *b, "%s: %.40s is not %.40s", command, a, b);
+        }
+        a = a_end, b = b_end;
+    }
+    return largest;
+}
+
+static void tag_eval_and_encode(void **state)
+{
+    (void)state;
+    assert_near(difference("tag" MODEL "--examples " EPISODE, "", "we met Ana in Oslo\n\nOslo"), 0,
+                1e-3);
+    assert_contains(out, "label");
+    assert_near(difference("eval" MODEL "--pool " EPISODE " --test " EPISODE
+                           " --draws 1 --shots 2 --scorer fit,topk-soft,neighbor",
+                           "", ""),
+                0, 1e-6);
+    assert_int_equal(count_of(out, "scorer"), 3);
+    /* Longer than the model's window. */
+    assert_near(difference("encode" MODEL, "", format("%080d\nOslo", 1)), 0, 1e-4);
+    assert_int_equal(count_of(out, "vectors"), 2);
+}
+
+static void reduced_precisions(void **state)
+{
+    (void)state;
+    const double error = difference("encode" MODEL, "--precision bf16", "we met Ana in Oslo");
+    CHECK(error > 1e-4 && error < 0.1, "bf16: error %g", error);
+    assert_near(difference("encode" MODEL, "--precision tf32", "we met Ana in Oslo"), 0, 0.02);
+}
+
+static void train_bench_and_info(void **state)
+{
+    (void)state;
+    assert_runs("$EXNER train --device cuda" MODEL
+                "--train examples/news.txt --dev examples/news.txt "
+                "--dev-limit 5 --dev-shots 1 --ways 2 --queries 2 --steps 2 --out $T/run && "
+                "$EXNER info --json $T/run/best.h5 >$T/info && tail -1 $T/run/log.jsonl >$T/last",
+                "");
+    assert_near(number_at(read_file(temporary("info"), NULL), "step"), 2, 0);
+    assert_true(number_at(read_file(temporary("last"), NULL), "loss") > 0);
+    const char *jobs[] = { "bulk", "single", "train" };
+    for (size_t i = 0; i < COUNT(jobs); i++) {
+        assert_runs(
+            format("$EXNER bench --device cuda" MODEL "--input " EPISODE " --job %s", jobs[i]), "");
+        assert_true(number_at(out, "gflops") > 0 && number_at(out, "peak_gflops") > 0);
+        assert_contains(out, "(sm_");
+    }
+    assert_runs("$EXNER info --json", "");
+    assert_contains(out, "[\"cpu\", \"cuda\"]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(tag_eval_and_encode),
+        TEST(reduced_precisions),
+        TEST(train_bench_and_info),
+    };
+    return cmocka_run_group_tests_name("commands", tests, NULL, NULL);
+}

@@ -1,0 +1,76 @@
+#include "episode_step.h"
+
+const struct objective_case objective_cases[4] = {
+    { "ce", OBJECTIVE_SPAN, LOSS_CE },
+    { "bce", OBJECTIVE_SPAN, LOSS_BCE },
+    { "neighbor", OBJECTIVE_NEIGHBOR, LOSS_CE },
+    { "fit", OBJECTIVE_FIT, LOSS_CE },
+};
+
+/* The fixture's episode. Its first query has two mentions of one way and one of the other, so it is
+ * a negative for neither; its second has no entity. */
+struct step *step_open(const struct device *dev, const struct objective_case *c, double dropout,
+                       double negative_share)
+{
+    static size_t types[] = { 0, 1 }, queries[] = { 0, 1, 2 };
+    static struct mention supports[] = { { 3, 0 }, { 4, 0 }, { 5, 0 }, { 6, 0 } };
+    struct step *s = zeros(1, sizeof *s);
+    s->settings = (struct train_settings){
+        .objective = c->objective,
+        .loss = c->loss,
+        .ways = 2,
+        .supports = 2,
+        .queries = 3,
+        .temperature = 3,
+        .negative_share = negative_share,
+        .max_length = 28,
+        .dropout = dropout,
+        .attention_dropout = dropout,
+        .anchor = 1.5,
+    };
+    assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
+    assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
+    assert_ok(params_start_training(&s->model.bert.params, &err));
+    assert_ok(source_load(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings, &err));
+    s->episode = (struct episode){ &s->source, 2, 3, 2, types, supports, queries };
+    struct episode_limits limits = { 0 };
+    episode_limits_include(&limits, &s->episode);
+    /* An anchor that differs from the model, as after some training. */
+    assert_ok(model_open(&s->anchor, TINY, (struct progress){ 0 }, &err));
+    assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
+    dev->zero(dev, s->anchor.bert.layers[1].down.weight.value, sizeof(float[20][28]));
+    assert_ok(
+        objective_init(&s->objective, &s->model, &s->anchor.bert, &s->settings, limits, &err));
+    return s;
+}
+
+void step_close(struct step *s)
+{
+    objective_free(&s->objective);
+    source_free(&s->source);
+    model_free(&s->model);
+    model_free(&s->anchor);
+}
+
+double step_run(void *step)
+{
+    struct step *s = step;
+    objective_prepare(&s->objective, &s->episode, 1);
+    objective_run(&s->objective);
+    return objective_loss(&s->objective, &err);
+}
+
+struct train_settings tiny_run_settings(const char *out, enum objective_kind objective)
+{
+    struct train_settings settings = { .out = temporary(out),
+                                       .train = { { "examples/news.txt" }, 1 } };
+    options_add(&(struct options){ 0 }, recipe_options, &settings);
+    settings.model = TINY;
+    settings.objective = objective;
+    settings.steps = 20;
+    settings.lr = 3e-3;
+    settings.ways = settings.supports = 2;
+    settings.queries = 4;
+    settings.dropout = settings.attention_dropout = 0.1;
+    return settings;
+}
