@@ -8,7 +8,9 @@ CUDA_ARCHS ?= 75 80 86 89 90
 CUDA_SOURCES := $(sort $(wildcard src/nn/cuda/*.cu))
 STAND_IN_SOURCES := $(sort $(wildcard tests/cuda/host/*.cpp))
 
-NVCC_FLAGS := -std=c++20 --extended-lambda -O3 -lineinfo -Isrc -Werror all-warnings \
+# With these host flags nothing needs libstdc++, which would tie `make dist` to a newer glibc.
+NVCC_FLAGS := -Xcompiler -fno-exceptions,-fno-threadsafe-statics \
+	-std=c++20 --extended-lambda -O3 -lineinfo -Isrc -Werror all-warnings \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 
@@ -17,7 +19,7 @@ ifeq ($(shell command -v $(NVCC)),)
 $(error CUDA=1 needs nvcc: install the CUDA toolkit, 12 or later, or set NVCC to its path)
 endif
 BACKEND := $(CUDA_SOURCES:%.cu=$(BUILD)/%.o)
-BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static -lstdc++
+BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static
 else
 BACKEND := $(NO_CUDA:%.c=$(BUILD)/%.o)
 endif
