@@ -3,6 +3,7 @@
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
 # make sanitize         the test suite under AddressSanitizer and UBSan
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
+# make bench            speed beside PyTorch and ONNX Runtime, which it installs under build/
 # make dist             a tarball for GPU hosts that have no packages
 # `scripts/quickstart setup` installs what these need, CUDA aside.
 
@@ -34,7 +35,7 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_% tests/cuda/%,$(TEST_SOURCES)))
 LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test-programs test sanitize lint format clean always
+.PHONY: all test-programs test sanitize bench lint format clean always
 .SECONDARY:
 
 all: $(BUILD)/exner
@@ -67,6 +68,17 @@ test: $(BUILD)/exner $(TESTS)
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize \
 		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+INPUT ?= examples/news.txt
+PEERS ?= $(BUILD)/peers
+
+$(PEERS)/bin/onnxruntime_test:
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet torch transformers onnx onnxruntime
+
+bench: $(BUILD)/exner $(PEERS)/bin/onnxruntime_test
+	TRANSFORMERS_VERBOSITY=error HF_HUB_DISABLE_PROGRESS_BARS=1 \
+		$(PEERS)/bin/python -u scripts/bench_peers.py --exner $< --input $(INPUT) $(BENCH_FLAGS)
 
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
 	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh tests/*.h tests/cuda/host/*.h)

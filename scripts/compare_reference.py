@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peer import read_conll, run_exner
+from peer import Corpus, run_exner
 from transformers import AutoModel, AutoTokenizer
 
 SAMPLES = Path(__file__).parent.parent / "tests/fixtures/scripts.txt"
@@ -40,7 +40,7 @@ def main() -> int:
     args = parser.parse_args()
 
     lines = SAMPLES.read_text(encoding="utf-8").strip("\n").split("\n")
-    lines += [" ".join(words) for path in args.corpora for words in read_conll(path)]
+    lines += [text for path in args.corpora for text in Corpus(path).texts]
     encode = (args.exner, "encode", "--model", args.model)
 
     tokenizer = AutoTokenizer.from_pretrained(args.model)

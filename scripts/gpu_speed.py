@@ -1,4 +1,4 @@
-"""For gpu-check: times exner and PyTorch on a BERT with random weights, on the same sentence lengths.
+"""For gpu-check: times exner and PyTorch on a random BERT, on the same sentence lengths.
 
 exner runs in every precision that the card has. PyTorch runs in the fastest, eager and compiled.
 """
@@ -6,6 +6,7 @@ exner runs in every precision that the card has. PyTorch runs in the fastest, ea
 import argparse
 import random
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--exner", type=Path, required=True)
     parser.add_argument("--config", help="a config.json; by default BERT-base")
-    parser.add_argument("--sentences", type=int, default=4096)
+    parser.add_argument("--sentences", type=int, default=16384, help="training takes a quarter")
     parser.add_argument("--torch-device", default="cuda")
     args = parser.parse_args()
 
@@ -51,28 +52,30 @@ def main() -> None:
     model = BertModel(config, add_pooling_layer=False).to(device)
     peers = {"eager": model, "compiled": torch.compile(model, dynamic=True)}
 
-    for job in ["train", "bulk"]:
-        print(f"{job}: real tokens a second")
-        for precision in precisions:
-            flags = ["--job", job, "--device", "cuda", "--precision", precision]
-            ours = time_exner(args.exner, config, sentences, *flags)
-            print(
-                f"  exner {precision}: {ours['tokens_per_second']:.0f}, "
-                f"{ours['gflops'] / ours['peak_gflops']:.0%} of the "
-                f"{ours['peak_gflops'] / 1000:.0f} TFLOP/s that cuBLAS reaches on {ours['device']}"
-            )
-        for name, peer in peers.items():
-            work = (
-                torch_jobs.padded_training(peer, sentences, device, fastest)
-                if job == "train"
-                else torch_jobs.inference(peer, sentences, BULK_BATCH, device, fastest)
-            )
-            work()  # compiles and warms up
-            rate = ours["tokens"] / seconds_of(work)
-            print(
-                f"  PyTorch {torch.__version__} {name} {fastest}: {rate:.0f}; "
-                f"exner is {ours['tokens_per_second'] / rate:.2f}x"
-            )
+    jobs = {"train": sentences[: len(sentences) // 4], "bulk": sentences}
+    ours = {}
+
+    print("Real tokens a second")
+    for job, precision in product(jobs, precisions):
+        flags = ["--job", job, "--device", "cuda", "--precision", precision]
+        record = ours[job] = time_exner(args.exner, config, jobs[job], *flags)
+        print(
+            f"  {job}, exner {precision}: {record['tokens_per_second']:.0f}, "
+            f"{record['gflops'] / record['peak_gflops']:.0%} of the "
+            f"{record['peak_gflops'] / 1000:.0f} TFLOP/s that cuBLAS reaches on {record['device']}"
+        )
+    for name, job in product(peers, jobs):
+        work = (
+            torch_jobs.padded_training(peers[name], jobs[job], device, fastest)
+            if job == "train"
+            else torch_jobs.inference(peers[name], jobs[job], BULK_BATCH, device, fastest)
+        )
+        work()  # compiles and warms up
+        rate = ours[job]["tokens"] / seconds_of(work)
+        print(
+            f"  {job}, PyTorch {torch.__version__} {name} {fastest}: {rate:.0f}; "
+            f"exner is {ours[job]['tokens_per_second'] / rate:.2f}x"
+        )
 
 
 if __name__ == "__main__":

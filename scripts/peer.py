@@ -2,18 +2,32 @@
 
 import gzip
 import json
+import os
+import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 
-def read_conll(path: Path) -> list[list[str]]:
-    """The words of each sentence of a `word<TAB>tag` file."""
-    raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    blocks = raw.decode().strip("\n").split("\n\n")
-    return [[line.split("\t")[0] for line in block.split("\n")] for block in blocks]
+class Corpus:
+    """A file of `word<TAB>tag` lines, or of sentences with `[words](type)` marks."""
+
+    def __init__(self, path: Path) -> None:
+        raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        text = raw.decode().replace("\r\n", "\n").strip("\n")
+        if "\t" in text:
+            self.blocks = [f"{block}\n\n" for block in re.split(r"\n\n+", text)]
+            self.texts = [" ".join(re.findall(r"(?m)^[^\t\n]+", block)) for block in self.blocks]
+        else:
+            self.blocks = [f"{line}\n" for line in text.split("\n") if line]
+            self.texts = [re.sub(r"\[(.*?)\]\(.*?\)", r"\1", line[:-1]) for line in self.blocks]
+
+    def labelled(self, count: int) -> str:
+        """The file's first sentences."""
+        return "".join(self.blocks[:count])
 
 
 def run_exner(program: Path, *arguments: object, stdin: str = "") -> list[Any]:
@@ -34,3 +48,17 @@ def seconds_of(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def time_process(command: list[Any], stdin: str, **environment: str) -> tuple[float, float]:
+    """Seconds and peak MiB. GNU time starts it, as a child of ours would inherit our own peak."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        timed = ["time", "--format=%M", f"--output={report.name}", *map(str, command)]
+        start = time.perf_counter()
+        done = subprocess.run(
+            timed, input=stdin.encode(), env=os.environ | environment, capture_output=True
+        )
+        seconds = time.perf_counter() - start
+        if done.returncode != 0:
+            raise SystemExit(done.stderr.decode())
+        return seconds, int(report.read()) / 1024

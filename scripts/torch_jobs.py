@@ -56,7 +56,7 @@ def training(model: Any, losses: list[Callable[[], Tensor]]) -> Work:
         model.train()
         for loss_of_batch in losses:
             loss = loss_of_batch()
-            loss.backward()  
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()

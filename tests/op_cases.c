@@ -365,37 +365,44 @@ static void optimizer(struct trial *t, const size_t *sizes)
 const struct op_case op_cases[] = {
     { CASE(linear, 1, 9, 5), .linear = true },
     { CASE(linear, 13, 20, 60), .linear = true },
-    { CASE(linear, 70, 136, 264), .linear = true, .large = true },
+    { CASE(linear, 70, 136, 264), .linear = true, .scale = LARGE },
     { CASE(packed_linear, 1, 9, 5), .linear = true },
     { CASE(packed_linear, 23, 128, 96), .linear = true },
     { CASE(embeddings, 20, 1, 5, 2) },
-    { CASE(embeddings, 260, 33, 7, 40), .large = true },
+    { CASE(embeddings, 260, 33, 7, 40), .scale = LARGE },
     { CASE(norm, 1, 7, 0, 0) },
     { CASE(norm, 37, 32, 30, 1) },
-    { CASE(norm, 70, 390, 10, 1), .large = true },
+    { CASE(norm, 70, 390, 10, 1), .scale = LARGE },
     { CASE(elementwise, 5) },
     { CASE(elementwise, 8200) },
     { CASE(attention, 3, 10, 20, 1, 40, 17) },
-    { CASE(attention, 2, 32, 0, 31, 32, 33), .large = true },
-    { CASE(attention, 2, 64, 10, 15, 65, 16), .large = true },
-    { CASE(attention, 1, 40, 10, 2, 512, 3), .large = true },
+    { CASE(attention, 2, 32, 0, 31, 32, 33), .scale = LARGE },
+    { CASE(attention, 2, 64, 10, 15, 65, 16), .scale = LARGE },
+    { CASE(attention, 1, 40, 10, 2, 512, 3), .scale = LARGE },
     { CASE(gemm, 1, 1, 1) },
     { CASE(gemm, 5, 33, 18) },
     { CASE(cholesky, 1, 1) },
     { CASE(cholesky, 32, 5) },
-    { CASE(cholesky, 101, 7), .large = true },
+    { CASE(cholesky, 101, 7), .scale = LARGE },
     { CASE(features, 20, 1, 2, 6) },
-    { CASE(features, 270, 35, 1, 9), .large = true },
+    { CASE(features, 270, 35, 1, 9), .scale = LARGE },
     { CASE(scoring, 3, 1, 1, 0, 2, 32) },
     { CASE(scoring, 5, 5, 4, 5, 6, 100) },
-    { CASE(scoring, 1, 256, 255, 256, 300, 33), .large = true },
+    { CASE(scoring, 1, 256, 255, 256, 300, 33), .scale = LARGE },
     { CASE(span_loss, 2, 5, 0, 2, 33, 9) },
     { CASE(span_loss, 3, 1, 1, 40, 2, 32) },
-    { CASE(span_loss, 1, 256, 0, 512, 2, 3), .large = true },
+    { CASE(span_loss, 1, 256, 0, 512, 2, 3), .scale = LARGE },
     { CASE(word_losses, 9, 5, 8) },
     { CASE(word_losses, 6, 70, 3) },
     { CASE(optimizer, 3, 0) },
     { CASE(optimizer, 20011, 12345) },
+    { CASE(linear, 1500, 768, 3072), .linear = true, .scale = FULL_SIZE },
+    { CASE(packed_linear, 700, 3072, 768), .linear = true, .scale = FULL_SIZE },
+    { CASE(embeddings, 768, 512, 300, 511), .scale = FULL_SIZE },
+    { CASE(norm, 4100, 768, 10, 1), .scale = FULL_SIZE },
+    { CASE(attention, 12, 64, 10, 512, 23, 130), .scale = FULL_SIZE },
+    { CASE(cholesky, 2050, 49), .scale = FULL_SIZE },
+    { CASE(optimizer, 5000011, 4000000), .scale = FULL_SIZE },
     { 0 },
 };
 
@@ -426,15 +433,15 @@ double op_case_error(const struct op_case *c, const struct device *dev, bool *re
     return worst;
 }
 
-void assert_op_cases(const struct device *dev)
+void assert_op_cases(const struct device *dev, bool full_size)
 {
     const double tolerances[] = {
         [PRECISION_FP32] = 2e-5, [PRECISION_TF32] = 5e-3, [PRECISION_BF16] = 2e-2
     };
-    const bool full = dev->precision == PRECISION_FP32;
+    const bool exact = dev->precision == PRECISION_FP32;
     double worst = 0;
     for (const struct op_case *c = op_cases; c->name; c++) {
-        if (!full && !c->linear)
+        if ((!exact && !c->linear) || (c->scale == FULL_SIZE) != full_size)
             continue;
         bool repeats;
         const double error = op_case_error(c, dev, &repeats);
@@ -442,5 +449,5 @@ void assert_op_cases(const struct device *dev)
         CHECK(repeats, "%s: a second run gave other bits", c->name);
         worst = fmax(worst, error);
     }
-    CHECK(full || worst > tolerances[PRECISION_FP32], "the reduced precision was not used");
+    CHECK(exact || worst > tolerances[PRECISION_FP32], "the reduced precision was not used");
 }

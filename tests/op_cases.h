@@ -11,8 +11,8 @@ struct op_case {
     const char *name;
     void (*run)(struct trial *trial, const size_t *sizes);
     size_t sizes[6];
-    bool linear; /* its error depends on the device's precision */
-    bool large;  /* slow on the stand-in GPU */
+    bool linear;                            /* its error depends on the device's precision */
+    enum { SMALL, LARGE, FULL_SIZE } scale; /* the last as in BERT-base: too slow for a stand-in */
 };
 
 extern const struct op_case op_cases[]; /* ends with no name */
@@ -21,5 +21,5 @@ extern const struct op_case op_cases[]; /* ends with no name */
  * is NULL, it says whether a second run gave the same bits. */
 double op_case_error(const struct op_case *c, const struct device *dev, bool *repeats);
 
-/* Runs all cases, or for a reduced precision the linear ones. */
-void assert_op_cases(const struct device *dev);
+/* Runs the full-size cases or the rest: all, or for a reduced precision the linear ones. */
+void assert_op_cases(const struct device *dev, bool full_size);

@@ -283,7 +283,7 @@ static void adamw_changes_nothing_on_a_non_finite_gradient(void **state)
 static void every_op_matches_the_portable_one_and_repeats(void **state)
 {
     (void)state;
-    assert_op_cases(dev);
+    assert_op_cases(dev, false);
 }
 
 int main(void)

@@ -132,7 +132,11 @@ static bool run_job(struct bench *bench, size_t count, struct progress progress,
 
 static bool measure(struct bench *bench, const struct cli *cli, struct error *err)
 {
-    if (!run_job(bench, min_size(STEP_SENTENCES, bench->count), (struct progress){ 0 }, err))
+    size_t warm_up = STEP_SENTENCES;
+    while (bench->job == JOB_BULK && warm_up < bench->count &&
+           count_tokens(bench, 0, warm_up) < cli->dev->batch_tokens)
+        warm_up += STEP_SENTENCES;
+    if (!run_job(bench, min_size(warm_up, bench->count), (struct progress){ 0 }, err))
         return false;
     const double start = clock_seconds();
     if (!run_job(bench, bench->count, cli->progress, err))

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #define FIELD(name) offsetof(struct cli, name)
-#define BATCH_BYTES ((size_t)1 << 14)
+#define BYTES_PER_BATCH_TOKEN 16 /* so that a lot of lines fills about three device batches */
 
 enum { DEVICE_CPU, DEVICE_CUDA };
 static const char *const device_names[] = { "cpu", "cuda", NULL };
@@ -120,11 +120,11 @@ bool cli_check_input(const struct cli *cli, struct error *err)
 }
 
 /* False at the end of the input, or on failure. */
-static bool read_batch(struct corpus *batch, struct lines *lines, struct error *err)
+static bool read_batch(struct corpus *batch, struct lines *lines, size_t limit, struct error *err)
 {
     struct word_list words = { 0 };
     bool more = true;
-    for (size_t bytes = 0; more && bytes < BATCH_BYTES && (bytes == 0 || lines_ready(lines));) {
+    for (size_t bytes = 0; more && bytes < limit && (bytes == 0 || lines_ready(lines));) {
         words.count = 0;
         more = lines_next(lines, err) && words_split(&words, lines->text, 0, lines->length, err);
         const struct sentence sentence = { lines->text, words.items, .n_words = words.count,
@@ -142,7 +142,7 @@ bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context,
     struct error reading = { 0 };
     for (bool more = lines_open(&lines, cli_input(cli), &reading); more && !err->failed;) {
         struct corpus batch = { 0 };
-        more = read_batch(&batch, &lines, &reading);
+        more = read_batch(&batch, &lines, BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens, &reading);
         if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)
             file_write_error("stdout", err);
         corpus_free(&batch);

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#define GROUP_TOKENS ((size_t)1024)
+#define MAX_GROUP_TOKENS ((size_t)4096) /* each is compared with every example at once */
 
 const char *const scorer_names[] = { "fit", "hard", "soft", "topk-soft", "vote", "neighbor", NULL };
 const char *const labels_names[] = { "sentence", "mention", NULL };
@@ -102,9 +102,10 @@ static void drop_below(struct span_list *spans, double threshold)
 bool scorer_tag(const struct scorer *scorer, struct span_list *found,
                 const struct encoding *queries, size_t count, struct error *err)
 {
+    const size_t limit = min_size(scorer->dev->batch_tokens, MAX_GROUP_TOKENS);
     for (size_t next = 0; next < count && !err->failed;) {
         struct query_group group = { queries + next, found + next, .memory.dev = scorer->dev };
-        for (; next < count && group.n_tokens < GROUP_TOKENS; next++, group.count++) {
+        for (; next < count && group.n_tokens < limit; next++, group.count++) {
             group.n_tokens += queries[next].tokens.n_ids;
             group.n_words += queries[next].tokens.n_words;
             found[next].count = 0;

@@ -33,8 +33,8 @@
     X(sum_squares) X(adamw)
 /* clang-format on */
 
-/* Declares a function with the type of the table's entry. */
-#define DECLARE_OP(entry, function) __typeof__(*((struct device *)0)->entry) function;
+/* The type of the function that an entry points to. */
+#define OP_TYPE(entry) __typeof__(*((struct device *)0)->entry)
 
 /* Added to a squared length, and to a column's variance, before the root. */
 #define UNIT_EPSILON 1e-12f

@@ -1,5 +1,6 @@
 /* The CUDA backend against the CPU. It runs on the host's stand-in in `make test-cuda-host`, and on
- * a GPU in scripts/gpu-check. An argument picks tests by a pattern. */
+ * a GPU in scripts/gpu-check. An argument picks tests by a pattern; with none, all but the
+ * full-size ones run. */
 #include "episode_step.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
@@ -16,24 +17,33 @@ static const struct device *open_gpu(enum precision precision)
     return gpu;
 }
 
-static void ops_in(enum precision precision)
+static void ops_in(enum precision precision, bool full_size)
 {
     const struct device *gpu = open_gpu(precision);
-    assert_op_cases(gpu);
+    assert_op_cases(gpu, full_size);
     cuda_close(gpu);
 }
 
 static void ops_in_fp32(void **state)
 {
     (void)state;
-    ops_in(PRECISION_FP32);
+    ops_in(PRECISION_FP32, false);
 }
 
 static void ops_in_tf32_and_bf16(void **state)
 {
     (void)state;
-    ops_in(PRECISION_TF32);
-    ops_in(PRECISION_BF16);
+    ops_in(PRECISION_TF32, false);
+    ops_in(PRECISION_BF16, false);
+}
+
+/* cuBLAS picks other algorithms at these sizes. */
+static void full_size_ops(void **state)
+{
+    (void)state;
+    ops_in(PRECISION_FP32, true);
+    ops_in(PRECISION_TF32, true);
+    ops_in(PRECISION_BF16, true);
 }
 
 static float *host_copy(const struct device *dev, const float *x, size_t n)
@@ -190,8 +200,11 @@ int main(int argc, char **argv)
         TEST(step_of_every_objective_in_bf16),
         TEST(every_scorer_finds_the_same),
         TEST(runs_repeat_and_resume_on_the_other_device),
+        TEST(full_size_ops),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
+    else
+        cmocka_set_skip_filter("full_size_*");
     return cmocka_run_group_tests_name("cuda", tests, NULL, NULL);
 }

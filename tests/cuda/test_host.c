@@ -26,7 +26,7 @@ static bool small_cases_pass(const struct device *gpu)
 {
     bool pass = true;
     for (const struct op_case *c = op_cases; pass && c->name; c++)
-        for (int reversed = 0; pass && reversed < 2 && !c->large; reversed++) {
+        for (int reversed = 0; pass && reversed < 2 && c->scale == SMALL; reversed++) {
             host_gpu.reversed = reversed;
             pass = op_case_error(c, gpu, NULL) <= 2e-5;
         }

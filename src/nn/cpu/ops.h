@@ -3,7 +3,7 @@
 
 #include "nn/cpu/kernels.h"
 
-#define DECLARE_CPU_OP(name) DECLARE_OP(name, cpu_##name)
+#define DECLARE_CPU_OP(name) OP_TYPE(name) cpu_##name;
 DEVICE_OPS(DECLARE_CPU_OP)
 
 /* sums[j] += the sum over i of a[i, j], times b[i, j] unless b is NULL. */

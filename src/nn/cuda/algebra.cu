@@ -63,7 +63,7 @@ void cuda_triangular_solve(const struct device *dev, float *b, const float *l, s
 }
 
 /* Cholesky of up to 32 rows, a column at a time, with a lane for each row. */
-__global__ static void small_cholesky_kernel(float *a, unsigned n, size_t step)
+__global__ static void exner_small_cholesky(float *a, unsigned n, size_t step)
 {
     __shared__ float l[WARP][WARP + 1];
     const unsigned row = lane();
@@ -86,7 +86,7 @@ void cuda_cholesky(const struct device *dev, float *a, size_t n)
     for (size_t first = 0; first < n; first += WARP) {
         const size_t size = min_size(WARP, n - first), rest = n - first - size;
         float *corner = a + first * (n + 1);
-        launch(dev, small_cholesky_kernel, 1, WARP, corner, (unsigned)size, n);
+        launch(dev, exner_small_cholesky, 1, WARP, corner, (unsigned)size, n);
         if (rest == 0)
             break;
         float *below = corner + size * n;
@@ -98,13 +98,14 @@ void cuda_cholesky(const struct device *dev, float *a, size_t n)
 /* A^-1 = I L^-T L^-1 */
 void cuda_cholesky_invert(const struct device *dev, float *l, size_t n)
 {
-    float *factor = scratch<float>(dev, 0, n * n);
+    float *factor = (float *)allocate(dev, n * n * sizeof *l, &state_of(dev)->failure);
     for_each_cell(dev, n, n, [=] __device__(size_t i, size_t j) {
         factor[i * n + j] = l[i * n + j];
         l[i * n + j] = i == j ? 1.0f : 0.0f;
     });
     solve(dev, l, factor, n, n, n, true);
     solve(dev, l, factor, n, n, n, false);
+    cuda_release(dev, factor);
 }
 
 void cuda_scale(const struct device *dev, float *y, const float *x, float factor, size_t n)

@@ -147,8 +147,7 @@ __device__ static float logit_of(float dot, const head &h, unsigned other_positi
 
 template <unsigned SIZE>
 __global__ static void __launch_bounds__(BLOCK_THREADS)
-    forward_kernel(float *y, const float *qkv, const struct range *sentences,
-                   struct attention shape)
+    exner_attend(float *y, const float *qkv, const struct range *sentences, struct attention shape)
 {
     __shared__ tile<SIZE> q, k, v;
     const head h = head_of(sentences, shape);
@@ -185,8 +184,8 @@ struct query_totals {
 /* Owns queries. One sweep over the keys finds the totals, and a second dQ = scale * dS K. */
 template <unsigned SIZE>
 __global__ static void __launch_bounds__(BLOCK_THREADS)
-    query_kernel(float *d_qkv, query_totals *all_totals, const float *dy, const float *qkv,
-                 const struct range *sentences, struct attention shape)
+    exner_attend_dq(float *d_qkv, query_totals *all_totals, const float *dy, const float *qkv,
+                    const struct range *sentences, struct attention shape)
 {
     __shared__ tile<SIZE> q, d_out, k, v;
     const head h = head_of(sentences, shape);
@@ -234,8 +233,8 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
 /* Owns keys: dV = dropout(P)^T dy, and dK = scale * dS^T Q. */
 template <unsigned SIZE>
 __global__ static void __launch_bounds__(BLOCK_THREADS)
-    key_kernel(float *d_qkv, const query_totals *all_totals, const float *dy, const float *qkv,
-               const struct range *sentences, struct attention shape)
+    exner_attend_dkv(float *d_qkv, const query_totals *all_totals, const float *dy,
+                     const float *qkv, const struct range *sentences, struct attention shape)
 {
     __shared__ tile<SIZE> k, v, q, d_out;
     const head h = head_of(sentences, shape);
@@ -276,7 +275,7 @@ static dim3 grid_for(const struct batch *batch, struct attention shape)
 void cuda_attention_forward(const struct device *dev, float *y, const float *qkv,
                             const struct batch *batch, struct attention shape)
 {
-    launch(dev, SIZED(forward_kernel), grid_for(batch, shape), BLOCK_THREADS, y, qkv,
+    launch(dev, SIZED(exner_attend), grid_for(batch, shape), BLOCK_THREADS, y, qkv,
            batch->sentences, shape);
 }
 
@@ -284,8 +283,8 @@ void cuda_attention_backward(const struct device *dev, float *d_qkv, const float
                              const float *qkv, const struct batch *batch, struct attention shape)
 {
     query_totals *totals = scratch<query_totals>(dev, 0, batch->n_tokens * shape.n_heads);
-    launch(dev, SIZED(query_kernel), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy, qkv,
-           batch->sentences, shape);
-    launch(dev, SIZED(key_kernel), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy, qkv,
-           batch->sentences, shape);
+    launch(dev, SIZED(exner_attend_dq), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy,
+           qkv, batch->sentences, shape);
+    launch(dev, SIZED(exner_attend_dkv), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy,
+           qkv, batch->sentences, shape);
 }

@@ -1,7 +1,8 @@
 /* What the CUDA ops share: the stream, the first failure, scratch memory and kernel launches.
  *
  * The kernels use no atomics, so their sums have a fixed order. They also use no CUB, WMMA or PTX,
- * so that tests/cuda/host can compile and run them without a GPU. */
+ * so that tests/cuda/host can compile and run them without a GPU. Their names start with
+ * exner_, by which scripts/gpu-check tells them from cuBLAS's. */
 #pragma once
 
 #include <cublas_v2.h>
@@ -13,7 +14,7 @@ extern "C" {
 #include "nn/ops.h"
 }
 
-#define DECLARE_CUDA_OP(name) DECLARE_OP(name, cuda_##name)
+#define DECLARE_CUDA_OP(name) OP_TYPE(name) cuda_##name;
 DEVICE_OPS(DECLARE_CUDA_OP)
 
 constexpr unsigned SCRATCH_SLOTS = 3, MAX_HEAD_SIZE = 64;
@@ -50,6 +51,9 @@ inline bool is_working(const struct device *dev)
 bool check(const struct device *dev, cudaError_t status);
 bool check(const struct device *dev, cublasStatus_t status);
 
+/* Not zeroed. It is ordered in the stream, so neither it nor a release waits for the device. NULL
+ * if the device has failed, or is full: then `no_room` says so. */
+void *allocate(const struct device *dev, size_t bytes, struct error *no_room);
 /* Room for one op's own use, which grows and never shrinks. NULL once the device has failed. */
 void *scratch_bytes(const struct device *dev, unsigned slot, size_t bytes);
 

@@ -54,9 +54,7 @@ static bool report(const struct device *dev, struct error *err)
     return is_working(dev) || error_set(err, "cuda: %s", state_of(dev)->failure.message);
 }
 
-/* Allocation is ordered in the stream, so neither it nor a release waits for the device. Running
- * out leaves the device usable. */
-static void *allocate(const struct device *dev, size_t bytes, struct error *err)
+void *allocate(const struct device *dev, size_t bytes, struct error *no_room)
 {
     void *memory = NULL;
     if (!is_working(dev))
@@ -67,7 +65,7 @@ static void *allocate(const struct device *dev, size_t bytes, struct error *err)
     cudaGetLastError(); /* clears it */
     size_t free_bytes = 0, total = 0;
     cudaMemGetInfo(&free_bytes, &total);
-    error_record(err, "%s: out of memory (%.0f MiB more needed, %.0f free); " MAKE_ROOM,
+    error_record(no_room, "%s: out of memory (%.0f MiB more needed, %.0f free); " MAKE_ROOM,
                  cuda_describe(dev), ceil((double)bytes / MIB), floor((double)free_bytes / MIB));
     return NULL;
 }

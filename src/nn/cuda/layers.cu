@@ -27,8 +27,8 @@ void cuda_embed_forward(const struct device *dev, float *y, const struct embeddi
 
 /* A word's first token gathers the gradients of all its tokens, in order, so that no two threads
  * add to one number. A warp looks through the ids 32 at a time, for its own 32 columns. */
-__global__ static void word_gradient_kernel(float *grad, const float *dy, struct batch batch,
-                                            size_t dim)
+__global__ static void exner_word_gradient(float *grad, const float *dy, struct batch batch,
+                                           size_t dim)
 {
     const size_t token = blockIdx.x, j = (size_t)blockIdx.y * BLOCK_THREADS + threadIdx.x;
     const uint32_t id = batch.ids[token];
@@ -53,9 +53,8 @@ void cuda_embed_backward(const struct device *dev, const float *dy, const struct
     const size_t dim = tables->dim;
     float *d_positions = tables->positions.grad;
     if (tables->words.grad)
-        launch(dev, word_gradient_kernel,
-               dim3((unsigned)b.n_tokens, blocks_for(dim, BLOCK_THREADS)), BLOCK_THREADS,
-               tables->words.grad, dy, b, dim);
+        launch(dev, exner_word_gradient, dim3((unsigned)b.n_tokens, blocks_for(dim, BLOCK_THREADS)),
+               BLOCK_THREADS, tables->words.grad, dy, b, dim);
     for_each_cell(dev, b.longest, dim, [=] __device__(size_t position, size_t j) {
         float sum = 0;
         for (size_t s = 0; s < b.n_sentences; s++)

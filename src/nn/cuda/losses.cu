@@ -24,9 +24,9 @@ __device__ static float sigmoid_loss(float *logits, const float *targets, size_t
 }
 
 /* One query against one type's supports. Lanes are supports, then tokens, then supports again. */
-__global__ static void span_loss_kernel(float *losses, float *d_dots, float *d_cosines,
-                                        const float *dots, const float *cosines,
-                                        struct span_loss episode)
+__global__ static void exner_span_loss(float *losses, float *d_dots, float *d_cosines,
+                                       const float *dots, const float *cosines,
+                                       struct span_loss episode)
 {
     __shared__ float attention[NN_MAX_SUPPORTS], logits[2][NN_MAX_SENTENCE];
     const size_t pair = blockIdx.x, n_ways = episode.n_ways, k = episode.n_supports;
@@ -74,7 +74,7 @@ __global__ static void span_loss_kernel(float *losses, float *d_dots, float *d_c
 void cuda_span_loss(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
                     const float *dots, const float *cosines, const struct span_loss *episode)
 {
-    launch(dev, span_loss_kernel, (unsigned)(episode->n_queries * episode->n_ways), WARP, losses,
+    launch(dev, exner_span_loss, (unsigned)(episode->n_queries * episode->n_ways), WARP, losses,
            d_dots, d_cosines, dots, cosines, *episode);
 }
 

@@ -65,7 +65,7 @@ __device__ inline float keep_factor(struct dropout dropout, size_t index)
     return dropped ? 0.0f : 1.0f / (1.0f - dropout.rate);
 }
 
-template <typename Work> __global__ void each_kernel(size_t n, Work work)
+template <typename Work> __global__ void exner_each(size_t n, Work work)
 {
     const size_t i = (size_t)blockIdx.x * BLOCK_THREADS + threadIdx.x;
     if (i < n)
@@ -75,10 +75,10 @@ template <typename Work> __global__ void each_kernel(size_t n, Work work)
 /* work(i), on a thread each. */
 template <typename Work> void for_each(const struct device *dev, size_t n, Work work)
 {
-    launch(dev, each_kernel<Work>, blocks_for(n, BLOCK_THREADS), BLOCK_THREADS, n, work);
+    launch(dev, exner_each<Work>, blocks_for(n, BLOCK_THREADS), BLOCK_THREADS, n, work);
 }
 
-template <typename Work> __global__ void cell_kernel(size_t cols, Work work)
+template <typename Work> __global__ void exner_cell(size_t cols, Work work)
 {
     const size_t col = (size_t)blockIdx.y * BLOCK_THREADS + threadIdx.x;
     if (col < cols)
@@ -90,10 +90,10 @@ template <typename Work>
 void for_each_cell(const struct device *dev, size_t rows, size_t cols, Work work)
 {
     const dim3 grid((unsigned)rows, blocks_for(cols, BLOCK_THREADS));
-    launch(dev, cell_kernel<Work>, grid, BLOCK_THREADS, cols, work);
+    launch(dev, exner_cell<Work>, grid, BLOCK_THREADS, cols, work);
 }
 
-template <typename Work> __global__ void warp_kernel(size_t n, Work work)
+template <typename Work> __global__ void exner_warp(size_t n, Work work)
 {
     const size_t i = (size_t)blockIdx.x * BLOCK_WARPS + warp();
     if (i < n)
@@ -103,13 +103,13 @@ template <typename Work> __global__ void warp_kernel(size_t n, Work work)
 /* work(i), on all the lanes of a warp each. */
 template <typename Work> void for_each_warp(const struct device *dev, size_t n, Work work)
 {
-    launch(dev, warp_kernel<Work>, blocks_for(n, BLOCK_WARPS), BLOCK_WARPS * WARP, n, work);
+    launch(dev, exner_warp<Work>, blocks_for(n, BLOCK_WARPS), BLOCK_WARPS * WARP, n, work);
 }
 
 /* A lane has a column, and the warps share out its rows. */
 template <typename T, typename Add, typename Finish>
 __global__ void __launch_bounds__(COLUMN_WARPS *WARP)
-    column_kernel(size_t rows, size_t cols, Add add, Finish finish)
+    exner_column(size_t rows, size_t cols, Add add, Finish finish)
 {
     __shared__ T parts[COLUMN_WARPS][2][WARP];
     const size_t col = (size_t)blockIdx.x * WARP + lane();
@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(COLUMN_WARPS *WARP)
 template <typename T, typename Add, typename Finish>
 void sum_columns(const struct device *dev, size_t rows, size_t cols, Add add, Finish finish)
 {
-    launch(dev, column_kernel<T, Add, Finish>, blocks_for(cols, WARP), COLUMN_WARPS * WARP, rows,
+    launch(dev, exner_column<T, Add, Finish>, blocks_for(cols, WARP), COLUMN_WARPS * WARP, rows,
            cols, add, finish);
 }
 

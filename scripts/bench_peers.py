@@ -1,0 +1,208 @@
+#!/usr/bin/env python3
+"""For `make bench`: times exner, ONNX Runtime and PyTorch in turns on the same sentences.
+
+Every figure is a median over rounds, and a ratio is the median of each round's own.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import onnx_jobs
+import onnxruntime
+import torch
+import torch_jobs
+from peer import Corpus, run_exner, seconds_of, time_process
+from torch_jobs import Sentences, Work
+from transformers import AutoModel, AutoTokenizer
+
+MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
+DEFAULT_MODEL = "intfloat/e5-small-v2"
+JOBS = ["bulk", "single", "bulk-int8", "single-int8", "train", "tag", "start", "stream"]
+BATCH_SIZES = [8, 16, 32, 64]
+
+PYTHON_START = """
+import sys, torch
+from transformers import AutoModel, AutoTokenizer
+name, threads = sys.argv[1:]
+torch.set_num_threads(int(threads))
+batch = AutoTokenizer.from_pretrained(name)(list(sys.stdin), padding=True, return_tensors="pt")
+with torch.no_grad():
+    AutoModel.from_pretrained(name)(**batch)
+"""
+
+
+@dataclass
+class Bench:
+    args: Any
+    corpus: Corpus
+    folder: Path
+
+    def file(self, name: str, text: str) -> Path:
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def tag(self, n_examples: int, lines: list[str], *flags: str) -> tuple[float, float]:
+        """The seconds and the peak MiB of a whole process."""
+        examples = self.file("examples", self.corpus.labelled(n_examples))
+        command = [self.args.exner, "tag", "--examples", examples, "--threads", self.args.threads]
+        return time_process([*command, "--quiet", *flags], "".join(f"{line}\n" for line in lines))
+
+    def race(
+        self, job: str, tokens: int, ours: Callable[[], float], peers: dict[str, Work]
+    ) -> None:
+        """`ours` returns its own seconds."""
+        rounds = [[ours(), *map(seconds_of, peers.values())] for _ in range(self.args.rounds)]
+        rates = [tokens / statistics.median(column) for column in zip(*rounds, strict=True)]
+        print(f"  {job}, {tokens} tokens: exner {rates[0]:.0f} tokens/s")
+        for i, name in enumerate(peers, 1):
+            ratios = sorted(seconds[i] / seconds[0] for seconds in rounds)
+            spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+            print(f"    {statistics.median(ratios):.2f}x ({spread}) {name}: {rates[i]:.0f}")
+
+
+def at_best_batch(
+    name: str, make: Callable[[Sentences, int], Work], sentences: Sentences
+) -> dict[str, Work]:
+    """Tries each batch size on all the sentences, which is also the warm-up."""
+    works = {size: make(sentences, size) for size in BATCH_SIZES}
+    works[BATCH_SIZES[-1]]()
+    best = min(works, key=lambda size: seconds_of(works[size]))
+    return {f"{name}, batches of {best}": works[best]}
+
+
+def warmed(works: dict[str, Work]) -> dict[str, Work]:
+    for work in works.values():
+        work()
+    return works
+
+
+def check_peers(model: Any, sentences: Sentences) -> None:
+    """The peers that are written here must compute what Hugging Face does."""
+    [(ids, real)] = torch_jobs.padded_batches(sentences[:8], 8)
+    session = onnx_jobs.open_session(model, 1, model.config.num_hidden_layers)
+    from_onnx = torch.from_numpy(session.run(None, onnx_jobs.feeds(sentences[:8], 8)[0])[0])
+    with torch.no_grad():
+        expected = model.eval()(ids, attention_mask=real).last_hidden_state[real.bool()]
+        for states in from_onnx[real.bool()], torch_jobs.packed_forward(model, ids, real):
+            torch.testing.assert_close(states, expected, atol=1e-3, rtol=0)
+
+
+def peers_for(job: str, model: Any, sentences: Sentences, threads: int) -> dict[str, Work]:
+    if job == "train":
+        return warmed(
+            {
+                "PyTorch, padded": torch_jobs.padded_training(model, sentences),
+                "PyTorch, packed": torch_jobs.packed_training(model, sentences),
+            }
+        )
+    int8 = job.endswith("int8")
+    session = onnx_jobs.open_session(model, threads, model.config.num_hidden_layers, int8)
+    makers: dict[str, Callable[[Sentences, int], Work]] = {
+        "ONNX Runtime" + " int8" * int8: partial(onnx_jobs.inference, session)
+    }
+    if not int8:
+        makers["PyTorch"] = partial(torch_jobs.inference, model)
+    if job.startswith("single"):
+        return warmed({name: make(sentences, 1) for name, make in makers.items()})
+    peers: dict[str, Work] = {}
+    for name, make in makers.items():
+        peers |= at_best_batch(name, make, sentences)
+    return peers
+
+
+def race_encoder(bench: Bench, job: str, name: str, model: Any, sentences: Sentences) -> None:
+    """On as many of the first sentences as make --gflop of work."""
+    flops_per_token = 2 * sum(p.numel() for p in model.encoder.parameters())
+    mean_length = statistics.mean(map(len, sentences))
+    count = bench.args.gflop * 1e9 / flops_per_token / mean_length / (3 if job == "train" else 1)
+    sentences = sentences[: max(2, round(count / 32)) * 32]
+    tokens, shares = sum(map(len, sentences)), []
+    kind, _, precision = job.partition("-")
+    flags = ["--model", name, "--job", kind, "--precision", precision or "fp32"]
+    flags += ["--input", str(bench.file("corpus", bench.corpus.labelled(len(sentences))))]
+
+    def ours() -> float:
+        [record] = run_exner(bench.args.exner, "bench", "--threads", bench.args.threads, *flags)
+        if record["tokens"] != tokens:
+            raise SystemExit(f"exner counted {record['tokens']} tokens, and its peers {tokens}")
+        shares.append(record["gflops"] / record["peak_gflops"])
+        return float(record["seconds"])
+
+    bench.race(job, tokens, ours, peers_for(job, model, sentences, bench.args.threads))
+    print(f"    {statistics.median(shares):.0%} of the fp32 FMA peak")
+
+
+def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
+    """The whole process, with five examples, against the bare encoder at the depth that it runs."""
+    depth = (model.config.num_hidden_layers + 1) // 2
+    session = onnx_jobs.open_session(model, bench.args.threads, depth)
+    make = partial(onnx_jobs.inference, session)
+    peers = at_best_batch(f"ONNX Runtime's first {depth} layers", make, sentences)
+    tokens = sum(map(len, sentences))
+    bench.race("tag", tokens, lambda: bench.tag(5, bench.corpus.texts, "--model", name)[0], peers)
+
+
+def race_start(bench: Bench) -> None:
+    texts, rounds = bench.corpus.texts, []
+    python = [sys.executable, "-c", PYTHON_START, DEFAULT_MODEL, bench.args.threads]
+    for _ in range(1 + bench.args.rounds):  # the first fills the file cache
+        theirs, _ = time_process(python, "\n".join(texts[:80]), HF_HUB_OFFLINE=str(len(rounds) > 0))
+        seconds, mib = bench.tag(80, texts[-1:])
+        rounds.append((seconds, mib, theirs, seconds / theirs))
+    seconds, mib, theirs, share = map(statistics.median, zip(*rounds[1:], strict=True))
+    print(f"The first answer from 80 examples, with {DEFAULT_MODEL}")
+    print(
+        f"  exner {seconds:.2f} s in {mib:.0f} MiB; Python {theirs:.2f} s; {share:.3f} of its time"
+    )
+
+
+def measure_stream(bench: Bench) -> None:
+    print(f"Tagging more input, from five examples, with {DEFAULT_MODEL}")
+    for times in [1, 10]:
+        seconds, mib = bench.tag(5, bench.corpus.texts * times)
+        print(f"  {len(bench.corpus.texts) * times} lines: {seconds:.1f} s in {mib:.0f} MiB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--input", type=Path, required=True, help="word<TAB>tag, or marked lines")
+    parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--jobs", nargs="+", default=JOBS, choices=JOBS)
+    parser.add_argument("--exner", type=Path, default=Path("build/exner"))
+    parser.add_argument("--gflop", type=float, default=400, help="of work in one timing")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
+    args = parser.parse_args()
+
+    torch.set_num_threads(args.threads)
+    print(
+        f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, {args.threads} threads"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args, Corpus(args.input), Path(folder))
+        model_jobs = [job for job in args.jobs if job not in ["start", "stream"]]
+        for name in args.models if model_jobs else []:
+            print(name)
+            sentences = AutoTokenizer.from_pretrained(name)(bench.corpus.texts)["input_ids"]
+            for job in model_jobs:
+                model = AutoModel.from_pretrained(name, add_pooling_layer=False)
+                check_peers(model, sentences)
+                if job == "tag":
+                    race_tag(bench, name, model, sentences)
+                else:
+                    race_encoder(bench, job, name, model, sentences)
+        if "start" in args.jobs:
+            race_start(bench)
+        if "stream" in args.jobs:
+            measure_stream(bench)
+
+
+if __name__ == "__main__":
+    main()
