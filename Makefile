@@ -46,7 +46,7 @@ $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND)
 	$(LINK) $(BACKEND_LIBS)
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/src/nn/cpu/kernels_avx2.o: TARGET := -mavx2 -mfma
+$(BUILD)/src/nn/cpu/%_avx2.o: TARGET := -mavx2 -mfma
 endif
 
 $(BUILD)/src/%.o: src/%.c Makefile

@@ -368,6 +368,9 @@ const struct op_case op_cases[] = {
     { CASE(linear, 70, 136, 264), .linear = true, .scale = LARGE },
     { CASE(packed_linear, 1, 9, 5), .linear = true },
     { CASE(packed_linear, 23, 128, 96), .linear = true },
+    { CASE(linear, 67, 790, 100), .linear = true, .scale = LARGE },
+    { CASE(packed_linear, 6, 1543, 75), .linear = true, .scale = LARGE },
+    { CASE(packed_linear, 270, 777, 170), .linear = true, .scale = LARGE },
     { CASE(embeddings, 20, 1, 5, 2) },
     { CASE(embeddings, 260, 33, 7, 40), .scale = LARGE },
     { CASE(norm, 1, 7, 0, 0) },
@@ -417,7 +420,8 @@ static struct trial *run_case(const struct op_case *c, const struct device *dev)
 
 double op_case_error(const struct op_case *c, const struct device *dev, bool *repeats)
 {
-    const struct trial *expected = run_case(c, cpu_portable_device()), *actual = run_case(c, dev);
+    const struct trial *expected = run_case(c, cpu_device_at(CPU_PORTABLE, PRECISION_FP32)),
+                       *actual = run_case(c, dev);
     const struct trial *again = repeats ? run_case(c, dev) : NULL;
     double worst = 0;
     size_t n_same = 0;
@@ -435,9 +439,10 @@ double op_case_error(const struct op_case *c, const struct device *dev, bool *re
 
 void assert_op_cases(const struct device *dev, bool full_size)
 {
-    const double tolerances[] = {
-        [PRECISION_FP32] = 2e-5, [PRECISION_TF32] = 5e-3, [PRECISION_BF16] = 2e-2
-    };
+    const double tolerances[] = { [PRECISION_FP32] = 2e-5,
+                                  [PRECISION_TF32] = 5e-3,
+                                  [PRECISION_BF16] = 2e-2,
+                                  [PRECISION_INT8] = 3e-2 };
     const bool exact = dev->precision == PRECISION_FP32;
     double worst = 0;
     for (const struct op_case *c = op_cases; c->name; c++) {

@@ -171,7 +171,8 @@ static bool run(struct cli *cli, struct error *err)
 {
     struct bench bench = { 0 };
     options_add(&cli->options, bench_options, &bench);
-    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "input", err))
+    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "input", err) ||
+        (bench.job == JOB_TRAIN && !cli_check_trainable(cli, err)))
         return false;
     const bool ok =
         (bench.random_weights ? model_open_shape : model_open)(&bench.model, bench.model_name,

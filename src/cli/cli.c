@@ -15,13 +15,13 @@
 enum { DEVICE_CPU, DEVICE_CUDA };
 static const char *const device_names[] = { "cpu", "cuda", NULL };
 
-const char *const precision_names[] = { "fp32", "tf32", "bf16", NULL };
+const char *const precision_names[] = { "fp32", "tf32", "bf16", "int8", NULL };
 
 static const struct option_spec shared_options[] = {
     { "json", OPTION_SWITCH, FIELD(json), .help = "write JSON, a record a line" },
     { "device", OPTION_CHOICE, FIELD(device), "cpu", "where to compute", .choices = device_names },
     { "precision", OPTION_CHOICE, FIELD(precision), "fp32",
-      "of the encoder's products; tf32, bf16: on cuda", .choices = precision_names },
+      "of the encoder's products; tf32, bf16: cuda; int8: cpu", .choices = precision_names },
     { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core", .max = 1024 },
     { "quiet", OPTION_SWITCH, FIELD(quiet), .help = "no progress or notes, only errors" },
     { "help", OPTION_SWITCH, FIELD(help), .help = "show this" },
@@ -40,10 +40,22 @@ static void write_help(const struct cli *cli)
 static bool open_device(struct cli *cli, struct error *err)
 {
     const enum precision precision = (enum precision)cli->precision;
-    if (cli->device == DEVICE_CPU && precision != PRECISION_FP32)
+    const bool on_gpu = cli->device == DEVICE_CUDA;
+    if (!on_gpu && (precision == PRECISION_TF32 || precision == PRECISION_BF16))
         return cli_misused(cli, "--precision tf32 and bf16 need --device cuda", err);
-    cli->dev = cli->device == DEVICE_CUDA ? cuda_open(precision, err) : cpu_device();
+    if (on_gpu && precision == PRECISION_INT8)
+        return cli_misused(cli, "--precision int8 needs --device cpu; on a GPU, use bf16", err);
+    cli->dev = on_gpu ? cuda_open(precision, err) : cpu_device_at(cpu_best_level(), precision);
     return cli->dev != NULL;
+}
+
+bool cli_check_trainable(struct cli *cli, struct error *err)
+{
+    return cli->precision != PRECISION_INT8 ||
+           cli_misused(cli,
+                       "--precision int8 is only for inference; train in fp32, and then give it to "
+                       "tag or eval",
+                       err);
 }
 
 void cli_end(struct cli *cli)

@@ -17,11 +17,11 @@ static json_t *describe_build(void)
     struct error why_not = { 0 };
     const struct device *gpu = cuda_open(PRECISION_FP32, &why_not);
     const char *about_gpu = gpu ? cuda_describe(gpu) : why_not.message;
-    json_t *json =
-        json_pack("{ss si s[ss*] sI ss ss ss ss*}", "version", EXNER_VERSION, "format_version",
-                  CHECKPOINT_VERSION, "devices", "cpu", gpu ? gpu->name : NULL, "threads",
-                  (json_int_t)cpu.threads, "kernels", cpu.kernels, "blas", cpu.blas, "unicode",
-                  utf8proc_unicode_version(), "gpu", cuda_is_built ? about_gpu : NULL);
+    json_t *json = json_pack("{ss si s[ss*] sI ss ss ss ss ss*}", "version", EXNER_VERSION,
+                             "format_version", CHECKPOINT_VERSION, "devices", "cpu",
+                             gpu ? gpu->name : NULL, "threads", (json_int_t)cpu.threads, "kernels",
+                             cpu.kernels, "products", cpu.products, "blas", cpu.blas, "unicode",
+                             utf8proc_unicode_version(), "gpu", cuda_is_built ? about_gpu : NULL);
     if (gpu)
         cuda_close(gpu);
     return json;

@@ -65,7 +65,8 @@ static bool run(struct cli *cli, struct error *err)
     options_add(&cli->options, file_options, &settings);
     options_add(&cli->options, recipe_options, &settings);
     if (!cli_parse(cli, err) || !read_config(cli, &settings, err) ||
-        !cli_require(cli, "train", err) || !cli_require(cli, "out", err) || !cli_start(cli, err))
+        !cli_require(cli, "train", err) || !cli_require(cli, "out", err) ||
+        !cli_check_trainable(cli, err) || !cli_start(cli, err))
         return false;
 
     const struct train_hooks hooks = {

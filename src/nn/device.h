@@ -20,8 +20,9 @@
 #define NN_MAX_SENTENCE 512 /* tokens that may attend to each other */
 #define NN_MAX_SUPPORTS 256 /* of one type in an episode of span_loss */
 
-/* Of the products in linear layers. All else is fp32, the weights that training updates too. */
-enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16 };
+/* Of the products in linear layers. All else is fp32, the weights that training updates too.
+ * int8 applies only to packed weights. */
+enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16, PRECISION_INT8 };
 
 /* Rows [first, end) of a matrix. */
 struct range {

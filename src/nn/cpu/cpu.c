@@ -78,27 +78,48 @@ double cpu_peak_gflops(const struct device *dev, struct error *err)
 }
 
 #define BATCH_TOKENS 1024 /* enough rows for GEMM, and few enough to stay in cache */
+
 #define ENTRY(name) .name = cpu_##name,
-#define CPU_DEVICE(kernels)                                                                        \
+#define CPU_DEVICE(its_precision, kernels, plain, packed)                                          \
     {                                                                                              \
-        .name = "cpu", .state = (void *)&(kernels), .batch_tokens = BATCH_TOKENS,                  \
-        .max_head_size = SIZE_MAX, DEVICE_OPS(ENTRY)                                               \
+        .name = "cpu", .state = &(struct cpu_state){ &(kernels), &(plain), &(packed) },            \
+        .precision = (its_precision), .batch_tokens = BATCH_TOKENS, .max_head_size = SIZE_MAX,     \
+        DEVICE_OPS(ENTRY)                                                                          \
     }
 
-const struct device *cpu_portable_device(void)
+/* For each set of kernels: fp32, then int8. */
+#define CPU_DEVICES(kernels, fp32, int8)                                                           \
+    {                                                                                              \
+        CPU_DEVICE(PRECISION_FP32, kernels, fp32, fp32),                                           \
+            CPU_DEVICE(PRECISION_INT8, kernels, fp32, int8)                                        \
+    }
+
+static const struct device devices[][2] = {
+    [CPU_PORTABLE] = CPU_DEVICES(cpu_kernels_portable, multiplier_blas, multiplier_int8_portable),
+#ifdef __x86_64__
+    [CPU_AVX2] = CPU_DEVICES(cpu_kernels_avx2, multiplier_avx2, multiplier_int8_avx2),
+    [CPU_AVX512] = CPU_DEVICES(cpu_kernels_avx2, multiplier_blas, multiplier_int8_avx2),
+#endif
+};
+
+enum cpu_level cpu_best_level(void)
 {
-    static const struct device portable = CPU_DEVICE(cpu_kernels_portable);
-    return &portable;
+#ifdef __x86_64__
+    const char *core = openblas_get_corename();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return strstr("SkylakeX Cooperlake SapphireRapids", core) ? CPU_AVX512 : CPU_AVX2;
+#endif
+    return CPU_PORTABLE;
+}
+
+const struct device *cpu_device_at(enum cpu_level level, enum precision precision)
+{
+    return &devices[level][precision == PRECISION_INT8];
 }
 
 const struct device *cpu_device(void)
 {
-#ifdef __x86_64__
-    static const struct device avx2 = CPU_DEVICE(cpu_kernels_avx2);
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return &avx2;
-#endif
-    return cpu_portable_device();
+    return cpu_device_at(cpu_best_level(), PRECISION_FP32);
 }
 
 void cpu_set_threads(size_t threads)
@@ -114,12 +135,13 @@ struct cpu_facts cpu_describe(void)
     struct cpu_facts facts = {
         .threads = (size_t)omp_get_max_threads(),
         .kernels = kernels_of(cpu_device())->name,
+        .products = state_of(cpu_device())->plain->name,
         .blas = openblas_get_config(),
     };
     if (openblas_get_parallel() != OPENBLAS_OPENMP)
         facts.warning = "this OpenBLAS is not the OpenMP build, so it is slow here; install "
                         "libopenblas-openmp-dev and build again";
-    else if (cpu_device() != cpu_portable_device() && !strcmp(openblas_get_corename(), "Prescott"))
+    else if (cpu_best_level() != CPU_PORTABLE && !strcmp(openblas_get_corename(), "Prescott"))
         facts.warning = "OpenBLAS does not know this processor and is using slow kernels; set "
                         "OPENBLAS_CORETYPE=Haswell";
     return facts;

@@ -47,8 +47,3 @@ extern const struct cpu_kernels cpu_kernels_portable;
 #ifdef __x86_64__
 extern const struct cpu_kernels cpu_kernels_avx2;
 #endif
-
-static inline const struct cpu_kernels *kernels_of(const struct device *dev)
-{
-    return dev->state;
-}

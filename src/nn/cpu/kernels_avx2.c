@@ -1,4 +1,5 @@
-/* AVX2 and FMA. Only this file is compiled for them, and cpu_device() asks the processor first. */
+/* AVX2 and FMA. Only the *_avx2.c files are compiled for them, and cpu.c asks the processor first.
+ */
 #include "nn/cpu/kernels.h"
 
 #ifdef __x86_64__

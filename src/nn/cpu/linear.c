@@ -1,57 +1,74 @@
 /* Linear layers, and what is fused with them. */
 #include "nn/cpu/ops.h"
 
-#include <assert.h>
-#include <string.h>
-
 size_t cpu_packed_size(const struct device *dev, const struct linear *layer)
 {
-    (void)dev, (void)layer;
-    return 0;
+    const struct multiplier *multiplier = state_of(dev)->packed;
+    return multiplier->packed_size ? multiplier->packed_size(layer->out, layer->in) : 0;
 }
 
 void cpu_pack(const struct device *dev, const struct linear *layer, const float *from_host,
               struct range rows)
 {
-    (void)dev, (void)layer, (void)from_host, (void)rows;
-    assert(!"the CPU packs nothing");
+    state_of(dev)->packed->pack(layer, from_host, rows);
+}
+
+static void multiply(const struct device *dev, struct product p)
+{
+    const struct cpu_state *cpu = state_of(dev);
+    (p.packed ? cpu->packed : cpu->plain)->run(cpu->kernels, &p);
+}
+
+static struct product forward_product(float *y, const float *x, const struct linear *layer,
+                                      size_t rows)
+{
+    return (struct product){ rows,
+                             layer->out,
+                             layer->in,
+                             x,
+                             layer->weight.value,
+                             .transpose_b = true,
+                             .packed = layer->packed,
+                             .bias = layer->bias.value,
+                             .c = y };
 }
 
 void cpu_linear_forward(const struct device *dev, float *y, const float *x,
                         const struct linear *layer, size_t rows)
 {
-#pragma omp parallel for
-    for (size_t i = 0; i < rows; i++)
-        memcpy(y + i * layer->out, layer->bias.value, layer->out * sizeof *y);
-    cpu_gemm(dev, y, x, layer->weight.value,
-             (struct gemm){ rows, layer->out, layer->in, .transpose_b = true, .add = true });
+    multiply(dev, forward_product(y, x, layer, rows));
 }
 
 void cpu_linear_norm_forward(const struct device *dev, float *y, struct norm_input input,
                              const float *x, const struct linear *linear, const struct norm *norm,
                              size_t rows)
 {
-    cpu_linear_forward(dev, input.x, x, linear, rows);
+    struct product p = forward_product(input.x, x, linear, rows);
+    if (input.dropout.rate == 0) { /* else the residual must wait for the mask */
+        p.addend = input.residual;
+        input.residual = NULL;
+    }
+    multiply(dev, p);
     cpu_norm_forward(dev, y, input, norm, rows);
 }
 
 void cpu_linear_gelu_forward(const struct device *dev, float *y, float *u, const float *x,
                              const struct linear *layer, size_t rows)
 {
-    u = u ? u : y;
-    cpu_linear_forward(dev, u, x, layer, rows);
-#pragma omp parallel for
-    for (size_t i = 0; i < rows; i++)
-        kernels_of(dev)->gelu(y + i * layer->out, u + i * layer->out, layer->out);
+    struct product p = forward_product(u ? u : y, x, layer, rows);
+    p.activated = y;
+    multiply(dev, p);
 }
 
 /* d weight += dy^T x;  d bias += dy's column sums;  dx = dy weight */
 void cpu_linear_backward(const struct device *dev, float *dx, const float *dy, const float *x,
                          const struct linear *layer, size_t rows, bool add_to_dx)
 {
-    cpu_add_column_sums(dev, layer->bias.grad, dy, NULL, rows, layer->out);
-    cpu_gemm(dev, layer->weight.grad, dy, x,
-             (struct gemm){ layer->out, layer->in, rows, .transpose_a = true, .add = true });
-    cpu_gemm(dev, dx, dy, layer->weight.value,
-             (struct gemm){ rows, layer->in, layer->out, .add = add_to_dx });
+    const size_t in = layer->in, out = layer->out;
+    float *d_weight = layer->weight.grad;
+    cpu_add_column_sums(dev, layer->bias.grad, dy, NULL, rows, out);
+    multiply(dev, (struct product){ out, in, rows, dy, x, .transpose_a = true, .addend = d_weight,
+                                    .c = d_weight });
+    multiply(dev, (struct product){ rows, in, out, dy, layer->weight.value,
+                                    .addend = add_to_dx ? dx : NULL, .c = dx });
 }

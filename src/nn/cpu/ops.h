@@ -1,7 +1,7 @@
 /* The CPU's entries of the op table. nn/device.h says what each does. */
 #pragma once
 
-#include "nn/cpu/kernels.h"
+#include "nn/cpu/product.h"
 
 #define DECLARE_CPU_OP(name) OP_TYPE(name) cpu_##name;
 DEVICE_OPS(DECLARE_CPU_OP)
