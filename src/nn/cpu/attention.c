@@ -1,10 +1,9 @@
 /* Attention over packed sentences. A task is one head of one sentence. It takes its queries in
- * blocks, so that the probabilities stay on the stack and in cache. */
+ * blocks, so that the probabilities stay on the stack and in cache. They are held transposed, as
+ * [keys, QUERY_BLOCK]: a query is then a lane, and a softmax needs no sums across lanes. */
 #include "nn/cpu/ops.h"
 
-#include <math.h>
-
-#define BLOCK ((size_t)32) /* queries */
+#include <string.h>
 
 struct head {
     const struct cpu_kernels *kernels;
@@ -47,37 +46,44 @@ static struct view transpose_of(const float *at, size_t row_step)
     return (struct view){ at, 1, row_step };
 }
 
-/* p [n, length] = softmax(scale * Q K^T), for the n queries from `first`. */
+/* x = scale * keys queries^T, for n queries, and 0 in the spare lanes. */
+static void against_keys(float *x, const struct head *h, const float *keys, struct view queries,
+                         size_t n, float scale)
+{
+    if (n < QUERY_BLOCK)
+        memset(x, 0, h->length * QUERY_BLOCK * sizeof *x);
+    h->kernels->small_gemm(x,
+                           (struct small_gemm){ h->length, n, h->shape.head_size, QUERY_BLOCK,
+                                                rows_of(keys, 3 * h->dim), queries, scale, false });
+}
+
+/* p = softmax(scale * Q K^T)^T, for the n queries from `first`. */
 static void probabilities(float *p, const struct head *h, const float *qkv, size_t first, size_t n)
 {
     const size_t step = 3 * h->dim;
-    h->kernels->small_gemm(p,
-                           (struct small_gemm){ n, h->length, h->shape.head_size, h->length,
-                                                rows_of(qkv + h->q + first * step, step),
-                                                transpose_of(qkv + h->k, step), h->scale, false });
-    for (size_t i = 0; i < n; i++)
-        h->kernels->softmax(p + i * h->length, h->length);
+    against_keys(p, h, qkv + h->k, transpose_of(qkv + h->q + first * step, step), n, h->scale);
+    h->kernels->block_softmax(p, h->length, n);
 }
 
-/* Applies the dropout mask of those queries to x [n, length]. */
-static void drop(float *x, const struct head *h, size_t first, size_t n)
+/* Applies the dropout mask of those queries. */
+static void drop(float *x, const struct head *h, size_t first)
 {
-    for (size_t i = 0; i < n && h->shape.dropout.rate > 0; i++, x += h->length) {
-        const size_t row = (h->first_token + first + i) * h->shape.n_heads + h->index;
-        h->kernels->dropout(x, x, h->shape.dropout, row * NN_MAX_SENTENCE, h->length);
-    }
+    const size_t n_heads = h->shape.n_heads, row = (h->first_token + first) * n_heads + h->index;
+    if (h->shape.dropout.rate > 0)
+        h->kernels->block_dropout(x, h->length, h->shape.dropout, row * NN_MAX_SENTENCE,
+                                  n_heads * NN_MAX_SENTENCE);
 }
 
 static void head_forward(float *y, const float *qkv, const struct head *h)
 {
-    float p[BLOCK * NN_MAX_SENTENCE];
-    for (size_t first = 0; first < h->length; first += BLOCK) {
-        const size_t n = min_size(BLOCK, h->length - first);
+    _Alignas(64) float p[NN_MAX_SENTENCE * QUERY_BLOCK];
+    for (size_t first = 0; first < h->length; first += QUERY_BLOCK) {
+        const size_t n = min_size(QUERY_BLOCK, h->length - first);
         probabilities(p, h, qkv, first, n);
-        drop(p, h, first, n);
+        drop(p, h, first);
         h->kernels->small_gemm(y + h->y + first * h->dim,
                                (struct small_gemm){ n, h->shape.head_size, h->length, h->dim,
-                                                    rows_of(p, h->length),
+                                                    transpose_of(p, QUERY_BLOCK),
                                                     rows_of(qkv + h->v, 3 * h->dim), 1.0f, false });
     }
 }
@@ -86,27 +92,26 @@ static void head_backward(float *d_qkv, const float *dy, const float *qkv, const
 {
     void (*const multiply)(float *, struct small_gemm) = h->kernels->small_gemm;
     const size_t length = h->length, size = h->shape.head_size, step = 3 * h->dim;
-    float p[BLOCK * NN_MAX_SENTENCE], ds[BLOCK * NN_MAX_SENTENCE];
-    for (size_t first = 0; first < length; first += BLOCK) {
-        const size_t n = min_size(BLOCK, length - first), q = h->q + first * step;
-        const struct view d_out = rows_of(dy + h->y + first * h->dim, h->dim);
+    _Alignas(64) float p[NN_MAX_SENTENCE * QUERY_BLOCK], ds[NN_MAX_SENTENCE * QUERY_BLOCK];
+    for (size_t first = 0; first < length; first += QUERY_BLOCK) {
+        const size_t n = min_size(QUERY_BLOCK, length - first), q = h->q + first * step;
+        const float *d_out = dy + h->y + first * h->dim;
         const bool add = first > 0; /* every block of queries adds to dK and dV */
         probabilities(p, h, qkv, first, n);
 
         /* dP = dropout(dy V^T), then through the softmax to dS */
-        multiply(ds, (struct small_gemm){ n, length, size, length, d_out,
-                                          transpose_of(qkv + h->v, step), 1.0f, false });
-        drop(ds, h, first, n);
-        for (size_t i = 0; i < n; i++)
-            h->kernels->softmax_backward(ds + i * length, p + i * length, length);
+        against_keys(ds, h, qkv + h->v, transpose_of(d_out, h->dim), n, 1.0f);
+        drop(ds, h, first);
+        h->kernels->block_softmax_backward(ds, p, length);
 
         /* dV = dropout(P)^T dy;  dQ = scale * dS K;  dK = scale * dS^T Q */
-        drop(p, h, first, n);
-        multiply(d_qkv + h->v, (struct small_gemm){ length, size, n, step, transpose_of(p, length),
-                                                    d_out, 1.0f, add });
-        multiply(d_qkv + q, (struct small_gemm){ n, size, length, step, rows_of(ds, length),
-                                                 rows_of(qkv + h->k, step), h->scale, false });
-        multiply(d_qkv + h->k, (struct small_gemm){ length, size, n, step, transpose_of(ds, length),
+        drop(p, h, first);
+        multiply(d_qkv + h->v, (struct small_gemm){ length, size, n, step, rows_of(p, QUERY_BLOCK),
+                                                    rows_of(d_out, h->dim), 1.0f, add });
+        multiply(d_qkv + q,
+                 (struct small_gemm){ n, size, length, step, transpose_of(ds, QUERY_BLOCK),
+                                      rows_of(qkv + h->k, step), h->scale, false });
+        multiply(d_qkv + h->k, (struct small_gemm){ length, size, n, step, rows_of(ds, QUERY_BLOCK),
                                                     rows_of(qkv + q, step), h->scale, add });
     }
 }
@@ -114,7 +119,7 @@ static void head_backward(float *d_qkv, const float *dy, const float *qkv, const
 void cpu_attention_forward(const struct device *dev, float *y, const float *qkv,
                            const struct batch *batch, struct attention shape)
 {
-#pragma omp parallel for schedule(guided)
+#pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
     for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
         const struct head head = head_of(dev, batch, shape, task);
         head_forward(y, qkv, &head);
@@ -124,7 +129,7 @@ void cpu_attention_forward(const struct device *dev, float *y, const float *qkv,
 void cpu_attention_backward(const struct device *dev, float *d_qkv, const float *dy,
                             const float *qkv, const struct batch *batch, struct attention shape)
 {
-#pragma omp parallel for schedule(guided)
+#pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
     for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
         const struct head head = head_of(dev, batch, shape, task);
         head_backward(d_qkv, dy, qkv, &head);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { TILE_ROWS = 4, VECTORS = INT8_PANEL / LANES, STRIP_ROWS = 128, STRIP_BYTES = 192 << 10 };
+enum { VECTORS = INT8_PANEL / LANES, STRIP_ROWS = 128, STRIP_BYTES = 192 << 10 };
 
 /* As a vector of this type, a sum stays in one register. */
 typedef int32_t int_lanes __attribute__((vector_size(32)));
@@ -163,9 +163,8 @@ static void run_share(const struct cpu_kernels *kernels, const struct product *p
 
 static void run(const struct cpu_kernels *kernels, const struct product *p)
 {
-#pragma omp parallel
-    run_share(kernels, p,
-              product_share(p, (struct share_costs){ INT8_PANEL, .per_row = 2, .per_panel = 8 }));
+    const struct share_costs costs = { INT8_PANEL, .per_row = 2, .per_panel = 8 };
+    product_run_shares(kernels, p, costs, run_share);
 }
 
 const struct multiplier multiplier_int8_avx2 = { "avx2", int8_packed_size, int8_pack, run };

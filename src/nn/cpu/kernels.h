@@ -3,6 +3,8 @@
 
 #include "nn/ops.h"
 
+#define QUERY_BLOCK ((size_t)32)
+
 /* A strided matrix: element (i, j) is at[i * row_step + j * col_step]. */
 struct view {
     const float *at;
@@ -34,6 +36,12 @@ struct cpu_kernels {
     float (*softmax)(float *x, size_t n);
     /* Turns the gradient of the probabilities p into that of their logits. */
     void (*softmax_backward)(float *gradient, const float *p, size_t n);
+    /* The same down the columns of [rows, QUERY_BLOCK], of which the first `used` matter. */
+    void (*block_softmax)(float *x, size_t rows, size_t used);
+    void (*block_softmax_backward)(float *gradient, const float *p, size_t rows);
+    /* x[i, j] is element first + i + j * col_step of the mask. */
+    void (*block_dropout)(float *x, size_t rows, struct dropout dropout, size_t first,
+                          size_t col_step);
     void (*kernel_row)(float *dots, struct kernel kernel, uint32_t row_class, size_t n);
     float (*dot)(const float *a, const float *b, size_t n);
     void (*adamw)(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n);

@@ -5,7 +5,9 @@
 #ifdef __x86_64__
 #include "nn/cpu/kernels_common.h"
 
-#include <immintrin.h>
+#include "nn/cpu/tile_avx2.h"
+
+#include <string.h>
 
 /* e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series for e^r: relative error below 3e-7.
  * It has no branch, so loops that call it vectorise. */
@@ -35,62 +37,56 @@ static inline float normal_cdf(float x)
     return x < 0 ? tail : 1.0f - tail;
 }
 
-enum { LANES = 8, TILE_ROWS = 4, TILE_COLS = 2 * LANES, PANEL_ROWS = 128 };
-
-/* Up to TILE_ROWS by TILE_COLS of c. Rows of b are contiguous and TILE_COLS wide. */
-static inline void multiply_tile(float *c, const struct small_gemm *g)
+/* All rows of up to PANEL columns of c. Rows of b are contiguous, and hold whole vectors. */
+ALWAYS_INLINE void multiply_columns(float *c, const struct small_gemm *g, size_t vectors)
 {
-    __m256 sums[TILE_ROWS][2];
-    const float *a[TILE_ROWS];
-    for (size_t i = 0; i < TILE_ROWS; i++) {
-        sums[i][0] = sums[i][1] = _mm256_setzero_ps();
-        a[i] = g->a.at + min_size(i, g->m - 1) * g->a.row_step; /* spare rows repeat the last */
-    }
-    for (size_t k = 0; k < g->k; k++) {
-        const float *b = g->b.at + k * g->b.row_step;
-        const __m256 left = _mm256_loadu_ps(b), right = _mm256_loadu_ps(b + LANES);
-        for (size_t i = 0; i < TILE_ROWS; i++) {
-            const __m256 factor = _mm256_set1_ps(a[i][k * g->a.col_step]);
-            sums[i][0] = _mm256_fmadd_ps(factor, left, sums[i][0]);
-            sums[i][1] = _mm256_fmadd_ps(factor, right, sums[i][1]);
+    for (size_t first = 0; first < g->m; first += TILE_ROWS, c += TILE_ROWS * g->c_step) {
+        __m256 sums[TILE_ROWS][PANEL / LANES];
+        const float *a[TILE_ROWS], *b = g->b.at;
+        UNROLLED (size_t i = 0; i < TILE_ROWS; i++) {
+            a[i] = g->a.at + min_size(first + i, g->m - 1) * g->a.row_step; /* spare rows repeat */
+            UNROLLED (size_t v = 0; v < vectors; v++)
+                sums[i][v] = _mm256_setzero_ps();
         }
-    }
-    float tile[TILE_ROWS][TILE_COLS];
-    for (size_t i = 0; i < TILE_ROWS; i++)
-        for (size_t half = 0; half < 2; half++)
-            _mm256_storeu_ps(&tile[i][half * LANES],
-                             _mm256_mul_ps(sums[i][half], _mm256_set1_ps(g->scale)));
-    for (size_t i = 0; i < g->m; i++, c += g->c_step) {
-#pragma omp simd
-        for (size_t j = 0; j < g->n; j++)
-            c[j] = g->add ? c[j] + tile[i][j] : tile[i][j];
+        const size_t a_step = g->a.col_step, b_step = g->b.row_step;
+        for (size_t k = 0; k < g->k * a_step; k += a_step, b += b_step)
+            add_outer_product(sums, (const float *[]){ a[0] + k, a[1] + k, a[2] + k, a[3] + k }, b,
+                              TILE_ROWS, vectors);
+        const struct tile_output out = { c, NULL, g->add ? c : NULL, g->c_step, g->n };
+        UNROLLED (size_t i = 0; i < TILE_ROWS; i++)
+            UNROLLED (size_t v = 0; v < vectors; v++)
+                if (first + i < g->m)
+                    tile_store(&out, i, v, sums[i][v] * g->scale);
     }
 }
 
 static void small_gemm(float *c, struct small_gemm g)
 {
-    float panel[PANEL_ROWS][TILE_COLS];
-    for (size_t j0 = 0; j0 < g.n; j0 += TILE_COLS)
-        for (size_t k0 = 0; k0 < g.k; k0 += PANEL_ROWS) {
+    enum { PANEL_ROWS = 128 };
+    _Alignas(CACHE_LINE) float panel[PANEL_ROWS * PANEL];
+    for (size_t col = 0, vectors; col < g.n; col += vectors * LANES) {
+        const size_t left = count_parts(g.n - col, LANES);
+        vectors = left == 4 ? 2 : min_size(left, 3); /* one alone would wait on its own sums */
+        for (size_t k = 0; k < g.k; k += PANEL_ROWS) {
             struct small_gemm part = g;
-            part.n = min_size(TILE_COLS, g.n - j0);
-            part.k = min_size(PANEL_ROWS, g.k - k0);
-            part.b.at += k0 * g.b.row_step + j0 * g.b.col_step;
-            part.add = g.add || k0 > 0;
-            if (g.b.col_step != 1 || part.n < TILE_COLS) {
-                for (size_t j = 0; j < TILE_COLS; j++) {
-                    const float *column = part.b.at + min_size(j, part.n - 1) * g.b.col_step;
-                    for (size_t k = 0; k < part.k; k++)
-                        panel[k][j] = column[k * g.b.row_step];
-                }
-                part.b = (struct view){ panel[0], TILE_COLS, 1 };
+            part.n = min_size(vectors * LANES, g.n - col);
+            part.k = min_size(PANEL_ROWS, g.k - k);
+            part.a.at += k * g.a.col_step;
+            part.b.at += k * g.b.row_step + col * g.b.col_step;
+            part.add = g.add || k > 0;
+            if (g.b.col_step != 1 || part.n % LANES != 0) {
+                memset(panel, 0, part.k * PANEL * sizeof *panel);
+                if (g.b.col_step != 1)
+                    transpose_into_panel(panel, part.b.at, g.b.col_step, part.n, part.k);
+                for (size_t i = 0; g.b.col_step == 1 && i < part.k; i++)
+                    memcpy(panel + i * PANEL, part.b.at + i * g.b.row_step, part.n * sizeof *panel);
+                part.b = (struct view){ panel, PANEL, 1 };
             }
-            for (size_t i0 = 0; i0 < g.m; i0 += TILE_ROWS) {
-                part.m = min_size(TILE_ROWS, g.m - i0);
-                part.a.at = g.a.at + i0 * g.a.row_step + k0 * g.a.col_step;
-                multiply_tile(c + i0 * g.c_step + j0, &part);
-            }
+            vectors == 3   ? multiply_columns(c + col, &part, 3)
+            : vectors == 2 ? multiply_columns(c + col, &part, 2)
+                           : multiply_columns(c + col, &part, 1);
         }
+    }
 }
 
 static double spin(size_t rounds)

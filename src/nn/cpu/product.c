@@ -3,23 +3,55 @@
 
 #include <omp.h>
 
-struct share product_share(const struct product *p, struct share_costs costs)
+/* Below this many rows a thread, small shares cost more than they save. */
+#define BALANCING_ROWS 64
+#define SMALL_SHARES 4 /* for each thread */
+
+/* Part `index` of a region that is cut into the cheapest grid of at most `parts`. */
+static struct share cut(struct share region, struct share_costs costs, size_t parts, size_t index)
 {
-    const size_t threads = (size_t)omp_get_num_threads(), self = (size_t)omp_get_thread_num();
-    const size_t width = costs.panel_width, panels = count_parts(p->n, width);
+    const size_t width = costs.panel_width, rows = region.end_row - region.first_row;
+    const size_t panels = count_parts(region.end_col - region.first_col, width);
     size_t down = 1, least = SIZE_MAX;
-    for (size_t tried = 1; tried <= threads; tried++) {
-        const size_t cost = (count_parts(panels, threads / tried) + costs.per_row) *
-                            (count_parts(p->m, tried) + costs.per_panel);
+    for (size_t tried = 1; tried <= parts; tried++) {
+        const size_t cost = (count_parts(panels, parts / tried) + costs.per_row) *
+                            (count_parts(rows, tried) + costs.per_panel);
         down = cost < least ? tried : down;
         least = min_size(cost, least);
     }
-    const size_t across = threads / down, row = self / across, col = self % across;
+    const size_t across = parts / down, row = index / across, col = index % across;
     if (row >= down || col >= panels)
         return (struct share){ 0 };
-    return (struct share){ part_start(p->m, down, row), part_start(p->m, down, row + 1),
-                           part_start(panels, across, col) * width,
-                           min_size(part_start(panels, across, col + 1) * width, p->n) };
+    return (struct share){
+        region.first_row + part_start(rows, down, row),
+        region.first_row + part_start(rows, down, row + 1),
+        region.first_col + part_start(panels, across, col) * width,
+        min_size(region.first_col + part_start(panels, across, col + 1) * width, region.end_col),
+    };
+}
+
+/* Cores differ in speed from moment to moment. So each thread gets one large share, and the last
+ * quarter of the work goes in small ones to whoever is free. */
+void product_run_shares(const struct cpu_kernels *kernels, const struct product *p,
+                        struct share_costs costs, share_fn *run_share)
+{
+    const size_t threads = (size_t)omp_get_max_threads();
+    const bool balance = threads > 1 && p->m >= BALANCING_ROWS * threads;
+    struct share large = { 0, p->m, 0, p->n }, small = large;
+    if (balance && costs.per_row > 0)
+        large.end_row = small.first_row = p->m / 4 * 3;
+    else if (balance)
+        large.end_col = small.first_col = p->n / costs.panel_width / 4 * 3 * costs.panel_width;
+    const size_t n_small = balance ? SMALL_SHARES * threads : 0;
+#pragma omp parallel
+    {
+#pragma omp for schedule(static) nowait
+        for (size_t i = 0; i < threads; i++)
+            run_share(kernels, p, cut(large, costs, threads, i));
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < n_small; i++)
+            run_share(kernels, p, cut(small, costs, n_small, i));
+    }
 }
 
 static void run_blas(const struct cpu_kernels *kernels, const struct product *p)

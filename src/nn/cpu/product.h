@@ -28,7 +28,7 @@ struct product {
     float *c, *activated;          /* activated may be NULL, or c */
 };
 
-/* One thread's part of a product. */
+/* A part of a product, for one thread. */
 struct share {
     size_t first_row, end_row, first_col, end_col;
 };
@@ -39,8 +39,12 @@ struct share_costs {
     size_t panel_width, per_row, per_panel;
 };
 
-/* Inside a parallel region: this thread's. It starts at a panel's edge, and may be empty. */
-struct share product_share(const struct product *p, struct share_costs costs);
+typedef void share_fn(const struct cpu_kernels *kernels, const struct product *p,
+                      struct share share);
+
+/* Cuts a product into shares that start at panels' edges, and runs them on all threads. */
+void product_run_shares(const struct cpu_kernels *kernels, const struct product *p,
+                        struct share_costs costs, share_fn *run_share);
 
 /* One way to multiply. */
 struct multiplier {

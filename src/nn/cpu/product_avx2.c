@@ -8,30 +8,17 @@
 #include <string.h>
 
 enum {
-    TILE_ROWS = 4,
-    VECTORS = 3,
-    PANEL = VECTORS * LANES,
+    VECTORS = PANEL / LANES,
     MAX_DEPTH = 768,                    /* of a block: a tile's rows of a then take 12 KiB */
     BLOCK_SIZE = 3 * MAX_DEPTH * PANEL, /* floats: 216 KiB */
     FEW_ROWS = 64,                      /* up to here, a block is one panel wide */
 };
 
-/* sums += a column of a times a row of b. Its 12 sums, 3 of b and 1 of a fill the 16 registers, and
- * given the intrinsic, compilers reorder these and spill. */
 ALWAYS_INLINE void multiply_step(__m256 sums[TILE_ROWS][VECTORS], const float *a, size_t a_step,
                                  const float *b, size_t rows)
 {
-    __m256 row[VECTORS];
-    UNROLLED (size_t v = 0; v < VECTORS; v++)
-        __asm__ volatile("vmovaps %1, %0" : "=x"(row[v]) : "m"(*(const __m256 *)(b + v * LANES)));
-    UNROLLED (size_t i = 0; i < rows; i++) {
-        __m256 factor;
-        __asm__ volatile("vbroadcastss %1, %0" : "=x"(factor) : "m"(a[i * a_step]));
-        UNROLLED (size_t v = 0; v < VECTORS; v++)
-            __asm__ volatile("vfmadd231ps %2, %1, %0"
-                             : "+x"(sums[i][v])
-                             : "x"(factor), "x"(row[v]));
-    }
+    add_outer_product(sums, (const float *[]){ a, a + a_step, a + 2 * a_step, a + 3 * a_step }, b,
+                      rows, VECTORS);
 }
 
 /* It looks ahead three times for each 8 of depth. */
@@ -64,33 +51,6 @@ static __attribute__((noinline)) void multiply_tile(const struct tile_output *ou
                                                     struct lookahead ahead, size_t rows)
 {
     FOR_TILE_ROWS(rows, multiply_rows, out, a, a_step, b, depth, ahead);
-}
-
-/* to [4, 8] = from [8, 4]^T */
-ALWAYS_INLINE void transpose_8x4(float *to, size_t to_step, const float *from, size_t from_step)
-{
-    __m256 r[4];
-    for (size_t i = 0; i < 4; i++)
-        r[i] = _mm256_loadu2_m128(from + (i + 4) * from_step, from + i * from_step);
-    const __m256 low01 = _mm256_unpacklo_ps(r[0], r[1]), high01 = _mm256_unpackhi_ps(r[0], r[1]);
-    const __m256 low23 = _mm256_unpacklo_ps(r[2], r[3]), high23 = _mm256_unpackhi_ps(r[2], r[3]);
-    _mm256_storeu_ps(to, _mm256_shuffle_ps(low01, low23, 0x44));
-    _mm256_storeu_ps(to + to_step, _mm256_shuffle_ps(low01, low23, 0xee));
-    _mm256_storeu_ps(to + 2 * to_step, _mm256_shuffle_ps(high01, high23, 0x44));
-    _mm256_storeu_ps(to + 3 * to_step, _mm256_shuffle_ps(high01, high23, 0xee));
-}
-
-/* to [depth, PANEL] gets, as its first columns, the rows of from [count, depth]. */
-static void transpose_into_panel(float *to, const float *from, size_t from_step, size_t count,
-                                 size_t depth)
-{
-    const size_t whole_rows = count / 8 * 8, whole_depth = depth / 4 * 4;
-    for (size_t i = 0; i < whole_rows; i += 8)
-        for (size_t k = 0; k < whole_depth; k += 4)
-            transpose_8x4(to + k * PANEL + i, PANEL, from + i * from_step + k, from_step);
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = i < whole_rows ? whole_depth : 0; k < depth; k++)
-            to[k * PANEL + i] = from[i * from_step + k];
 }
 
 /* Rows [first_k, first_k + depth) of some of b's panels. */
@@ -198,12 +158,10 @@ static void run_share(const struct cpu_kernels *kernels, const struct product *p
  */
 static void run(const struct cpu_kernels *kernels, const struct product *p)
 {
-    if (p->transpose_a) {
+    if (p->transpose_a)
         multiplier_blas.run(kernels, p);
-        return;
-    }
-#pragma omp parallel
-    run_share(kernels, p, product_share(p, (struct share_costs){ PANEL, .per_panel = 24 }));
+    else
+        product_run_shares(kernels, p, (struct share_costs){ PANEL, .per_panel = 24 }, run_share);
 }
 
 /* [panels, in, PANEL], with zeros after the last column. */
