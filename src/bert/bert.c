@@ -21,7 +21,11 @@ static void declare(struct builder *b, const char *module, const char *part, str
 static void declare_table(struct builder *b, struct tensor *table, const char *module, size_t rows)
 {
     declare(b, module, "weight",
-            (struct param){ .rows = rows, .cols = b->bert->config.dim, .tensor = table });
+            (struct param){ .rows = rows,
+                            .cols = b->bert->config.dim,
+                            .tensor = table,
+                            .borrowed =
+                                b->form == WEIGHTS_MAPPED && table == &b->bert->embeddings.words });
 }
 
 /* The layer's outputs are those of its modules, which end with NULL, side by side. */
@@ -32,15 +36,13 @@ static void declare_linear(struct builder *b, struct linear *layer, size_t in, s
     *layer = (struct linear){ .in = in };
     for (size_t i = 0; modules[i]; i++)
         layer->out += out;
-    const size_t bytes = b->form == WEIGHTS_PACKED ? dev->packed_size(dev, layer) : 0;
-    if (bytes > 0)
-        layer->packed = device_alloc(&b->bert->params.memory, bytes, 1, b->err);
+    const bool packed = b->form != WEIGHTS_PLAIN && dev->packed_size(dev, layer) > 0;
     for (size_t i = 0; modules[i]; i++) {
         declare(b, modules[i], "weight",
                 (struct param){ .rows = out,
                                 .cols = in,
                                 .tensor = i ? NULL : &layer->weight,
-                                .packed_in = layer->packed ? layer : NULL,
+                                .packed_in = packed ? layer : NULL,
                                 .first_row = i * out });
         declare(b, modules[i], "bias",
                 (struct param){ .cols = out, .tensor = i ? NULL : &layer->bias });

@@ -25,6 +25,7 @@ struct bert {
 enum weight_form {
     WEIGHTS_PLAIN,  /* all in the flat buffer, where they can be trained and saved */
     WEIGHTS_PACKED, /* only for inference, in whatever form the device runs fastest */
+    WEIGHTS_MAPPED, /* the same, with no room for the word embeddings: model_load() maps them */
 };
 
 /* Allocates zeroed weights. Call bert_free() whatever this returns. */

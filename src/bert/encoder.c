@@ -2,15 +2,26 @@
 
 #include <assert.h>
 #include <math.h>
+#include <omp.h>
+#include <stdlib.h>
 
-/* Rows of the batch that become rows of the result. */
+/* On a CPU, threads share each op of one batch. Given enough work they each take whole batches
+ * instead, which keeps a batch in one core's cache and needs no waiting between ops. */
+#define WORKER_TOKENS ((size_t)256)
+#define LEAST_WORKER_TOKENS ((size_t)64) /* towards the end, so that they finish together */
+
+/* tokens->ids[start, start + size) with its two ends replaced by [CLS] and [SEP]. Its rows from
+ * `skip` on give `count` rows of the result, from `to` on. */
 struct window {
-    size_t from, to, count;
+    const struct tokens *tokens;
+    size_t start, size, skip, count, to;
 };
 
 /* One call of encoder_run(). */
 struct job {
-    struct encoder *encoder;
+    const struct encoder *encoder;
+    struct LIST(struct window) windows;
+    size_t next, n_workers, tokens_left;
     float *states[MAX_TAPS]; /* of all its sentences, end to end */
     struct error *err;
 };
@@ -32,68 +43,125 @@ size_t taps_depth(const struct taps *taps)
 bool encoder_init(struct encoder *encoder, const struct bert *bert, struct taps taps,
                   struct error *err)
 {
-    const size_t max_tokens = bert->dev->batch_tokens, max_sentences = max_tokens / 2;
+    const size_t max_tokens = bert->dev->batch_tokens;
     assert(taps_depth(&taps) <= bert->config.n_layers);
     *encoder = (struct encoder){ .taps = taps };
-    encoder->windows = arena_alloc(&encoder->arena, max_sentences, sizeof *encoder->windows, err);
-    return bert_pass_init(&encoder->pass, bert, max_tokens, max_sentences, false, err);
+    return bert_pass_init(&encoder->pass, bert, max_tokens, max_tokens / 2, false, err);
 }
 
 void encoder_free(struct encoder *encoder)
 {
+    for (size_t i = 0; i < encoder->n_workers; i++)
+        bert_pass_free(&encoder->workers[i]);
     bert_pass_free(&encoder->pass);
     arena_free(&encoder->arena);
 }
 
-/* Whole sentences follow each other here as they do in the batch, so most batches are one copy. */
-static void keep_states(const struct job *job, size_t tap, const float *hidden)
+/* The sentence's states start at `row`. */
+static void add_windows(struct job *job, const struct tokens *tokens, size_t row)
 {
-    const struct bert_pass *pass = &job->encoder->pass;
-    const struct device *dev = pass->bert->dev;
-    const size_t dim = pass->bert->config.dim;
-    const struct window *next = job->encoder->windows, *end = next + pass->batch.n_sentences;
-    while (next < end) {
-        struct window run = *next++;
-        while (next < end && next->from == run.from + run.count)
-            run.count += next++->count;
-        dev->download(dev, job->states[tap] + run.to * dim, hidden + run.from * dim,
-                      run.count * dim * sizeof *hidden, job->err);
-    }
-}
-
-static void run_batch(const struct job *job)
-{
-    struct encoder *encoder = job->encoder;
-    bert_embed(&encoder->pass);
-    for (size_t layer = 1; layer <= taps_depth(&encoder->taps); layer++) {
-        const float *hidden = bert_layer_forward(&encoder->pass, layer - 1);
-        for (size_t tap = 0; tap < encoder->taps.count; tap++)
-            if (encoder->taps.layers[tap] == layer)
-                keep_states(job, tap, hidden);
-    }
-    bert_pass_clear(&encoder->pass);
-}
-
-/* A window is ids[start, start + size) with its two ends replaced by [CLS] and [SEP]. The
- * sentence's states start at `row`. */
-static void add_windows(const struct job *job, const struct tokens *tokens, size_t row)
-{
-    struct bert_pass *pass = &job->encoder->pass;
-    const uint32_t *ids = tokens->ids;
     const size_t n = tokens->n_ids;
-    const size_t size = min_size(n, bert_window(&pass->bert->config)), margin = size / 8 + 1;
-    for (size_t done = 0; done < n;) {
+    const size_t size = min_size(n, bert_window(&job->encoder->pass.bert->config));
+    const size_t margin = size / 8 + 1;
+    for (size_t done = 0; done < n; job->tokens_left += size) {
         const size_t start = min_size(done - min_size(done, margin), n - size);
         const size_t end = start + size == n ? n : start + size - margin;
-        if (pass->batch.n_tokens + size > pass->max_tokens)
-            run_batch(job);
-        job->encoder->windows[pass->batch.n_sentences] =
-            (struct window){ pass->batch.n_tokens + done - start, row + done, end - done };
-        uint32_t *window = bert_pass_copy(pass, ids + start, size);
-        window[0] = ids[0];
-        window[size - 1] = ids[n - 1];
+        const struct window window = { tokens, start, size, done - start, end - done, row + done };
+        if (!list_push(&job->windows, window, job->err))
+            return;
         done = end;
     }
+}
+
+/* Fills the pass with the next windows, and returns the first. The cuts do not depend on who asks.
+ */
+static const struct window *take_batch(struct job *job, struct bert_pass *pass)
+{
+    const struct window *first = job->windows.items + job->next;
+    const size_t even_share =
+        max_size(job->tokens_left / (2 * job->n_workers), LEAST_WORKER_TOKENS);
+    const size_t limit =
+        job->n_workers > 1 ? min_size(even_share, WORKER_TOKENS) : pass->max_tokens;
+    bert_pass_clear(pass);
+    for (; job->next < job->windows.count && !job->err->failed; job->next++) {
+        const struct window *window = &job->windows.items[job->next];
+        if (window > first && pass->batch.n_tokens + window->size > limit)
+            break;
+        const struct tokens *tokens = window->tokens;
+        uint32_t *ids = bert_pass_copy(pass, tokens->ids + window->start, window->size);
+        ids[0] = tokens->ids[0];
+        ids[window->size - 1] = tokens->ids[tokens->n_ids - 1];
+    }
+    job->tokens_left -= pass->batch.n_tokens;
+    return first;
+}
+
+/* Whole sentences follow each other here as they do in the batch, so most batches are one copy. */
+static void keep_states(float *states, const float *hidden, const struct bert_pass *pass,
+                        const struct window *windows, struct error *err)
+{
+    const struct device *dev = pass->bert->dev;
+    const size_t dim = pass->bert->config.dim, n = pass->batch.n_sentences;
+    for (size_t i = 0; i < n;) {
+        const size_t from = pass->sentences[i].first + windows[i].skip, to = windows[i].to;
+        size_t count = 0;
+        while (i < n && pass->sentences[i].first + windows[i].skip == from + count)
+            count += windows[i++].count;
+        dev->download(dev, states + to * dim, hidden + from * dim, count * dim * sizeof *hidden,
+                      err);
+    }
+}
+
+static void run_batches(struct job *job, struct bert_pass *pass, struct progress progress)
+{
+    const struct taps *taps = &job->encoder->taps;
+    for (;;) {
+        const struct window *windows;
+#pragma omp critical(take_batch)
+        windows = take_batch(job, pass);
+        if (pass->batch.n_sentences == 0)
+            return;
+        progress_report(progress, "encoding", (double)(windows - job->windows.items),
+                        (double)job->windows.count);
+        bert_embed(pass);
+        for (size_t layer = 1; layer <= taps_depth(taps); layer++) {
+            const float *hidden = bert_layer_forward(pass, layer - 1);
+            for (size_t tap = 0; tap < taps->count; tap++)
+                if (taps->layers[tap] == layer)
+                    keep_states(job->states[tap], hidden, pass, windows, job->err);
+        }
+    }
+}
+
+static bool add_workers(struct encoder *encoder, size_t count, struct error *err)
+{
+    if (encoder->workers)
+        return true;
+    encoder->workers = arena_alloc(&encoder->arena, count, sizeof *encoder->workers, err);
+    while (encoder->n_workers < count && !err->failed)
+        bert_pass_init(&encoder->workers[encoder->n_workers++], encoder->pass.bert, NN_MAX_SENTENCE,
+                       WORKER_TOKENS / 2, false, err);
+    return !err->failed;
+}
+
+static void run_job(struct encoder *encoder, struct job *job)
+{
+    const size_t threads = (size_t)omp_get_max_threads();
+    job->n_workers = 1;
+    if (!encoder->pass.bert->dev->is_host || threads == 1 ||
+        job->tokens_left < 2 * threads * WORKER_TOKENS) {
+        run_batches(job, &encoder->pass, encoder->progress);
+    } else if (add_workers(encoder, threads, job->err)) {
+        job->n_workers = encoder->n_workers;
+#pragma omp parallel num_threads(job->n_workers)
+        {
+            const int self = omp_get_thread_num();
+            omp_set_num_threads(1); /* for this thread's ops */
+            run_batches(job, &encoder->workers[self],
+                        self == 0 ? encoder->progress : (struct progress){ 0 });
+        }
+    }
+    progress_report(encoder->progress, "encoding", 1, 1);
 }
 
 /* LayerNorm spreads a NaN or an infinity over its whole row, so one column shows it. */
@@ -118,16 +186,14 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
     for (size_t tap = 0; tap < encoder->taps.count; tap++)
         job.states[tap] = arena_alloc(arena, rows * dim, sizeof(float), err);
 
-    bert_pass_clear(&encoder->pass);
     for (size_t i = 0, row = 0; i < count && !err->failed; row += encodings[i++].tokens.n_ids) {
         for (size_t tap = 0; tap < encoder->taps.count; tap++)
             encodings[i].states[tap] = job.states[tap] + row * dim;
-        progress_report(encoder->progress, "encoding", (double)i, (double)count);
         add_windows(&job, &encodings[i].tokens, row);
     }
-    if (count > 0 && !err->failed)
-        run_batch(&job);
-    progress_report(encoder->progress, "encoding", (double)count, (double)count);
+    if (job.windows.count > 0 && !err->failed)
+        run_job(encoder, &job);
+    free(job.windows.items);
     encoder->n_encoded += count;
     return !err->failed && check_finite(&job, rows, dim);
 }

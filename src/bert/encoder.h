@@ -27,7 +27,8 @@ struct encoder {
     struct taps taps;
     size_t n_encoded; /* sentences, so far */
     struct progress progress;
-    struct window *windows;
+    struct bert_pass *workers; /* a pass for each thread, once there is work for them all */
+    size_t n_workers;
     struct arena arena;
 };
 

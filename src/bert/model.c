@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "bert/tokenizer_files.h"
-#include "store/safetensors.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #define N_MARKERS 2
 
@@ -155,34 +155,46 @@ static void stored_name(char stored[128], const struct safetensors *file, const 
         snprintf(stored, 128, "%s%s", prefix, name);
 }
 
-static bool read_stock_weight(const struct model *model, float *values,
-                              const struct safetensors *file, const struct param *param,
-                              struct error *err)
+static void set_weight(struct model *model, const struct param *param, float *values)
 {
-    const bool is_words = param->tensor == &model->bert.embeddings.words;
-    const size_t dim = param->cols;
-    char name[128];
-    stored_name(name, file, param->name);
-    if (!safetensors_read(file, values, name, param->rows - (is_words ? N_MARKERS : 0), dim, err))
-        return false;
-    for (size_t i = 0; is_words && i < N_MARKERS; i++) /* they start as [ and ] */
-        memcpy(values + (model->open_marker + i) * dim,
-               values + wordpiece_id(&model->tokenizer, i ? "]" : "[") * dim, dim * sizeof *values);
-    return true;
+    if (model->digesting)
+        model->digest = (uint32_t)crc32_z(model->digest, (const Bytef *)values,
+                                          param_size(param) * sizeof *values);
+    if (param->borrowed)
+        param->tensor->value = values;
+    else
+        params_set(&model->bert.params, param, values);
 }
 
-/* `file` is NULL for a checkpoint. */
-static bool load_weights(struct model *model, const struct safetensors *file, struct error *err)
+static bool load_stock_weight(struct model *model, const struct safetensors *file,
+                              const struct param *param, struct error *err)
+{
+    const size_t dim = param->cols;
+    const size_t markers = param->tensor == &model->bert.embeddings.words ? N_MARKERS : 0;
+    char name[128];
+    stored_name(name, file, param->name);
+    struct mapped_tensor passing = { 0 },
+                         *tensor = param->borrowed ? &model->mapped_words : &passing;
+    if (safetensors_map(file, tensor, name, param->rows - markers, dim, markers * dim, err)) {
+        float *values = tensor->values;
+        for (size_t i = 0; i < markers; i++) /* they start as [ and ] */
+            memcpy(values + (model->open_marker + i) * dim,
+                   values + wordpiece_id(&model->tokenizer, i ? "]" : "[") * dim,
+                   dim * sizeof *values);
+        set_weight(model, param, values);
+    }
+    safetensors_unmap(&passing);
+    return !err->failed;
+}
+
+static bool load_checkpoint(struct model *model, struct error *err)
 {
     const struct params *params = &model->bert.params;
     struct arena arena = { 0 };
     float *values = params_staging(params, &arena, err);
-    for (size_t i = 0; i < params->count && !err->failed; i++) {
-        const struct param *param = &params->items[i];
-        if (file ? read_stock_weight(model, values, file, param, err)
-                 : checkpoint_read_weight(&model->checkpoint, values, param, err))
-            params_set(params, param, values);
-    }
+    for (size_t i = 0; i < params->count && !err->failed; i++)
+        if (checkpoint_read_weight(&model->checkpoint, values, &params->items[i], err))
+            set_weight(model, &params->items[i], values);
     arena_free(&arena);
     return !err->failed;
 }
@@ -199,7 +211,10 @@ static bool load_safetensors(struct model *model, struct error *err)
                          "again with save_pretrained()",
                          model->folder);
     struct safetensors file;
-    const bool ok = safetensors_open(&file, path, err) && load_weights(model, &file, err);
+    const struct params *params = &model->bert.params;
+    bool ok = safetensors_open(&file, path, err);
+    for (size_t i = 0; ok && i < params->count; i++)
+        ok = load_stock_weight(model, &file, &params->items[i], err);
     safetensors_close(&file);
     return ok;
 }
@@ -216,10 +231,12 @@ bool model_load(struct model *model, const struct device *dev, size_t n_layers,
 {
     struct bert_config config = model->config;
     config.n_layers = n_layers;
+    if (form == WEIGHTS_PACKED && dev->is_host && model->folder)
+        form = WEIGHTS_MAPPED;
     if (!model_check_layer(model, n_layers, err) ||
         !bert_init(&model->bert, dev, &config, form, err))
         return false;
-    return model->folder ? load_safetensors(model, err) : load_weights(model, NULL, err);
+    return model->folder ? load_safetensors(model, err) : load_checkpoint(model, err);
 }
 
 static char *json_text(json_t *json)
@@ -249,6 +266,7 @@ bool model_save(const struct model *model, const char *path, struct checkpoint_h
 void model_free(struct model *model)
 {
     bert_free(&model->bert);
+    safetensors_unmap(&model->mapped_words);
     names_free(&model->tokenizer.vocabulary);
     checkpoint_close(&model->checkpoint);
 }

@@ -5,6 +5,7 @@
 #include "bert/wordpiece.h"
 #include "store/checkpoint.h"
 #include "store/hub.h"
+#include "store/safetensors.h"
 
 #define DEFAULT_MODEL "intfloat/e5-small-v2"
 
@@ -15,10 +16,13 @@ struct model {
     struct wordpiece tokenizer;
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
+    bool digesting;                     /* set it before loading to get... */
+    uint32_t digest;                    /* the CRC-32 of the loaded weights, as fp32 */
 
     struct checkpoint checkpoint; /* its header is all zero for a stock encoder */
     const char *folder;           /* of a stock encoder */
     struct hub_model hub;
+    struct mapped_tensor mapped_words;
 };
 
 /* Reads all but the weights. Call model_free() whatever this returns. */

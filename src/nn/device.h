@@ -144,6 +144,7 @@ struct device {
     const char *name;
     void *state; /* the backend's own */
     enum precision precision;
+    bool is_host; /* its memory is the host's, and several threads may call its ops at once */
     size_t batch_tokens;  /* that keep it busy in inference; at least NN_MAX_SENTENCE */
     size_t max_head_size; /* of attention */
 

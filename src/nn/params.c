@@ -10,12 +10,30 @@ bool params_add(struct params *params, struct param param, struct error *err)
     return list_push(params, param, err);
 }
 
+static bool is_in_buffers(const struct param *param)
+{
+    return !param->packed_in && !param->borrowed;
+}
+
+/* Returns the bytes of all packed weights. Unless `block` is NULL, points each layer into it. */
+static size_t lay_out_packed(const struct params *params, char *block)
+{
+    const struct device *dev = params->memory.dev;
+    size_t bytes = 0;
+    for (const struct param *param = params->items; param < params->items + params->count; param++)
+        if (param->packed_in && param->first_row == 0) {
+            param->packed_in->packed = block ? block + bytes : NULL;
+            bytes += (dev->packed_size(dev, param->packed_in) / NN_ALIGNMENT + 1) * NN_ALIGNMENT;
+        }
+    return bytes;
+}
+
 static void lay_out(struct params *params, bool matrices)
 {
     const size_t step = NN_ALIGNMENT / sizeof(float);
     for (size_t i = 0; i < params->count; i++) {
         struct param *param = &params->items[i];
-        if ((param->rows > 0) != matrices || param->packed_in)
+        if ((param->rows > 0) != matrices || !is_in_buffers(param))
             continue;
         param->offset = param->tensor ? (params->size + step - 1) / step * step : params->size;
         params->size = param->offset + param_size(param);
@@ -26,7 +44,7 @@ static void point_tensors(struct params *params)
 {
     for (size_t i = 0; i < params->count; i++) {
         const struct param *param = &params->items[i];
-        if (param->tensor && !param->packed_in)
+        if (param->tensor && is_in_buffers(param))
             *param->tensor = (struct tensor){
                 .value = params->values + param->offset,
                 .grad = params->grads ? params->grads + param->offset : NULL,
@@ -40,9 +58,12 @@ bool params_allocate(struct params *params, struct error *err)
     params->n_decayed = params->size;
     lay_out(params, false);
     params->values = device_floats(&params->memory, params->size, err);
-    if (params->values)
-        point_tensors(params);
-    return params->values != NULL;
+    char *packed = device_alloc(&params->memory, lay_out_packed(params, NULL), 1, err);
+    if (err->failed)
+        return false;
+    point_tensors(params);
+    lay_out_packed(params, packed);
+    return true;
 }
 
 float *params_staging(const struct params *params, struct arena *arena, struct error *err)

@@ -9,9 +9,11 @@ struct param {
     size_t rows, cols;     /* a vector has rows = 0 */
     size_t offset;         /* in each buffer, in floats */
     struct tensor *tensor; /* kept pointing at the view; NULL if it continues the one before */
-    /* Unless NULL, it is in no buffer: it lives only as rows of this layer's packed weight. */
-    const struct linear *packed_in;
+
+    /* In inference a view may be in no buffer. */
+    struct linear *packed_in; /* it lives as rows of this layer's packed weight, from first_row */
     size_t first_row;
+    bool borrowed; /* whoever loads it points its tensor at the values */
 };
 
 static inline size_t param_size(const struct param *param)

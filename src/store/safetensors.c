@@ -7,7 +7,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 
@@ -107,8 +109,14 @@ static bool check_shape(const struct safetensors *file, const json_t *shape, con
     return false;
 }
 
-bool safetensors_read(const struct safetensors *file, float *values, const char *name, size_t rows,
-                      size_t cols, struct error *err)
+/* Where a tensor lies in the file. */
+struct place {
+    size_t offset, count, item_size;
+    bool f16;
+};
+
+static bool find_tensor(struct place *place, const struct safetensors *file, const char *name,
+                        size_t rows, size_t cols, struct error *err)
 {
     const json_t *entry = json_object_get(file->header, name);
     if (!entry)
@@ -124,20 +132,60 @@ bool safetensors_read(const struct safetensors *file, float *values, const char 
         return false;
 
     const json_t *offsets = json_object_get(entry, "data_offsets");
-    const size_t count = max_size(rows, 1) * cols, size = f16 || bf16 ? 2 : 4;
     const size_t start = json_size_at(offsets, 0);
-    if (json_size_at(offsets, 1) - start != count * size ||
-        fseeko(file->file, (off_t)(file->data_start + start), SEEK_SET) != 0 ||
-        fread(values, size, count, file->file) != count)
-        return error_set(err, "%s: tensor %s does not hold what its shape says; " AGAIN, file->path,
-                         name);
+    *place = (struct place){ file->data_start + start, max_size(rows, 1) * cols,
+                             f16 || bf16 ? 2 : 4, f16 };
+    return json_size_at(offsets, 1) - start == place->count * place->item_size ||
+           error_set(err, "%s: tensor %s does not hold what its shape says; " AGAIN, file->path,
+                     name);
+}
+
+bool safetensors_read(const struct safetensors *file, float *values, const char *name, size_t rows,
+                      size_t cols, struct error *err)
+{
+    struct place at;
+    if (!find_tensor(&at, file, name, rows, cols, err))
+        return false;
+    if (fseeko(file->file, (off_t)at.offset, SEEK_SET) != 0 ||
+        fread(values, at.item_size, at.count, file->file) != at.count)
+        return error_set(err, "%s: cannot read tensor %s; " AGAIN, file->path, name);
     /* Widen in place, from the back. */
-    for (size_t i = count; size == 2 && i-- > 0;) {
+    for (size_t i = at.count; at.item_size == 2 && i-- > 0;) {
         uint16_t half;
-        memcpy(&half, (const char *)values + i * size, sizeof half);
-        values[i] = f16 ? from_f16(half) : from_bf16(half);
+        memcpy(&half, (const char *)values + i * sizeof half, sizeof half);
+        values[i] = at.f16 ? from_f16(half) : from_bf16(half);
     }
     return true;
+}
+
+bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tensor, const char *name,
+                     size_t rows, size_t cols, size_t spare, struct error *err)
+{
+    struct place at;
+    if (!find_tensor(&at, file, name, rows, cols, err))
+        return false;
+    const bool as_stored = at.item_size == sizeof(float) && at.offset % sizeof(float) == 0;
+    const size_t lead = as_stored ? at.offset % (size_t)getpagesize() : 0;
+    const size_t stored = lead + at.count * sizeof(float), size = stored + spare * sizeof(float);
+    const int rights = PROT_READ | PROT_WRITE;
+    char *start = mmap(NULL, size, rights, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED)
+        *tensor = (struct mapped_tensor){ (float *)(start + lead), start, size };
+    if (start == MAP_FAILED ||
+        (as_stored && mmap(start, stored, rights, MAP_PRIVATE | MAP_FIXED, fileno(file->file),
+                           (off_t)(at.offset - lead)) == MAP_FAILED))
+        return error_set(
+            err,
+            "%s: cannot map tensor %s (%s); free some memory, or copy the model to a local disk",
+            file->path, name, strerror(errno));
+    return as_stored || safetensors_read(file, tensor->values, name, rows, cols, err);
+}
+
+void safetensors_unmap(struct mapped_tensor *tensor)
+{
+    if (tensor->start)
+        munmap(tensor->start, tensor->size);
+    *tensor = (struct mapped_tensor){ 0 };
 }
 
 void safetensors_close(struct safetensors *file)

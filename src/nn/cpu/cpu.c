@@ -10,29 +10,34 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* calloc() leaves a large block's pages untouched until they are used. Its own address is kept just
+ * before the aligned one. */
 void *cpu_alloc(const struct device *dev, size_t bytes, struct error *err)
 {
     (void)dev;
     /* Huge pages spare the weights most of their page faults and TLB misses. */
     const size_t huge_page = (size_t)2 << 20;
-    const bool huge = bytes >= 4 * huge_page;
-    void *memory;
-    if (posix_memalign(&memory, huge ? huge_page : NN_ALIGNMENT, max_size(bytes, 1)) != 0) {
+    const size_t alignment = bytes >= 2 * huge_page ? huge_page : NN_ALIGNMENT;
+    char *block = calloc(bytes + alignment, 1);
+    if (!block) {
         error_set(err,
                   "cpu: out of memory (%.0f MiB more needed); use a smaller model, shorter "
                   "sentences or fewer of them",
                   (double)bytes / (1 << 20));
         return NULL;
     }
-    if (huge)
+    char **memory = (char **)(block + alignment - (uintptr_t)block % alignment);
+    memory[-1] = block;
+    if (alignment == huge_page)
         madvise(memory, bytes, MADV_HUGEPAGE);
-    return memset(memory, 0, bytes);
+    return memory;
 }
 
 void cpu_release(const struct device *dev, void *memory)
 {
     (void)dev;
-    free(memory);
+    if (memory)
+        free(((char **)memory)[-1]);
 }
 
 void cpu_upload(const struct device *dev, void *to, const void *from, size_t bytes)
@@ -62,6 +67,8 @@ double cpu_peak_gflops(const struct device *dev, struct error *err)
 {
     const size_t side = 1024;
     float *matrices = cpu_alloc(dev, 2 * side * side * sizeof *matrices, err);
+    for (size_t i = 0; matrices && i < side * side; i++)
+        matrices[i] = 1;
     double best = 0;
     for (int attempt = 0; matrices && attempt < 8; attempt++) {
         double start = clock_seconds(), operations = 0;
@@ -73,7 +80,7 @@ double cpu_peak_gflops(const struct device *dev, struct error *err)
                  (struct gemm){ .m = side, .n = side, .k = side });
         best = fmax(best, 2 * pow((double)side, 3) / (clock_seconds() - start));
     }
-    free(matrices);
+    cpu_release(dev, matrices);
     return best / 1e9;
 }
 
@@ -83,8 +90,8 @@ double cpu_peak_gflops(const struct device *dev, struct error *err)
 #define CPU_DEVICE(its_precision, kernels, plain, packed)                                          \
     {                                                                                              \
         .name = "cpu", .state = &(struct cpu_state){ &(kernels), &(plain), &(packed) },            \
-        .precision = (its_precision), .batch_tokens = BATCH_TOKENS, .max_head_size = SIZE_MAX,     \
-        DEVICE_OPS(ENTRY)                                                                          \
+        .precision = (its_precision), .is_host = true, .batch_tokens = BATCH_TOKENS,               \
+        .max_head_size = SIZE_MAX, DEVICE_OPS(ENTRY)                                               \
     }
 
 /* For each set of kernels: fp32, then int8. */
