@@ -199,6 +199,8 @@ static void failures_are_one_line_and_the_right_status(void **state)
         { 2, EVAL "extra.conll", "", "unexpected 'extra.conll'" },
         { 1, EVAL "--layer 3", "", "give --layer from 1 to 2" },
         { 1, "CUDA_VISIBLE_DEVICES= " EVAL "--device cuda", "", "exner: cuda: " },
+        { 2, TRAIN "--precision int8", "", "only for inference" },
+        { 2, EVAL "--precision int8 --device cuda", "", "needs --device cpu" },
         { 2, EVAL "--precision bf16", "", "need --device cuda" },
         { 1, TAG "absent.txt", "", "absent.txt: cannot open" },
         { 1, TAG "examples/news.txt absent.txt", "", "absent.txt: no such file" },

@@ -1,8 +1,11 @@
 /* Hidden states: against PyTorch, across batches, and past the position limit. */
 #include "bert/encoder.h"
 #include "data/read.h"
+#include "nn/cpu/cpu.h"
 #include "store/safetensors.h"
 #include "support.h"
+
+#include <omp.h>
 
 enum { DIM = 20, WINDOW = 32 };
 
@@ -63,7 +66,12 @@ static void batching_changes_nothing(void **state)
     struct encoding together[150];
     for (size_t i = 0; i < COUNT(together); i++)
         together[i] = sentence_of(2 + i * 5 % 40, i);
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(3);
     assert_ok(encoder_run(&encoder, together, COUNT(together), &scratch, &err));
+    assert_int_equal(encoder.n_workers, 3);
+    assert_int_equal(omp_get_max_threads(), 3);
+    omp_set_num_threads(usual);
     for (size_t i = 0; i < COUNT(together); i++) {
         struct encoding alone = { .tokens = together[i].tokens };
         assert_ok(encoder_run(&encoder, &alone, 1, &scratch, &err));
@@ -93,6 +101,33 @@ static void long_text_is_windowed_and_never_cut(void **state)
     }
 }
 
+/* The markers' rows lie past the mapped table, and writing them must leave the file alone. */
+static void packed_and_mapped_weights_give_the_same_states(void **state)
+{
+    (void)state;
+    struct encoding expected = sentence_of(9, 0), actual = expected;
+    expected.tokens.ids[2] = model.open_marker, expected.tokens.ids[4] = model.close_marker;
+    assert_ok(encoder_run(&encoder, &expected, 1, &scratch, &err));
+    copy_tiny("untouched");
+    const char *names[] = { copy_tiny("m"), "tests/fixtures/format1.h5" };
+    for (size_t i = 0; i < 2 * COUNT(names); i++) {
+        const bool int8 = i >= COUNT(names);
+        const struct device *dev =
+            cpu_device_at(cpu_best_level(), int8 ? PRECISION_INT8 : PRECISION_FP32);
+        struct model packed;
+        struct encoder own;
+        assert_ok(model_open(&packed, names[i % 2], (struct progress){ 0 }, &err) &&
+                  model_load(&packed, dev, 2, WEIGHTS_PACKED, &err));
+        assert_ok(encoder_init(&own, &packed.bert, encoder.taps, &err) &&
+                  encoder_run(&own, &actual, 1, &scratch, &err));
+        assert_true((packed.mapped_words.values != NULL) == (i % 2 == 0));
+        assert_arrays_near(actual.states[0], expected.states[0], 9 * DIM, int8 ? 0.05 : 1e-5);
+        encoder_free(&own);
+        model_free(&packed);
+    }
+    assert_true(same_files("m/model.safetensors", "untouched/model.safetensors"));
+}
+
 static void damaged_weights_are_an_error(void **state)
 {
     (void)state;
@@ -109,6 +144,7 @@ int main(void)
         TEST(each_tap_matches_pytorch),
         TEST(batching_changes_nothing),
         TEST(long_text_is_windowed_and_never_cut),
+        TEST(packed_and_mapped_weights_give_the_same_states),
         TEST(damaged_weights_are_an_error),
     };
     return cmocka_run_group_tests(tests, begin, end);

@@ -147,6 +147,13 @@ bool options_given(const struct options *options, const char *name)
     return i < options->count && options->entries[i].source != FROM_DEFAULT;
 }
 
+bool options_suggest(struct options *options, const char *name, const char *value,
+                     struct error *err)
+{
+    struct option_entry *entry = &options->entries[find_entry(options, name)];
+    return entry->source == FROM_FLAG || set_value(entry, FROM_CONFIG, value, err);
+}
+
 bool options_read_flags(struct options *options, int argc, char **argv, int *first_operand,
                         struct error *err)
 {

@@ -62,6 +62,9 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
                         struct error *err);
 /* Reads an INI file. Flags win over it, whichever is read first. */
 bool options_read_config(struct options *options, const char *path, struct error *err);
+/* Sets one of the options, unless a flag did. `value` must outlive its use. */
+bool options_suggest(struct options *options, const char *name, const char *value,
+                     struct error *err);
 bool options_given(const struct options *options, const char *name);
 void options_write_help(FILE *out, const struct options *options);
 /* Writes one table's values in `target` as INI lines. */

@@ -124,8 +124,10 @@ static bool write_array(hid_t file, const char *name, hid_t type, const void *it
     const size_t n_chunks = max_size(rows, 1) * cols / CHUNK_ITEMS + 1;
     const hsize_t chunk[] = { (shape[0] + n_chunks - 1) / n_chunks, cols };
     const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_chunk(layout, rank, chunk);
-    H5Pset_fletcher32(layout);
+    if (shape[0] > 0) {
+        H5Pset_chunk(layout, rank, chunk);
+        H5Pset_fletcher32(layout);
+    }
     H5Pset_obj_track_times(layout, false);
     const hid_t space = H5Screate_simple(rank, shape, NULL);
     const hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
@@ -152,6 +154,27 @@ bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, si
     release(space);
     release(set);
     return ok;
+}
+
+bool h5_write_list(hid_t file, const char *name, hid_t type, const void *items, size_t count,
+                   size_t size)
+{
+    return write_array(file, name, type, items, 0, count * (size / H5Tget_size(type)));
+}
+
+void *h5_read_list(hid_t file, const char *name, hid_t type, size_t *count, size_t size,
+                   struct arena *arena, struct error *err)
+{
+    const hid_t set = H5Dopen2(file, name, H5P_DEFAULT);
+    const hssize_t n_values = count_items(H5Dget_space(set));
+    const size_t per_item = size / H5Tget_size(type);
+    *count = (size_t)n_values / per_item;
+    void *items = n_values >= 0 && (size_t)n_values % per_item == 0
+                      ? arena_alloc(arena, *count, size, err)
+                      : NULL;
+    const bool ok = items && H5Dread(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) >= 0;
+    release(set);
+    return ok ? items : NULL;
 }
 
 bool h5_write_strings(hid_t file, const char *name, const struct names *strings, struct error *err)

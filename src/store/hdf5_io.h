@@ -22,5 +22,10 @@ bool h5_write_group(hid_t file, const char *name);
 /* Datasets: [rows, cols], or [cols] if rows is 0. */
 bool h5_write_floats(hid_t file, const char *name, const float *values, size_t rows, size_t cols);
 bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols);
+/* Flat datasets of any length. An item has `size` bytes, and is one or more values of `type`. */
+bool h5_write_list(hid_t file, const char *name, hid_t type, const void *items, size_t count,
+                   size_t size);
+void *h5_read_list(hid_t file, const char *name, hid_t type, size_t *count, size_t size,
+                   struct arena *arena, struct error *err);
 bool h5_write_strings(hid_t file, const char *name, const struct names *strings, struct error *err);
 bool h5_read_strings(hid_t file, const char *name, struct names *strings, struct error *err);

@@ -12,13 +12,13 @@ void spotri_(const char *triangle, const int *n, float *a, const int *step, int 
 
 void cpu_gemm(const struct device *dev, float *c, const float *a, const float *b, struct gemm shape)
 {
-    (void)dev;
-    const int m = (int)shape.m, n = (int)shape.n, k = (int)shape.k;
-    if (m > 0 && n > 0)
-        cblas_sgemm(CblasRowMajor, shape.transpose_a ? CblasTrans : CblasNoTrans,
-                    shape.transpose_b ? CblasTrans : CblasNoTrans, m, n, k, 1.0f, a,
-                    shape.transpose_a ? m : k, b, shape.transpose_b ? k : n,
-                    shape.add ? 1.0f : 0.0f, c, n);
+    const struct product p = {
+        shape.m, shape.n,           shape.k,           a,
+        b,       shape.transpose_a, shape.transpose_b, .addend = shape.add ? c : NULL,
+        .c = c
+    };
+    if (p.m > 0 && p.n > 0)
+        state_of(dev)->plain->run(kernels_of(dev), &p);
 }
 
 void cpu_add_gram(const struct device *dev, float *g, const float *z, size_t rows, size_t n)

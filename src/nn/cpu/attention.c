@@ -74,6 +74,21 @@ static void drop(float *x, const struct head *h, size_t first)
                                   n_heads * NN_MAX_SENTENCE);
 }
 
+/* A head's rows lie far apart, where the processor would not fetch them in time by itself. */
+static void fetch_rows(const float *x, size_t step, const struct head *h)
+{
+    for (size_t i = 0; i < min_size(h->length, 2 * QUERY_BLOCK); i++)
+        for (size_t j = 0; j < h->shape.head_size; j += 16)
+            __builtin_prefetch(x + i * step + j, 0, 2);
+}
+
+static void fetch_head(const float *qkv, const struct head *h)
+{
+    fetch_rows(qkv + h->q, 3 * h->dim, h);
+    fetch_rows(qkv + h->k, 3 * h->dim, h);
+    fetch_rows(qkv + h->v, 3 * h->dim, h);
+}
+
 static void head_forward(float *y, const float *qkv, const struct head *h)
 {
     _Alignas(64) float p[NN_MAX_SENTENCE * QUERY_BLOCK];
@@ -122,6 +137,7 @@ void cpu_attention_forward(const struct device *dev, float *y, const float *qkv,
 #pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
     for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
         const struct head head = head_of(dev, batch, shape, task);
+        fetch_head(qkv, &head);
         head_forward(y, qkv, &head);
     }
 }
@@ -132,6 +148,9 @@ void cpu_attention_backward(const struct device *dev, float *d_qkv, const float 
 #pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
     for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
         const struct head head = head_of(dev, batch, shape, task);
+        fetch_head(qkv, &head);
+        fetch_rows(dy + head.y, head.dim, &head);
+        fetch_head(d_qkv, &head);
         head_backward(d_qkv, dy, qkv, &head);
     }
 }

@@ -1,13 +1,18 @@
 /* The encoder's embeddings, norms and elementwise ops. */
 #include "nn/cpu/ops.h"
 
+#include <omp.h>
+
 void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
                          size_t rows, size_t cols)
 {
+    /* One wide block for each thread, so that it reads long runs. */
+    const size_t width =
+        count_parts(cols, COLUMN_BLOCK * (size_t)omp_get_max_threads()) * COLUMN_BLOCK;
 #pragma omp parallel for
-    for (size_t j = 0; j < cols; j += COLUMN_BLOCK)
+    for (size_t j = 0; j < cols; j += width)
         kernels_of(dev)->column_sums(sums + j, a + j, b ? b + j : NULL, rows,
-                                     min_size(COLUMN_BLOCK, cols - j), cols);
+                                     min_size(width, cols - j), cols);
 }
 
 void cpu_embed_forward(const struct device *dev, float *y, const struct embeddings *tables,

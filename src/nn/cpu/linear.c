@@ -64,11 +64,9 @@ void cpu_linear_gelu_forward(const struct device *dev, float *y, float *u, const
 void cpu_linear_backward(const struct device *dev, float *dx, const float *dy, const float *x,
                          const struct linear *layer, size_t rows, bool add_to_dx)
 {
-    const size_t in = layer->in, out = layer->out;
-    float *d_weight = layer->weight.grad;
-    cpu_add_column_sums(dev, layer->bias.grad, dy, NULL, rows, out);
-    multiply(dev, (struct product){ out, in, rows, dy, x, .transpose_a = true, .addend = d_weight,
-                                    .c = d_weight });
-    multiply(dev, (struct product){ rows, in, out, dy, layer->weight.value,
-                                    .addend = add_to_dx ? dx : NULL, .c = dx });
+    cpu_add_column_sums(dev, layer->bias.grad, dy, NULL, rows, layer->out);
+    cpu_gemm(dev, layer->weight.grad, dy, x,
+             (struct gemm){ layer->out, layer->in, rows, .transpose_a = true, .add = true });
+    cpu_gemm(dev, dx, dy, layer->weight.value,
+             (struct gemm){ rows, layer->in, layer->out, .add = add_to_dx });
 }

@@ -1,6 +1,7 @@
 /* Sharing a product among threads, and the product through OpenBLAS. */
-#include "nn/cpu/ops.h"
+#include "nn/cpu/product.h"
 
+#include <cblas.h>
 #include <omp.h>
 
 /* Below this many rows a thread, small shares cost more than they save. */
@@ -65,8 +66,10 @@ static void run_blas(const struct cpu_kernels *kernels, const struct product *p)
                 p->c[i * n + j] =
                     (p->bias ? p->bias[j] : 0) + (p->addend ? p->addend[i * n + j] : 0);
     }
-    cpu_gemm(NULL, p->c, p->a, p->b,
-             (struct gemm){ p->m, n, p->k, p->transpose_a, p->transpose_b, add });
+    cblas_sgemm(CblasRowMajor, p->transpose_a ? CblasTrans : CblasNoTrans,
+                p->transpose_b ? CblasTrans : CblasNoTrans, (int)p->m, (int)n, (int)p->k, 1.0f,
+                p->a, (int)(p->transpose_a ? p->m : p->k), p->b, (int)(p->transpose_b ? p->k : n),
+                add ? 1.0f : 0.0f, p->c, (int)n);
     if (p->activated) {
 #pragma omp parallel for
         for (size_t i = 0; i < p->m; i++)

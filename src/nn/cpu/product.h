@@ -1,8 +1,8 @@
-/* The products of linear layers, with what is fused into them.
+/* Matrix products, with what is fused into them.
  *
  * Our kernels take the right-hand matrix in narrow panels, each contiguous, and hold a few
  * rows by one panel of the result in registers. An element's sum runs in one order whatever the
- * threads or the rows around it, so a sentence gets the same bits in any batch. */
+ * threads or the rows around it, so a sentence gets the same bits in any batch. k is never 0. */
 #pragma once
 
 #include "nn/cpu/kernels.h"

@@ -10,7 +10,7 @@
 enum {
     VECTORS = PANEL / LANES,
     MAX_DEPTH = 768,                    /* of a block: a tile's rows of a then take 12 KiB */
-    BLOCK_SIZE = 3 * MAX_DEPTH * PANEL, /* floats: 216 KiB */
+    BLOCK_SIZE = 2 * MAX_DEPTH * PANEL, /* floats: 144 KiB */
     FEW_ROWS = 64,                      /* up to here, a block is one panel wide */
 };
 

@@ -1,0 +1,185 @@
+/* Saved example banks. */
+#include "data/read.h"
+#include "infer/bank_file.h"
+#include "shell.h"
+#include "store/hdf5_io.h"
+#include "workbench.h"
+
+#define EXAMPLES "tests/fixtures/episode.txt"
+#define TAG "$EXNER tag --threshold 0.01 "
+#define FROM_TEXT TAG "--model " TINY " --examples " EXAMPLES
+#define QUERIES "we met Ana in Oslo last June\nBo flew to Malmö\n"
+
+static void a_bank_tags_as_its_examples_do(void **state)
+{
+    (void)state;
+    const char *queries = read_file("examples/requests.txt", NULL);
+    const char *flags[] = { "", "--labels mention --layer 2", "--scorer soft",
+                            "--scorer neighbor" };
+    for (size_t i = 0; i < COUNT(flags); i++) {
+        assert_runs(format(FROM_TEXT " %s --save-bank $T/bank", flags[i]), queries);
+        const char *expected = out;
+        assert_contains(out, "label");
+        assert_runs("EXNER=$(realpath $EXNER) && cd $T && " TAG "--bank bank", queries);
+        assert_string_equal(out, expected);
+        assert_string_equal(messages, "");
+    }
+}
+
+static void examples_can_be_added_to_a_bank(void **state)
+{
+    (void)state;
+    write_text("more", "[Bo](pilot) flew to [Malmö](city)\n");
+    assert_runs(FROM_TEXT " --examples $T/more --format text", QUERIES);
+    const char *expected = out;
+    assert_contains(out, "[Bo](pilot)");
+    assert_runs(FROM_TEXT " --save-bank $T/bank", "");
+    assert_runs(TAG "--bank $T/bank --examples $T/more --save-bank $T/bank --format text", QUERIES);
+    assert_string_equal(out, expected);
+    assert_runs(TAG "--bank $T/bank --format text", QUERIES);
+    assert_string_equal(out, expected);
+}
+
+static void stale_encodings_are_made_again(void **state)
+{
+    (void)state;
+    assert_runs(FROM_TEXT " --layer 2 --save-bank $T/bank && $EXNER train --model " TINY
+                          " --train examples/news.txt --layer 2 --steps 2 --lr 0.01 --out $T/run",
+                "");
+    copy_tiny("cased");
+    write_text("cased/tokenizer_config.json", "{\"do_lower_case\": false}");
+    const char *cases[][2] = {
+        { "--model $T/run/last.h5", "other weights" },
+        { "--layer 1", "another layer" },
+        { "--precision int8", "another precision" },
+        { "--model $T/cased", NULL },
+        { "--scorer hard", NULL },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *model = strstr(cases[i][0], "--model") ? "" : "--model " TINY;
+        const char *layer = strstr(cases[i][0], "--layer") ? "" : "--layer 2";
+        assert_runs(format(TAG "--examples " EXAMPLES " %s %s %s", model, layer, cases[i][0]),
+                    QUERIES);
+        const char *expected = out;
+        assert_runs(format(TAG "--bank $T/bank %s", cases[i][0]), QUERIES);
+        assert_string_equal(out, expected);
+        assert_contains(messages, cases[i][1] ? cases[i][1] : "");
+    }
+}
+
+static void other_files_are_neither_read_nor_replaced(void **state)
+{
+    (void)state;
+    write_text("notes", "[Ana](person)\n");
+    const char *cases[][2] = {
+        { FROM_TEXT " --save-bank $T/notes", "notes: this is not an example bank" },
+        { FROM_TEXT " --save-bank $T/none/bank", "none/bank" },
+        { TAG "--bank $T/notes", "--examples takes text" },
+        { TAG "--bank tests/fixtures/format1.h5", "not an example bank" },
+        { TAG "--bank $T/none", "cannot be read" },
+        { "head -c 3000 tests/fixtures/bank1.h5 >$T/cut; " TAG "--bank $T/cut", "cut short" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(run(cases[i][0], ""), 1);
+        assert_contains(messages, cases[i][1]);
+    }
+    assert_string_equal(read_file(temporary("notes"), NULL), "[Ana](person)\n");
+}
+
+/* A digest of all that a bank holds; 0 if it is refused. */
+static uint64_t digest_of(const char *path)
+{
+    struct saved_bank saved = { 0 };
+    struct corpus corpus = { 0 };
+    struct names types = { 0 };
+    uint64_t hash = 0;
+    if (bank_file_read(&saved, &corpus, &types, path, &err)) {
+        hash = corpus_hash(saved.header.digest, &corpus);
+        hash = hash_bytes(hash, saved.states.items, saved.states.count * sizeof(float));
+        hash = hash_bytes(hash, saved.supports.items, saved.supports.count * sizeof(float));
+    }
+    saved_bank_free(&saved);
+    corpus_free(&corpus);
+    names_free(&types);
+    return hash;
+}
+
+/* HDF5 1.10 itself leaks an object header whose checksum fails, which the next test provokes. */
+const char *__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return "leak:libhdf5";
+}
+
+static void damage_is_refused_or_harmless(void **state)
+{
+    (void)state;
+    size_t size, refused = 0;
+    char *bytes = read_file("tests/fixtures/bank1.h5", &size);
+    const uint64_t digest = digest_of("tests/fixtures/bank1.h5");
+    assert_ok(digest);
+    for (size_t at = 0; at < size; at += 97) {
+        bytes[at] ^= 0x10;
+        const uint64_t found = digest_of(write_bytes("damaged", bytes, size));
+        CHECK(found == digest || (found == 0 && strstr(err.message, "damaged: ")), "byte %zu", at);
+        refused += found == 0;
+        err = (struct error){ 0 };
+        bytes[at] ^= 0x10;
+    }
+    assert_true(refused > 50);
+
+    const hid_t file = h5_create(temporary("later"));
+    assert_true(h5_write_text(file, "format", "exner bank") &&
+                h5_write_number(file, "format_version", H5T_NATIVE_INT, &(int){ 99 }));
+    H5Fclose(file);
+    assert_refused(digest_of(temporary("later")), "format version 99");
+}
+
+/* The episode's sentences at layer 2 of the tiny model, with both kinds of encoding. Every later
+ * version must open this file as it is, and encode nothing again. */
+static void format_1_opens_whole(void **state)
+{
+    (void)state;
+    struct workbench *w = workbench_open(EXAMPLES, EXAMPLES);
+    struct saved_bank saved = { 0 };
+    struct corpus corpus = { 0 };
+    struct names types = { 0 };
+    assert_ok(bank_file_read(&saved, &corpus, &types, "tests/fixtures/bank1.h5", &err));
+    assert_true(corpus_hash(0, &corpus) == corpus_hash(0, &w->pool));
+    assert_string_equal(types.items[types.count - 1], w->types.items[w->types.count - 1]);
+    assert_string_equal(corpus.items[2].file, EXAMPLES);
+    assert_int_equal(corpus.items[2].line, w->pool.items[2].line);
+
+    struct bank bank, *fresh = &w->fewshot.bank;
+    struct examples all;
+    assert_ok(bank_init(&bank, &w->model, &w->fewshot.encoder, &corpus, &err) &&
+              bank_adopt(&bank, &saved, &err));
+    assert_ok(examples_all(&all, &corpus, types.count, LABELS_SENTENCE, &scratch, &err));
+    const size_t encoded = w->fewshot.encoder.n_encoded, last = corpus.count - 1;
+    assert_ok(bank_encode_sentences(&bank, &all, &err) && bank_encode_supports(&bank, &all, &err));
+    assert_int_equal(w->fewshot.encoder.n_encoded, encoded);
+    assert_ok(bank_encode_sentences(fresh, &all, &err) && bank_encode_supports(fresh, &all, &err));
+    assert_arrays_near(bank.plain[last].states[0], fresh->plain[last].states[0],
+                       bank.plain[last].tokens.n_ids * TINY_DIM, 1e-5);
+    const struct span span = corpus.items[last].spans[0];
+    assert_arrays_near(bank_support(&bank, last, span, 0, 0), bank_support(fresh, last, span, 0, 0),
+                       SUPPORT_PARTS * TINY_DIM, 1e-5);
+    bank_free(&bank);
+    saved_bank_free(&saved);
+    corpus_free(&corpus);
+    names_free(&types);
+    workbench_close(w);
+
+    assert_runs(TAG "--bank tests/fixtures/bank1.h5 --model " TINY, QUERIES);
+    assert_string_equal(messages, ""); /* so the digest is still made the same way */
+}
+
+int main(void)
+{
+    setenv("EXNER", "build/exner", 0);
+    const struct CMUnitTest tests[] = {
+        TEST(a_bank_tags_as_its_examples_do), TEST(examples_can_be_added_to_a_bank),
+        TEST(stale_encodings_are_made_again), TEST(other_files_are_neither_read_nor_replaced),
+        TEST(damage_is_refused_or_harmless),  TEST(format_1_opens_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
