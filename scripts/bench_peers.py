@@ -25,7 +25,8 @@ from transformers import AutoModel, AutoTokenizer
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
 DEFAULT_MODEL = "intfloat/e5-small-v2"
 JOBS = ["bulk", "single", "bulk-int8", "single-int8", "train", "tag", "start", "stream"]
-BATCH_SIZES = [8, 16, 32, 64]
+BATCH_SIZES = [8, 16, 32]
+RUN = 32  # sentences
 
 PYTHON_START = """
 import sys, torch
@@ -50,7 +51,9 @@ class Bench:
 
     def tag(self, n_examples: int, lines: list[str], *flags: str) -> tuple[float, float]:
         """The seconds and the peak MiB of a whole process."""
-        examples = self.file("examples", self.corpus.labelled(n_examples))
+        examples = self.file(
+            "examples", self.corpus.labelled(range(len(self.corpus.texts))[:n_examples])
+        )
         command = [self.args.exner, "tag", "--examples", examples, "--threads", self.args.threads]
         return time_process([*command, "--quiet", *flags], "".join(f"{line}\n" for line in lines))
 
@@ -67,14 +70,23 @@ class Bench:
             print(f"    {statistics.median(ratios):.2f}x ({spread}) {name}: {rates[i]:.0f}")
 
 
-def at_best_batch(
-    name: str, make: Callable[[Sentences, int], Work], sentences: Sentences
-) -> dict[str, Work]:
-    """Tries each batch size on all the sentences, which is also the warm-up."""
+def best_batch(make: Callable[[Sentences, int], Work], sentences: Sentences) -> int:
+    """Tries each size twice, which is also the warm-up."""
     works = {size: make(sentences, size) for size in BATCH_SIZES}
-    works[BATCH_SIZES[-1]]()
-    best = min(works, key=lambda size: seconds_of(works[size]))
-    return {f"{name}, batches of {best}": works[best]}
+    return min((seconds_of(works[size]), size) for size in 2 * BATCH_SIZES)[1]
+
+
+def choose(job: str, model: Any, sentences: Sentences, gflop: float) -> list[int]:
+    """About that much work. For bulk it is runs from all along the sentences sorted by length, so
+    that the peers pad no more than on the whole corpus. Otherwise it is the first sentences."""
+    flops_per_token = 2 * sum(p.numel() for p in model.encoder.parameters())
+    flops_per_run = RUN * statistics.mean(map(len, sentences)) * flops_per_token
+    runs = max(3, round(gflop * 1e9 / flops_per_run / (3 if job == "train" else 1)))
+    if runs * RUN >= len(sentences) or not job.startswith("bulk"):
+        return list(range(len(sentences))[: runs * RUN])
+    order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
+    starts = [(len(order) * (2 * run + 1) // runs - RUN) // 2 for run in range(runs)]
+    return sorted(i for start in starts for i in order[start : start + RUN])
 
 
 def warmed(works: dict[str, Work]) -> dict[str, Work]:
@@ -113,20 +125,18 @@ def peers_for(job: str, model: Any, sentences: Sentences, threads: int) -> dict[
         return warmed({name: make(sentences, 1) for name, make in makers.items()})
     peers: dict[str, Work] = {}
     for name, make in makers.items():
-        peers |= at_best_batch(name, make, sentences)
+        size = best_batch(make, sentences)
+        peers[f"{name}, batches of {size}"] = make(sentences, size)
     return peers
 
 
 def race_encoder(bench: Bench, job: str, name: str, model: Any, sentences: Sentences) -> None:
-    """On as many of the first sentences as make --gflop of work."""
-    flops_per_token = 2 * sum(p.numel() for p in model.encoder.parameters())
-    mean_length = statistics.mean(map(len, sentences))
-    count = bench.args.gflop * 1e9 / flops_per_token / mean_length / (3 if job == "train" else 1)
-    sentences = sentences[: max(2, round(count / 32)) * 32]
+    chosen = choose(job, model, sentences, bench.args.gflop)
+    sentences = [sentences[i] for i in chosen]
     tokens, shares = sum(map(len, sentences)), []
     kind, _, precision = job.partition("-")
     flags = ["--model", name, "--job", kind, "--precision", precision or "fp32"]
-    flags += ["--input", str(bench.file("corpus", bench.corpus.labelled(len(sentences))))]
+    flags += ["--input", str(bench.file("corpus", bench.corpus.labelled(chosen)))]
 
     def ours() -> float:
         [record] = run_exner(bench.args.exner, "bench", "--threads", bench.args.threads, *flags)
@@ -144,7 +154,10 @@ def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
     depth = (model.config.num_hidden_layers + 1) // 2
     session = onnx_jobs.open_session(model, bench.args.threads, depth)
     make = partial(onnx_jobs.inference, session)
-    peers = at_best_batch(f"ONNX Runtime's first {depth} layers", make, sentences)
+    size = best_batch(
+        make, [sentences[i] for i in choose("bulk", model, sentences, bench.args.gflop)]
+    )
+    peers = {f"ONNX Runtime's first {depth} layers, batches of {size}": make(sentences, size)}
     tokens = sum(map(len, sentences))
     bench.race("tag", tokens, lambda: bench.tag(5, bench.corpus.texts, "--model", name)[0], peers)
 
@@ -176,9 +189,9 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--jobs", nargs="+", default=JOBS, choices=JOBS)
     parser.add_argument("--exner", type=Path, default=Path("build/exner"))
-    parser.add_argument("--gflop", type=float, default=400, help="of work in one timing")
+    parser.add_argument("--gflop", type=float, default=250, help="of work in one timing")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
 
     torch.set_num_threads(args.threads)
@@ -191,9 +204,9 @@ def main() -> None:
         for name in args.models if model_jobs else []:
             print(name)
             sentences = AutoTokenizer.from_pretrained(name)(bench.corpus.texts)["input_ids"]
+            model = AutoModel.from_pretrained(name, add_pooling_layer=False)
+            check_peers(model, sentences)
             for job in model_jobs:
-                model = AutoModel.from_pretrained(name, add_pooling_layer=False)
-                check_peers(model, sentences)
                 if job == "tag":
                     race_tag(bench, name, model, sentences)
                 else:

@@ -7,7 +7,7 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,9 @@ class Corpus:
             self.blocks = [f"{line}\n" for line in text.split("\n") if line]
             self.texts = [re.sub(r"\[(.*?)\]\(.*?\)", r"\1", line[:-1]) for line in self.blocks]
 
-    def labelled(self, count: int) -> str:
-        """The file's first sentences."""
-        return "".join(self.blocks[:count])
+    def labelled(self, indices: Iterable[int]) -> str:
+        """Some of the sentences, as the file has them."""
+        return "".join(self.blocks[i] for i in indices)
 
 
 def run_exner(program: Path, *arguments: object, stdin: str = "") -> list[Any]:

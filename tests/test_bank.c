@@ -13,8 +13,8 @@
 static void a_bank_tags_as_its_examples_do(void **state)
 {
     (void)state;
-    const char *queries = read_file("examples/requests.txt", NULL);
-    const char *flags[] = { "", "--labels mention --layer 2", "--scorer soft",
+    const char *queries = read_file("examples/support.txt", NULL);
+    const char *flags[] = { "", "--labels mention --layer 2", "--scorer hard",
                             "--scorer neighbor" };
     for (size_t i = 0; i < COUNT(flags); i++) {
         assert_runs(format(FROM_TEXT " %s --save-bank $T/bank", flags[i]), queries);

@@ -9,31 +9,35 @@
 
 #include <string.h>
 
-/* e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series for e^r: relative error below 3e-7.
- * It has no branch, so loops that call it vectorise. */
+/* 2^y = 2^n 2^r with |r| <= 1/2, and a minimax polynomial for 2^r: relative error below 3e-7, for y
+ * from -125 to 127. It has no branch, so loops that call it vectorise. */
+static inline float power_of_two(float y)
+{
+    const float rounder = 0x1.8p23f + 127; /* adding it leaves the exponent in the low bits */
+    union {
+        float value;
+        uint32_t bits;
+    } power = { y + rounder };
+    const float r = y - (power.value - rounder);
+    const float high = 0.0555071328f + r * (0.00967554671f + r * 0.00132764874f);
+    power.bits <<= 23;
+    return power.value * (1.0f + r * (0.693146967f + r * (0.240221196f + r * high)));
+}
+
 static inline float exponential(float x)
 {
     x = x < -80.0f ? -80.0f : x; /* keeps what is built on it clear of denormal numbers */
     x = x > 88.0f ? 88.0f : x;
-    const float rounder = 0x1.8p23f; /* adding it leaves round(y) in the low bits */
-    union {
-        float value;
-        uint32_t bits;
-    } power = { x * (float)M_LOG2E + rounder };
-    const float n = power.value - rounder;
-    const float r = x - n * 0.693359375f + n * 2.12194440e-4f; /* ln 2, in two parts */
-    const float tail = 1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)));
-    power.bits = (power.bits + 127) << 23;
-    return power.value * (1.0f + r * (1.0f + r * (0.5f + r * tail)));
+    return power_of_two(x * (float)M_LOG2E);
 }
 
-/* Abramowitz and Stegun's formula 26.2.17: absolute error below 1e-7. */
+/* A minimax polynomial for log2 of the tail, which past 6 is 1e-9: absolute error below 3e-7. */
 static inline float normal_cdf(float x)
 {
-    const float t = 1.0f / (1.0f + 0.2316419f * fabsf(x));
-    const float high = 1.781477937f + t * (-1.821255978f + t * 1.330274429f);
-    const float series = t * (0.319381530f + t * (-0.356563782f + t * high));
-    const float tail = INVERSE_ROOT_2PI * exponential(-0.5f * x * x) * series;
+    const float t = fabsf(x) < 6.0f ? fabsf(x) : 6.0f;
+    const float high = 0.00785379474f + t * (-0.000699159748f + t * 2.50333729e-05f);
+    const float low = -0.459014054f + t * (-0.0530703158f + t * high);
+    const float tail = power_of_two(-0.999999547f + t * (-1.15112885f + t * low));
     return x < 0 ? tail : 1.0f - tail;
 }
 
