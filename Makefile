@@ -24,6 +24,8 @@ INCLUDES := -Isrc $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAG
 LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 # These let loops vectorise and use FMA. Unlike -ffast-math they keep NaN and infinity.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
+# Kernels keep up to 200 KiB on the stack. A thread with less must crash, not write past its guard.
+STACK := -fstack-clash-protection
 LDLIBS := $(shell pkg-config --libs $(PACKAGES) $(OPENBLAS)) $(RPATH) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
@@ -51,7 +53,7 @@ endif
 
 $(BUILD)/src/%.o: src/%.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(MATH) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(MATH) $(STACK) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/%.o: tests/%.c Makefile
 	@mkdir -p $(@D)

@@ -8,6 +8,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +26,7 @@ from transformers import AutoModel, AutoTokenizer
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
 DEFAULT_MODEL = "intfloat/e5-small-v2"
 JOBS = ["bulk", "single", "bulk-int8", "single-int8", "train", "tag", "start", "stream"]
-BATCH_SIZES = [8, 16, 32]
+BATCH_SIZES = [4, 8, 16, 32]
 RUN = 32  # sentences
 
 PYTHON_START = """
@@ -61,7 +62,12 @@ class Bench:
         self, job: str, tokens: int, ours: Callable[[], float], peers: dict[str, Work]
     ) -> None:
         """`ours` returns its own seconds."""
-        rounds = [[ours(), *map(seconds_of, peers.values())] for _ in range(self.args.rounds)]
+        runners = [ours, *(partial(seconds_of, work) for work in peers.values())]
+        rounds = [[0.0] * len(runners) for _ in range(self.args.rounds)]
+        for number, seconds in enumerate(rounds):
+            for i in sorted(range(len(runners)), reverse=number % 2 == 1):
+                time.sleep(0.2)  # until the last one's threads stop spinning
+                seconds[i] = runners[i]()
         rates = [tokens / statistics.median(column) for column in zip(*rounds, strict=True)]
         print(f"  {job}, {tokens} tokens: exner {rates[0]:.0f} tokens/s")
         for i, name in enumerate(peers, 1):
@@ -133,7 +139,7 @@ def peers_for(job: str, model: Any, sentences: Sentences, threads: int) -> dict[
 def race_encoder(bench: Bench, job: str, name: str, model: Any, sentences: Sentences) -> None:
     chosen = choose(job, model, sentences, bench.args.gflop)
     sentences = [sentences[i] for i in chosen]
-    tokens, shares = sum(map(len, sentences)), []
+    tokens, records = sum(map(len, sentences)), []
     kind, _, precision = job.partition("-")
     flags = ["--model", name, "--job", kind, "--precision", precision or "fp32"]
     flags += ["--input", str(bench.file("corpus", bench.corpus.labelled(chosen)))]
@@ -142,11 +148,15 @@ def race_encoder(bench: Bench, job: str, name: str, model: Any, sentences: Sente
         [record] = run_exner(bench.args.exner, "bench", "--threads", bench.args.threads, *flags)
         if record["tokens"] != tokens:
             raise SystemExit(f"exner counted {record['tokens']} tokens, and its peers {tokens}")
-        shares.append(record["gflops"] / record["peak_gflops"])
+        records.append(record)
         return float(record["seconds"])
 
     bench.race(job, tokens, ours, peers_for(job, model, sentences, bench.args.threads))
-    print(f"    {statistics.median(shares):.0%} of the fp32 FMA peak")
+    gflops, peak = (
+        statistics.median(r["gflops"] for r in records),
+        max(r["peak_gflops"] for r in records),
+    )
+    print(f"    {gflops / peak:.0%} of the best fp32 FMA peak of the rounds, {peak:.0f} GFLOP/s")
 
 
 def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:

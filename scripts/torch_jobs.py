@@ -41,7 +41,7 @@ def inference(
 
     def work() -> None:
         model.eval()
-        with torch.no_grad(), precision_of(device, precision):
+        with torch.inference_mode(), precision_of(device, precision):
             for ids, real in batches:
                 mask = real.to(device) if size > 1 else None
                 model(ids.to(device), attention_mask=mask).last_hidden_state.cpu()

@@ -6,16 +6,17 @@
 #include "workbench.h"
 
 #define EXAMPLES "tests/fixtures/episode.txt"
-#define TAG "$EXNER tag --threshold 0.01 "
+#define TAG "$EXNER tag "
 #define FROM_TEXT TAG "--model " TINY " --examples " EXAMPLES
 #define QUERIES "we met Ana in Oslo last June\nBo flew to Malmö\n"
 
 static void a_bank_tags_as_its_examples_do(void **state)
 {
     (void)state;
-    const char *queries = read_file("examples/support.txt", NULL);
-    const char *flags[] = { "", "--labels mention --layer 2", "--scorer hard",
-                            "--scorer neighbor" };
+    const char *queries = format(QUERIES "%s", read_file("examples/support.txt", NULL));
+    const char *flags[] = { "--labels mention --layer 2 --threshold 0.01",
+                            "--threshold 0.01 --exact-limit 9 --centres 9 --seed 4",
+                            "--scorer topk-soft --top-k 1 --temperature 9" };
     for (size_t i = 0; i < COUNT(flags); i++) {
         assert_runs(format(FROM_TEXT " %s --save-bank $T/bank", flags[i]), queries);
         const char *expected = out;
@@ -23,6 +24,28 @@ static void a_bank_tags_as_its_examples_do(void **state)
         assert_runs("EXNER=$(realpath $EXNER) && cd $T && " TAG "--bank bank", queries);
         assert_string_equal(out, expected);
         assert_string_equal(messages, "");
+    }
+}
+
+/* Other numbers in their place change the result. */
+static void saved_encodings_are_the_ones_used(void **state)
+{
+    (void)state;
+    const char *cases[][2] = { { "fit", "states" }, { "hard", "supports" } };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *path = write_text("bank", "");
+        assert_runs(
+            format(FROM_TEXT " --threshold 0.01 --scorer %s --save-bank $T/bank", cases[i][0]),
+            QUERIES);
+        assert_contains(messages, "now holds 7 examples");
+        const char *before = out;
+        const hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT),
+                    set = H5Dopen2(file, cases[i][1], H5P_DEFAULT);
+        assert_true(H5Dwrite(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                             random_floats(10000)) >= 0 &&
+                    H5Dclose(set) >= 0 && H5Fclose(file) >= 0);
+        assert_runs(TAG "--bank $T/bank", QUERIES);
+        assert_string_not_equal(out, before);
     }
 }
 
@@ -43,14 +66,18 @@ static void examples_can_be_added_to_a_bank(void **state)
 static void stale_encodings_are_made_again(void **state)
 {
     (void)state;
-    assert_runs(FROM_TEXT " --layer 2 --save-bank $T/bank && $EXNER train --model " TINY
-                          " --train examples/news.txt --layer 2 --steps 2 --lr 0.01 --out $T/run",
+    assert_runs(FROM_TEXT
+                " --threshold 0.01 --layer 2 --save-bank $T/bank && $EXNER train --model " TINY
+                " --train examples/news.txt --layer 2 --steps 2 --lr 0.01 --out $T/run",
                 "");
     copy_tiny("cased");
     write_text("cased/tokenizer_config.json", "{\"do_lower_case\": false}");
+    copy_tiny("heads");
+    assert_runs("sed -i 's/heads\": 2/heads\": 4/' $T/heads/config.json", "");
     const char *cases[][2] = {
-        { "--model $T/run/last.h5", "other weights" },
-        { "--layer 1", "another layer" },
+        { "--model $T/run/last.h5", "another model" },
+        { "--model $T/heads", "another model" },
+        { "--layer 1", "or layer" },
         { "--precision int8", "another precision" },
         { "--model $T/cased", NULL },
         { "--scorer hard", NULL },
@@ -58,12 +85,15 @@ static void stale_encodings_are_made_again(void **state)
     for (size_t i = 0; i < COUNT(cases); i++) {
         const char *model = strstr(cases[i][0], "--model") ? "" : "--model " TINY;
         const char *layer = strstr(cases[i][0], "--layer") ? "" : "--layer 2";
-        assert_runs(format(TAG "--examples " EXAMPLES " %s %s %s", model, layer, cases[i][0]),
+        assert_runs(format(TAG "--examples " EXAMPLES " --threshold 0.01 %s %s %s", model, layer,
+                           cases[i][0]),
                     QUERIES);
         const char *expected = out;
         assert_runs(format(TAG "--bank $T/bank %s", cases[i][0]), QUERIES);
         assert_string_equal(out, expected);
-        assert_contains(messages, cases[i][1] ? cases[i][1] : "");
+        assert_contains(out, "label");
+        CHECK(cases[i][1] ? strstr(messages, cases[i][1]) != NULL : !*messages, "%s: %s",
+              cases[i][0], messages);
     }
 }
 
@@ -77,12 +107,19 @@ static void other_files_are_neither_read_nor_replaced(void **state)
         { TAG "--bank $T/notes", "--examples takes text" },
         { TAG "--bank tests/fixtures/format1.h5", "not an example bank" },
         { TAG "--bank $T/none", "cannot be read" },
+        { TAG "--examples tests/fixtures/bank1.h5", "a bank goes to --bank" },
+        { TAG "--bank tests/fixtures/bank1.h5 --examples " EXAMPLES,
+          ":1: tests/fixtures/bank1.h5 holds this sentence already" },
+        { TAG "--bank tests/fixtures/bank1.h5 --model $T/gone.h5",
+          "bank1.h5, saved for layer 2 of" },
         { "head -c 3000 tests/fixtures/bank1.h5 >$T/cut; " TAG "--bank $T/cut", "cut short" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_int_equal(run(cases[i][0], ""), 1);
         assert_contains(messages, cases[i][1]);
     }
+    assert_int_equal(run(TAG "--bank $T/a --bank $T/b", ""), 2);
+    assert_int_equal(run(FROM_TEXT " --save-bank -", ""), 2);
     assert_string_equal(read_file(temporary("notes"), NULL), "[Ana](person)\n");
 }
 
@@ -177,9 +214,13 @@ int main(void)
 {
     setenv("EXNER", "build/exner", 0);
     const struct CMUnitTest tests[] = {
-        TEST(a_bank_tags_as_its_examples_do), TEST(examples_can_be_added_to_a_bank),
-        TEST(stale_encodings_are_made_again), TEST(other_files_are_neither_read_nor_replaced),
-        TEST(damage_is_refused_or_harmless),  TEST(format_1_opens_whole),
+        TEST(a_bank_tags_as_its_examples_do),
+        TEST(saved_encodings_are_the_ones_used),
+        TEST(examples_can_be_added_to_a_bank),
+        TEST(stale_encodings_are_made_again),
+        TEST(other_files_are_neither_read_nor_replaced),
+        TEST(damage_is_refused_or_harmless),
+        TEST(format_1_opens_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

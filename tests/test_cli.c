@@ -87,6 +87,28 @@ static void a_line_is_answered_before_the_next_arrives(void **state)
     assert_int_equal(count_of(out, "\n"), 2);
 }
 
+static void a_model_written_over_while_in_use_is_an_error(void **state)
+{
+    (void)state;
+    copy_tiny("m");
+    assert_int_equal(run("(echo Oslo; until [ -s $T/out ] || [ -s $T/err ]; do sleep 0.05; done; : "
+                         ">$T/m/model.safetensors; echo Oslo) | "
+                         "$EXNER tag --model $T/m --examples examples/news.txt",
+                         ""),
+                     1);
+    assert_int_equal(count_of(out, "entities"), 1);
+    assert_contains(messages, "written over while in use");
+}
+
+static void a_thread_limit_is_respected(void **state)
+{
+    (void)state;
+    assert_runs("export OMP_THREAD_LIMIT=2 OMP_NUM_THREADS=4 OMP_DYNAMIC=true; timeout 60 " TAG
+                "examples/news.txt >/dev/null && $EXNER info --json",
+                "Oslo");
+    assert_near(number_at(out, "threads"), 2, 0);
+}
+
 static void encode_gives_ids_and_offsets(void **state)
 {
     (void)state;
@@ -243,6 +265,8 @@ int main(void)
         TEST(every_line_gets_a_record_whatever_its_neighbours),
         TEST(text_past_the_position_limit_is_tagged),
         TEST(a_line_is_answered_before_the_next_arrives),
+        TEST(a_model_written_over_while_in_use_is_an_error),
+        TEST(a_thread_limit_is_respected),
         TEST(encode_gives_ids_and_offsets),
         TEST(eval_saves_what_score_and_tag_can_read),
         TEST(eval_joins_files_and_drops_duplicates),

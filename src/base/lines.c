@@ -76,6 +76,10 @@ bool lines_next(struct lines *lines, struct error *err)
         return error_set(err,
                          "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",
                          lines->name);
+    if (text_starts_with(line->items, "\x89HDF"))
+        return error_set(
+            err, "%s: an HDF5 file, not text; a bank goes to --bank, and a checkpoint to --model",
+            lines->name);
     const size_t valid = text_valid_length(line->items, line->count);
     if (valid < line->count)
         return error_set(err,

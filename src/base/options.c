@@ -88,6 +88,7 @@ static bool set_value(struct option_entry *entry, enum option_source source, con
     if (source != entry->source && (spec->kind == OPTION_COUNTS || spec->kind == OPTION_CHOICES))
         ((struct option_numbers *)entry->field)->count = 0;
     entry->source = source;
+    entry->text = text;
     if (*text == '\0')
         return error_set(err, "the value is empty; give one, or leave the setting out");
     switch (spec->kind) {
@@ -119,7 +120,7 @@ void options_add(struct options *options, const struct option_spec *table, void 
     for (const struct option_spec *spec = table; spec->name; spec++) {
         assert(options->count < COUNT(options->entries));
         struct option_entry *entry = &options->entries[options->count++];
-        *entry = (struct option_entry){ spec, (char *)target + spec->offset, FROM_DEFAULT };
+        *entry = (struct option_entry){ spec, (char *)target + spec->offset, FROM_DEFAULT, NULL };
         struct error err = { 0 };
         if (spec->initial)
             set_value(entry, FROM_DEFAULT, spec->initial, &err);
@@ -147,11 +148,17 @@ bool options_given(const struct options *options, const char *name)
     return i < options->count && options->entries[i].source != FROM_DEFAULT;
 }
 
+const char *options_text(const struct options *options, const char *name)
+{
+    return options_given(options, name) ? options->entries[find_entry(options, name)].text : NULL;
+}
+
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err)
 {
     struct option_entry *entry = &options->entries[find_entry(options, name)];
-    return entry->source == FROM_FLAG || set_value(entry, FROM_CONFIG, value, err);
+    const char *copy = arena_string(&options->arena, value, strlen(value), err);
+    return copy && (entry->source == FROM_FLAG || set_value(entry, FROM_CONFIG, copy, err));
 }
 
 bool options_read_flags(struct options *options, int argc, char **argv, int *first_operand,

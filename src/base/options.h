@@ -46,6 +46,7 @@ struct option_entry {
     const struct option_spec *spec;
     void *field;
     enum option_source source;
+    const char *text; /* the last value given */
 };
 
 /* The options of one command. Start from { 0 }. Text values live until options_free(). */
@@ -62,10 +63,12 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
                         struct error *err);
 /* Reads an INI file. Flags win over it, whichever is read first. */
 bool options_read_config(struct options *options, const char *path, struct error *err);
-/* Sets one of the options, unless a flag did. `value` must outlive its use. */
+/* Sets one of the options, unless a flag did. */
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err);
 bool options_given(const struct options *options, const char *name);
+/* The value that was last given, as it was written; NULL if none was. */
+const char *options_text(const struct options *options, const char *name);
 void options_write_help(FILE *out, const struct options *options);
 /* Writes one table's values in `target` as INI lines. */
 void options_write_config(FILE *out, const struct option_spec *table, const void *target);

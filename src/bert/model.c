@@ -155,11 +155,15 @@ static void stored_name(char stored[128], const struct safetensors *file, const 
         snprintf(stored, 128, "%s%s", prefix, name);
 }
 
-static void set_weight(struct model *model, const struct param *param, float *values)
+static void add_to_digest(struct model *model, const float *values, size_t n)
 {
     if (model->digesting)
-        model->digest = (uint32_t)crc32_z(model->digest, (const Bytef *)values,
-                                          param_size(param) * sizeof *values);
+        model->digest = (uint32_t)crc32_z(model->digest, (const Bytef *)values, n * sizeof *values);
+}
+
+static void set_weight(struct model *model, const struct param *param, float *values)
+{
+    add_to_digest(model, values, param_size(param));
     if (param->borrowed)
         param->tensor->value = values;
     else
@@ -219,6 +223,14 @@ static bool load_safetensors(struct model *model, struct error *err)
     return ok;
 }
 
+bool model_check_files(const struct model *model, struct error *err)
+{
+    return safetensors_unchanged(&model->mapped_words) ||
+           error_set(err,
+                     "%s: model.safetensors was written over while in use; run the command again",
+                     model->folder);
+}
+
 bool model_check_layer(const struct model *model, size_t layer, struct error *err)
 {
     return (layer >= 1 && layer <= model->config.n_layers) ||
@@ -236,6 +248,7 @@ bool model_load(struct model *model, const struct device *dev, size_t n_layers,
     if (!model_check_layer(model, n_layers, err) ||
         !bert_init(&model->bert, dev, &config, form, err))
         return false;
+    add_to_digest(model, (float[]){ (float)config.n_heads, (float)config.epsilon }, 2);
     return model->folder ? load_safetensors(model, err) : load_checkpoint(model, err);
 }
 

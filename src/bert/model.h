@@ -17,7 +17,7 @@ struct model {
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
     bool digesting;                     /* set it before loading to get... */
-    uint32_t digest;                    /* the CRC-32 of the loaded weights, as fp32 */
+    uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
 
     struct checkpoint checkpoint; /* its header is all zero for a stock encoder */
     const char *folder;           /* of a stock encoder */
@@ -39,6 +39,8 @@ bool model_save(const struct model *model, const char *path, struct checkpoint_h
                 bool with_optimizer, struct error *err);
 void model_free(struct model *model);
 
+/* Mapped weights change with their file, so a long job asks this before each piece of work. */
+bool model_check_files(const struct model *model, struct error *err);
 bool model_check_layer(const struct model *model, size_t layer, struct error *err);
 /* Whether it is a checkpoint that was trained with this objective. */
 bool model_trained_for(const struct model *model, const char *objective);

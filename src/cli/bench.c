@@ -160,10 +160,11 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
                       "threads", (json_int_t)threads, "device", cli_describe_device(cli),
                       "precision", precision_names[cli->precision]),
             err);
-    printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the peak of %.1f (%zu tokens; %s, %s, %zu "
+    printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the %speak of %.1f (%zu tokens; %s, %s, %zu "
            "threads)\n",
-           job_names[bench->job], rate, gflops, 100 * gflops / peak, peak, tokens,
-           cli_describe_device(cli), precision_names[cli->precision], threads);
+           job_names[bench->job], rate, gflops, 100 * gflops / peak,
+           cli->precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens, cli_describe_device(cli),
+           precision_names[cli->precision], threads);
     return true;
 }
 

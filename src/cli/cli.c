@@ -10,7 +10,9 @@
 #include <stdlib.h>
 
 #define FIELD(name) offsetof(struct cli, name)
-#define BYTES_PER_BATCH_TOKEN 16 /* so that a lot of lines fills about three device batches */
+/* A lot of input lines fills about three of the device's batches, and gives each thread several. */
+#define BYTES_PER_BATCH_TOKEN 16
+#define BYTES_PER_THREAD 8192
 
 enum { DEVICE_CPU, DEVICE_CUDA };
 static const char *const device_names[] = { "cpu", "cuda", NULL };
@@ -150,11 +152,13 @@ static bool read_batch(struct corpus *batch, struct lines *lines, size_t limit, 
 
 bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
 {
+    const size_t limit = max_size(BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens,
+                                  BYTES_PER_THREAD * cpu_describe().threads);
     struct lines lines;
     struct error reading = { 0 };
     for (bool more = lines_open(&lines, cli_input(cli), &reading); more && !err->failed;) {
         struct corpus batch = { 0 };
-        more = read_batch(&batch, &lines, BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens, &reading);
+        more = read_batch(&batch, &lines, limit, &reading);
         if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)
             file_write_error("stdout", err);
         corpus_free(&batch);

@@ -75,7 +75,7 @@ static bool encode_batch(void *context, const struct corpus *lines, struct error
     struct arena arena = { 0 };
     struct piece_list *pieces = arena_alloc(&arena, lines->count, sizeof *pieces, err);
     struct encoding *encodings = arena_alloc(&arena, lines->count, sizeof *encodings, err);
-    bool ok = !err->failed;
+    bool ok = !err->failed && model_check_files(&encode->model, err);
     for (size_t i = 0; ok && i < lines->count; i++)
         ok = tokenise(&pieces[i], &encodings[i].tokens, lines->items[i].text,
                       &encode->model.tokenizer, &arena, err);

@@ -1,9 +1,7 @@
 /* exner tag: find entities in each line of text. */
-#include "base/file.h"
-#include "cli/cli.h"
+#include "cli/tag_bank.h"
 #include "data/read.h"
 #include "data/write.h"
-#include "infer/bank_file.h"
 #include "infer/scorer.h"
 #include "report/terminal.h"
 
@@ -16,14 +14,14 @@ static const char *const format_names[] = { "text", "jsonl", "conll", NULL };
 
 struct tag {
     struct option_files example_files;
-    const char *model_name, *bank_path, *save_path;
+    const char *model_name;
+    struct tag_bank bank_flags;
     size_t scorer_kind, labels, format;
     struct scorer_settings settings;
 
     bool colour;
     struct names types;
     struct corpus corpus;
-    struct saved_bank saved;
     struct model model;
     struct encoder encoder;
     struct scorer scorer;
@@ -35,10 +33,6 @@ struct tag {
 static const struct option_spec tag_options[] = {
     { "examples", OPTION_FILES, FIELD(example_files),
       .help = "[words](type) lines, or CoNLL columns; repeat for more" },
-    { "bank", OPTION_TEXT, FIELD(bank_path),
-      .help = "examples that --save-bank wrote, ready encoded", .placeholder = "FILE" },
-    { "save-bank", OPTION_TEXT, FIELD(save_path),
-      .help = "write the examples with their encodings, for --bank", .placeholder = "FILE" },
     { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
     { "scorer", OPTION_CHOICE, FIELD(scorer_kind),
@@ -68,6 +62,8 @@ static bool write_sentence(const struct tag *tag, const struct sentence *sentenc
 static bool tag_batch(void *context, const struct corpus *lines, struct error *err)
 {
     struct tag *tag = context;
+    if (!model_check_files(&tag->model, err))
+        return false;
     struct arena arena = { 0 };
     struct span_list *found = arena_alloc(&arena, lines->count, sizeof *found, err);
     const struct encoding *queries = encoder_run_sentences(&tag->encoder, &tag->model.tokenizer,
@@ -81,88 +77,30 @@ static bool tag_batch(void *context, const struct corpus *lines, struct error *e
     return ok;
 }
 
-/* The flags that a bank was saved with, unless they are given again. */
-static bool take_bank_flags(struct tag *tag, struct options *options, struct error *err)
-{
-    const struct bank_header *header = &tag->saved.header;
-    char layer[32] = "";
-    if (header->layer > 0)
-        snprintf(layer, sizeof layer, "%zu", header->layer);
-    const char *const flags[][2] = {
-        { "model", header->model },
-        { "scorer", header->scorer },
-        { "labels", header->labels },
-        { "layer", layer },
-    };
-    for (size_t i = 0; i < COUNT(flags); i++)
-        if (*flags[i][1] && !options_suggest(options, flags[i][0], flags[i][1], err))
-            return error_prefix(err, "%s", tag->bank_path);
-    return true;
-}
-
-static bool read_examples(struct tag *tag, struct cli *cli, struct error *err)
-{
-    return (!tag->save_path || bank_file_check_target(tag->save_path, err)) &&
-           (!tag->bank_path ||
-            (bank_file_read(&tag->saved, &tag->corpus, &tag->types, tag->bank_path, err) &&
-             take_bank_flags(tag, &cli->options, err))) &&
-           corpus_read_labelled(&tag->corpus, &tag->types, tag->example_files.items,
-                                tag->example_files.count, READ_PLAIN_TOO, err);
-}
-
-static bool use_saved_encodings(struct tag *tag, struct bank *bank, const struct cli *cli,
-                                struct error *err)
-{
-    const struct bank_header *header = &tag->saved.header;
-    const char *difference = header->encoded_layer != tag->settings.layer ? "at another layer"
-                             : header->digest != tag->model.digest        ? "with other weights"
-                             : strcmp(header->precision, precision_names[cli->precision]) != 0
-                                 ? "in another precision"
-                                 : NULL;
-    if (difference && !cli->quiet && !tag->save_path)
-        terminal_note("note: %s was saved %s, so its examples are encoded again; add --save-bank "
-                      "to keep them",
-                      tag->bank_path, difference);
-    return difference || bank_adopt(bank, &tag->saved, err);
-}
-
-static bool save_bank(const struct tag *tag, const struct bank *bank, const struct cli *cli,
-                      struct error *err)
-{
-    char whole_path[PATH_MAX]; /* so that the bank finds its model from any folder */
-    const struct bank_header header = {
-        .model = realpath(tag->model_name, whole_path) ? whole_path : tag->model_name,
-        .scorer = options_given(&cli->options, "scorer") ? scorer_names[tag->scorer_kind] : "",
-        .labels = labels_names[tag->labels],
-        .layer = options_given(&cli->options, "layer") ? tag->settings.layer : 0,
-        .precision = precision_names[cli->precision],
-        .encoded_layer = tag->settings.layer,
-        .digest = tag->model.digest,
-    };
-    return bank_file_write(tag->save_path, &header, bank, &tag->types, err);
-}
-
 static bool learn_examples(struct tag *tag, const struct cli *cli, struct error *err)
 {
     struct model *model = &tag->model;
+    if (!model_open(model, tag->model_name, cli->progress, err))
+        return tag_bank_blame(&tag->bank_flags, err);
     if (!options_given(&cli->options, "scorer"))
         tag->scorer_kind = scorer_for(model->checkpoint.header.objective);
     const enum scorer_kind kind = (enum scorer_kind)tag->scorer_kind;
     tag->settings.layer = scorer_layer(kind, &tag->settings, model);
     const struct taps taps = { { tag->settings.layer }, 1 };
-    model->digesting = tag->bank_path || tag->save_path;
+    model->digesting = tag->bank_flags.from.count > 0 || tag->bank_flags.to;
+    if (!model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err))
+        return tag_bank_blame(&tag->bank_flags, err);
 
     struct bank bank = { 0 };
     struct examples examples;
-    bool ok = model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
-              encoder_init(&tag->encoder, &model->bert, taps, err) &&
+    bool ok = encoder_init(&tag->encoder, &model->bert, taps, err) &&
               bank_init(&bank, model, &tag->encoder, &tag->corpus, err) &&
-              (!tag->bank_path || use_saved_encodings(tag, &bank, cli, err)) &&
+              tag_bank_lend(&tag->bank_flags, cli, &bank, err) &&
               examples_all(&examples, &tag->corpus, tag->types.count, (enum labels)tag->labels,
                            &bank.arena, err);
     tag->encoder.progress = cli->progress;
     ok = ok && scorer_init(&tag->scorer, kind, &tag->settings, &bank, &examples, err) &&
-         (!tag->save_path || save_bank(tag, &bank, cli, err));
+         tag_bank_save(&tag->bank_flags, cli, &bank, &tag->types, err);
     tag->encoder.progress = (struct progress){ 0 };
     bank_free(&bank);
     return ok;
@@ -172,9 +110,10 @@ static bool run(struct cli *cli, struct error *err)
 {
     struct tag tag = { 0 };
     options_add(&cli->options, tag_options, &tag);
+    tag_bank_add_options(&cli->options, &tag.bank_flags);
     scorer_add_options(&cli->options, &tag.settings);
     if (!cli_parse(cli, err) || !cli_start(cli, err) ||
-        (!tag.bank_path && !cli_require(cli, "examples", err)))
+        (tag.bank_flags.from.count == 0 && !cli_require(cli, "examples", err)))
         return false;
     const bool terminal = isatty(STDOUT_FILENO);
     tag.colour = terminal && !getenv("NO_COLOR");
@@ -186,10 +125,13 @@ static bool run(struct cli *cli, struct error *err)
         if (!strcmp(tag.example_files.items[i], "-") && !strcmp(cli_input(cli), "-"))
             return cli_misused(cli, "stdin cannot be both the examples and the INPUT", err);
 
-    bool ok = cli_check_input(cli, err) && read_examples(&tag, cli, err) &&
-              model_open(&tag.model, tag.model_name, cli->progress, err) &&
+    bool ok = cli_check_input(cli, err) &&
+              tag_bank_read(&tag.bank_flags, cli, &tag.corpus, &tag.types, err) &&
+              corpus_read_labelled(&tag.corpus, &tag.types, tag.example_files.items,
+                                   tag.example_files.count, READ_PLAIN_TOO, err) &&
+              tag_bank_check_new(&tag.bank_flags, &tag.corpus, err) &&
               learn_examples(&tag, cli, err);
-    saved_bank_free(&tag.saved);
+    saved_bank_free(&tag.bank_flags.saved);
     if (ok && !cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
         terminal_note("%zu types from %zu examples. Type a line to tag it; Ctrl-D ends.",
                       tag.types.count, tag.corpus.count);

@@ -7,10 +7,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FORMAT "exner bank"
-#define AGAIN "restore it, or save it again from its examples with --save-bank"
+#define AGAIN "restore it, or remove it and save it again from its examples"
 
 /* Records of the file's lists. Each field is one 32-bit number there. */
 struct saved_sentence {
@@ -89,11 +90,9 @@ static bool write_header(hid_t file, const struct bank_header *header)
            h5_write_number(file, "format_version", H5T_NATIVE_INT, &(int){ BANK_VERSION }) &&
            h5_write_text(file, "exner_version", EXNER_VERSION) &&
            h5_write_text(file, "model", header->model) &&
-           h5_write_text(file, "scorer", header->scorer) &&
-           h5_write_text(file, "labels", header->labels) &&
-           h5_write_number(file, "layer", H5T_NATIVE_ULONG, &header->layer) &&
+           h5_write_text(file, "flags", header->flags) &&
            h5_write_text(file, "precision", header->precision) &&
-           h5_write_number(file, "encoded_layer", H5T_NATIVE_ULONG, &header->encoded_layer) &&
+           h5_write_number(file, "layer", H5T_NATIVE_ULONG, &header->layer) &&
            h5_write_number(file, "digest", H5T_NATIVE_UINT32, &header->digest);
 }
 
@@ -142,7 +141,8 @@ static bool is_bank(hid_t file, struct error *err)
 
 bool bank_file_check_target(const char *path, struct error *err)
 {
-    if (!path_exists(path))
+    struct stat status;
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
         return true;
     const hid_t file = h5_open(path);
     if (!is_bank(file, err))
@@ -159,11 +159,9 @@ static bool read_header(hid_t file, struct bank_header *header, struct arena *ar
                         struct error *err)
 {
     return (header->model = h5_read_text(file, "model", arena, err)) &&
-           (header->scorer = h5_read_text(file, "scorer", arena, err)) &&
-           (header->labels = h5_read_text(file, "labels", arena, err)) &&
-           h5_read_number(file, "layer", H5T_NATIVE_ULONG, &header->layer) &&
+           (header->flags = h5_read_text(file, "flags", arena, err)) &&
            (header->precision = h5_read_text(file, "precision", arena, err)) &&
-           h5_read_number(file, "encoded_layer", H5T_NATIVE_ULONG, &header->encoded_layer) &&
+           h5_read_number(file, "layer", H5T_NATIVE_ULONG, &header->layer) &&
            h5_read_number(file, "digest", H5T_NATIVE_UINT32, &header->digest);
 }
 

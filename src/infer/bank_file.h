@@ -7,12 +7,11 @@
 #define BANK_VERSION 1
 
 struct bank_header {
-    /* What the examples were meant for. `scorer` is "" and `layer` 0 where the default was. */
-    const char *model, *scorer, *labels;
-    size_t layer;
+    const char *model;
+    const char *flags; /* JSON: the scoring flags that were given, with their values as text */
     /* What made the encodings. */
     const char *precision;
-    size_t encoded_layer;
+    size_t layer;
     uint32_t digest;
 };
 

@@ -82,8 +82,9 @@ bool fewshot_score(struct fewshot *fewshot, struct tally *by_type, enum scorer_k
                    const struct scorer_settings *settings, const struct examples *examples,
                    struct error *err)
 {
-    struct scorer scorer;
-    const bool ok = scorer_init(&scorer, kind, settings, &fewshot->bank, examples, err) &&
+    struct scorer scorer = { 0 };
+    const bool ok = model_check_files(fewshot->bank.model, err) &&
+                    scorer_init(&scorer, kind, settings, &fewshot->bank, examples, err) &&
                     scorer_tag(&scorer, fewshot->found, fewshot->queries, fewshot->n_test, err);
     scorer_free(&scorer);
     for (size_t i = 0; ok && i < fewshot->n_test; i++)

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
@@ -170,7 +169,7 @@ bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tenso
     const int rights = PROT_READ | PROT_WRITE;
     char *start = mmap(NULL, size, rights, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start != MAP_FAILED)
-        *tensor = (struct mapped_tensor){ (float *)(start + lead), start, size };
+        *tensor = (struct mapped_tensor){ (float *)(start + lead), start, size, .descriptor = -1 };
     if (start == MAP_FAILED ||
         (as_stored && mmap(start, stored, rights, MAP_PRIVATE | MAP_FIXED, fileno(file->file),
                            (off_t)(at.offset - lead)) == MAP_FAILED))
@@ -178,11 +177,28 @@ bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tenso
             err,
             "%s: cannot map tensor %s (%s); free some memory, or copy the model to a local disk",
             file->path, name, strerror(errno));
-    return as_stored || safetensors_read(file, tensor->values, name, rows, cols, err);
+    if (!as_stored)
+        return safetensors_read(file, tensor->values, name, rows, cols, err);
+    tensor->descriptor = dup(fileno(file->file));
+    return fstat(tensor->descriptor, &tensor->status) == 0 ||
+           error_set(err, "%s: cannot keep it open (%s); raise `ulimit -n`", file->path,
+                     strerror(errno));
+}
+
+bool safetensors_unchanged(const struct mapped_tensor *tensor)
+{
+    const struct stat *then = &tensor->status;
+    struct stat now;
+    return !tensor->start || tensor->descriptor < 0 ||
+           (fstat(tensor->descriptor, &now) == 0 && now.st_size == then->st_size &&
+            now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec);
 }
 
 void safetensors_unmap(struct mapped_tensor *tensor)
 {
+    if (tensor->start && tensor->descriptor >= 0)
+        close(tensor->descriptor);
     if (tensor->start)
         munmap(tensor->start, tensor->size);
     *tensor = (struct mapped_tensor){ 0 };

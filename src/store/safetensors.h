@@ -4,6 +4,7 @@
 #include "base/json.h"
 
 #include <stddef.h>
+#include <sys/stat.h>
 
 /* Start from { 0 }. */
 struct safetensors {
@@ -25,6 +26,8 @@ struct mapped_tensor {
     float *values;
     void *start;
     size_t size;
+    int descriptor; /* of the file behind it, or -1 */
+    struct stat status;
 };
 
 /* The same as safetensors_read(), but an aligned F32 tensor is not copied: its pages come from the
@@ -32,6 +35,8 @@ struct mapped_tensor {
  * outlast the file's closing. Call safetensors_unmap() whatever this returns. */
 bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tensor, const char *name,
                      size_t rows, size_t cols, size_t spare, struct error *err);
+/* False once its file has been written to, when the values may have changed or be gone. */
+bool safetensors_unchanged(const struct mapped_tensor *tensor);
 void safetensors_unmap(struct mapped_tensor *tensor);
 
 void safetensors_close(struct safetensors *file);

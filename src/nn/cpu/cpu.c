@@ -114,7 +114,10 @@ enum cpu_level cpu_best_level(void)
 #ifdef __x86_64__
     const char *core = openblas_get_corename();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return strstr("SkylakeX Cooperlake SapphireRapids", core) ? CPU_AVX512 : CPU_AVX2;
+        return !strcasecmp(core, "SkylakeX") || !strcasecmp(core, "Cooperlake") ||
+                       !strcasecmp(core, "SapphireRapids")
+                   ? CPU_AVX512
+                   : CPU_AVX2;
 #endif
     return CPU_PORTABLE;
 }
@@ -131,8 +134,10 @@ const struct device *cpu_device(void)
 
 void cpu_set_threads(size_t threads)
 {
-    if (threads == 0)
-        return;
+    /* OpenBLAS waits for ever if it gets fewer threads than it counted on. */
+    threads =
+        min_size(threads ? threads : (size_t)omp_get_max_threads(), (size_t)omp_get_thread_limit());
+    omp_set_dynamic(0);
     omp_set_num_threads((int)threads);
     openblas_set_num_threads((int)threads);
 }
