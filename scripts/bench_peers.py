@@ -62,7 +62,10 @@ class Bench:
         self, job: str, tokens: int, ours: Callable[[], float], peers: dict[str, Work]
     ) -> None:
         """`ours` returns its own seconds."""
-        runners = [ours, *(partial(seconds_of, work) for work in peers.values())]
+        runners: list[Callable[[], float]] = [
+            ours,
+            *(partial(seconds_of, work) for work in peers.values()),
+        ]
         rounds = [[0.0] * len(runners) for _ in range(self.args.rounds)]
         for number, seconds in enumerate(rounds):
             for i in sorted(range(len(runners)), reverse=number % 2 == 1):
@@ -173,7 +176,8 @@ def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
 
 
 def race_start(bench: Bench) -> None:
-    texts, rounds = bench.corpus.texts, []
+    texts = bench.corpus.texts
+    rounds: list[tuple[float, ...]] = []
     python = [sys.executable, "-c", PYTHON_START, DEFAULT_MODEL, bench.args.threads]
     for _ in range(1 + bench.args.rounds):  # the first fills the file cache
         theirs, _ = time_process(python, "\n".join(texts[:80]), HF_HUB_OFFLINE=str(len(rounds) > 0))
@@ -205,9 +209,8 @@ def main() -> None:
     args = parser.parse_args()
 
     torch.set_num_threads(args.threads)
-    print(
-        f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, {args.threads} threads"
-    )
+    versions = f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}"
+    print(f"{versions}, {args.threads} threads")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args, Corpus(args.input), Path(folder))
         model_jobs = [job for job in args.jobs if job not in ["start", "stream"]]

@@ -1,7 +1,7 @@
 """ONNX Runtime's side of the benchmarks.
 
-The graph is written directly in the fused operators that its transformer optimiser aims for, since
-that optimiser misses attention in what recent exporters write.
+The graph is written directly in the fused operators that its transformer optimiser aims for, so the
+result does not depend on whether an exporter and that optimiser suit each other.
 """
 
 import tempfile

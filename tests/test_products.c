@@ -31,12 +31,10 @@ static float *solve(struct problem p, enum cpu_level level, enum precision preci
     return y;
 }
 
-#define FOR_LEVELS(level) for (enum cpu_level level = 0; level <= cpu_best_level(); level++)
-
 static void int8_is_near_fp32(void **state)
 {
     (void)state;
-    FOR_LEVELS (level)
+    for (enum cpu_level level = 0; level <= cpu_best_level(); level++)
         assert_op_cases(cpu_device_at(level, PRECISION_INT8), false);
 }
 
@@ -72,7 +70,7 @@ static void int8_never_saturates(void **state)
         for (size_t i = 0; i < p.in; i++) /* j's bits say which of each 8 are not 0, and the sign */
             p.weight[j * p.in + i] = (j >> i % 8 & 1 ? 1.0f : 0.0f) * (j >> 8 ? -1.0f : 1.0f);
     const float *expected = solve(p, CPU_PORTABLE, PRECISION_FP32, false);
-    FOR_LEVELS (level) {
+    for (enum cpu_level level = 0; level <= cpu_best_level(); level++) {
         const float *actual = solve(p, level, PRECISION_INT8, true);
         assert_arrays_near(actual, expected, p.out, 0.02);
     }
@@ -89,7 +87,7 @@ static void int8_keeps_scales_apart_and_nan_visible(void **state)
     }
     p.x[3 * p.in + 37] = p.weight[3 * p.in + 5] = NAN;
     const float *expected = solve(p, CPU_PORTABLE, PRECISION_FP32, false);
-    FOR_LEVELS (level) {
+    for (enum cpu_level level = 0; level <= cpu_best_level(); level++) {
         const float *y = solve(p, level, PRECISION_INT8, true);
         assert_near(y[1 * 4 + 1], expected[1 * 4 + 1], 0.05); /* beside a large row and output */
         assert_near(y[2 * 4 + 1], expected[2 * 4 + 1], 0.3);  /* a row with no range */

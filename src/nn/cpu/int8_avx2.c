@@ -129,7 +129,8 @@ static void multiply_strip(const struct cpu_kernels *kernels, const struct produ
                            struct strip x, struct share share)
 {
     const size_t rows = share.end_row - share.first_row, n_tiles = count_parts(rows, TILE_ROWS);
-    const size_t step = min_size(CACHE_LINE, count_parts(INT8_GROUP * INT8_PANEL + 4, n_tiles));
+    const size_t step =
+        min_size(CACHE_LINE, count_parts(INT8_GROUP * INT8_PANEL + 4, max_size(n_tiles, 1)));
     for (size_t col = share.first_col; col < share.end_col; col += INT8_PANEL) {
         const struct int8_panel *panel = int8_panel_at(p->packed, p->k, col / INT8_PANEL);
         struct lookahead ahead = { (const char *)panel + int8_panel_size(p->k), step };

@@ -9,7 +9,7 @@
 static inline float exponential(float x);
 static inline float normal_cdf(float x);
 
-#define FOR_LANES(j, n) _Pragma("omp simd") for (size_t j = 0; j < (n); j++)
+#define FOR_LANES(j, n) _Pragma("omp simd") for (size_t(j) = 0; (j) < (n); (j)++)
 
 static inline void gelu(float *y, const float *x, size_t n)
 {

@@ -9,9 +9,10 @@
 
 enum {
     VECTORS = PANEL / LANES,
-    MAX_DEPTH = 768,                    /* of a block: a tile's rows of a then take 12 KiB */
-    BLOCK_SIZE = 2 * MAX_DEPTH * PANEL, /* floats: 144 KiB */
-    FEW_ROWS = 64,                      /* up to here, a block is one panel wide */
+    MAX_DEPTH = 768,                       /* of a block: a tile's rows of a then take 12 KiB */
+    BLOCK_SIZE = 2 * MAX_DEPTH * PANEL,    /* floats: 144 KiB */
+    FEW_ROWS = 64,                         /* up to here, a block is one panel wide */
+    ROW_AHEAD = 8 * sizeof(float) / 3 + 1, /* bytes a look-ahead, to keep pace with a row of a */
 };
 
 ALWAYS_INLINE void multiply_step(__m256 sums[TILE_ROWS][VECTORS], const float *a, size_t a_step,
@@ -123,7 +124,8 @@ static void multiply_block(const struct cpu_kernels *kernels, const struct produ
             struct tile_output out = tile_output_at(p, row, col, PANEL);
             if (block->first_k > 0)
                 out.bias = NULL, out.addend = out.c;
-            struct lookahead ahead = { (const char *)(a + (count + i % TILE_ROWS) * p->k), 11 };
+            struct lookahead ahead = { (const char *)(a + (count + i % TILE_ROWS) * p->k),
+                                       ROW_AHEAD };
             if (t + n_fetching >= n_tiles)
                 ahead = (struct lookahead){ (const char *)(next->at + i * next->panel_step) +
                                                 (t + n_fetching - n_tiles) * slice,
@@ -154,8 +156,7 @@ static void run_share(const struct cpu_kernels *kernels, const struct product *p
     }
 }
 
-/* A transposed a, as in a weight's gradient, would have to be packed too, and then OpenBLAS wins.
- */
+/* A transposed a, as in a weight's gradient, must be packed too, and there OpenBLAS wins. */
 static void run(const struct cpu_kernels *kernels, const struct product *p)
 {
     if (p->transpose_a)
