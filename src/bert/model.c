@@ -231,7 +231,7 @@ bool model_check_files(const struct model *model, struct error *err)
                      model->folder);
 }
 
-bool model_check_layer(const struct model *model, size_t layer, struct error *err)
+static bool check_layer(const struct model *model, size_t layer, struct error *err)
 {
     return (layer >= 1 && layer <= model->config.n_layers) ||
            error_set(err, "%s: there is no layer %zu; give --layer from 1 to %zu", model->name,
@@ -245,8 +245,7 @@ bool model_load(struct model *model, const struct device *dev, size_t n_layers,
     config.n_layers = n_layers;
     if (form == WEIGHTS_PACKED && dev->is_host && model->folder)
         form = WEIGHTS_MAPPED;
-    if (!model_check_layer(model, n_layers, err) ||
-        !bert_init(&model->bert, dev, &config, form, err))
+    if (!check_layer(model, n_layers, err) || !bert_init(&model->bert, dev, &config, form, err))
         return false;
     add_to_digest(model, (float[]){ (float)config.n_heads, (float)config.epsilon }, 2);
     return model->folder ? load_safetensors(model, err) : load_checkpoint(model, err);

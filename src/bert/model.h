@@ -16,7 +16,7 @@ struct model {
     struct wordpiece tokenizer;
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
-    bool digesting;                     /* set it before loading to get... */
+    bool digesting;                     /* whether loading should compute `digest` */
     uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
 
     struct checkpoint checkpoint; /* its header is all zero for a stock encoder */
@@ -41,7 +41,6 @@ void model_free(struct model *model);
 
 /* Mapped weights change with their file, so a long job asks this before each piece of work. */
 bool model_check_files(const struct model *model, struct error *err);
-bool model_check_layer(const struct model *model, size_t layer, struct error *err);
 /* Whether it is a checkpoint that was trained with this objective. */
 bool model_trained_for(const struct model *model, const char *objective);
 
