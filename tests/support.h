@@ -10,13 +10,14 @@
 
 #include "base/random.h"
 #include "bert/model.h"
-#include "data/corpus.h"
+#include "data/read.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define TINY "tests/fixtures/tiny"
+#define AS_FOUND (&(struct read_settings){ 0 })
 
 /* Cleared before each test. What a test takes from `scratch` or writes under temporary() is removed
  * after it. */

@@ -19,7 +19,8 @@ static const char *describe_file(const char *path)
 {
     struct corpus corpus = { 0 };
     struct names types = { 0 };
-    const char *text = corpus_read(&corpus, &types, path, READ_PLAIN_TOO, &err) ? "" : NULL;
+    const char *text =
+        corpus_read(&corpus, &types, path, AS_FOUND, READ_PLAIN_TOO, &err) ? "" : NULL;
     for (size_t i = 0; text && i < corpus.count; i++) {
         const struct sentence *s = &corpus.items[i];
         text = format("%s%s%s: %s", text, i ? "; " : "", join_words(s->text, s->words, s->n_words),
@@ -201,10 +202,10 @@ static void exact_span_scores(void **state)
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct corpus both = { 0 };
         struct names types = { 0 };
-        assert_ok(
-            corpus_read(&both, &types, write_text("a", cases[i].gold), cases[i].strict, &err));
-        assert_ok(
-            corpus_read(&both, &types, write_text("b", cases[i].predicted), cases[i].strict, &err));
+        assert_ok(corpus_read(&both, &types, write_text("a", cases[i].gold), AS_FOUND,
+                              cases[i].strict, &err));
+        assert_ok(corpus_read(&both, &types, write_text("b", cases[i].predicted), AS_FOUND,
+                              cases[i].strict, &err));
         struct tally by_type[2] = { 0 };
         const struct sentence *s = both.items;
         tally_sentence(by_type, s[0].spans, s[0].n_spans, s[1].spans, s[1].n_spans);

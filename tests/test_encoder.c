@@ -33,7 +33,7 @@ static void each_tap_matches_pytorch(void **state)
     struct corpus corpus = { 0 };
     struct names types = { 0 };
     struct safetensors file;
-    assert_ok(corpus_read(&corpus, &types, "tests/fixtures/episode.txt", 0, &err));
+    assert_ok(corpus_read(&corpus, &types, "tests/fixtures/episode.txt", AS_FOUND, 0, &err));
     assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
     const struct encoding *encodings = encoder_run_sentences(
         &encoder, &model.tokenizer, corpus.items, corpus.count, &scratch, &err);

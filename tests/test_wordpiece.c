@@ -32,7 +32,7 @@ static void ids_and_offsets_match_hugging_face(void **state)
     assert_ok(tokenizer_read_folder(&tokenizer, TINY, &err));
     const char *samples = read_file("tests/fixtures/scripts.txt", NULL);
     struct lines cases;
-    assert_ok(lines_open(&cases, "tests/fixtures/tokens.jsonl", &err));
+    assert_ok(lines_open(&cases, "tests/fixtures/tokens.jsonl", NULL, &err));
     while (lines_next(&cases, &err)) {
         json_t *json = json_loads(cases.text, 0, NULL), *pieces;
         int line, lower, strip;

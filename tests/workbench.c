@@ -13,8 +13,8 @@ struct workbench *workbench_open_on(const struct device *dev, const char *pool, 
     struct workbench *w = zeros(1, sizeof *w);
     assert_ok(model_open(&w->model, TINY, (struct progress){ 0 }, &err));
     assert_ok(model_load(&w->model, dev, 2, WEIGHTS_PACKED, &err));
-    assert_ok(corpus_read(&w->pool, &w->types, pool, READ_PLAIN_TOO, &err));
-    assert_ok(corpus_read(&w->test, &w->types, test, READ_PLAIN_TOO, &err));
+    assert_ok(corpus_read(&w->pool, &w->types, pool, AS_FOUND, READ_PLAIN_TOO, &err));
+    assert_ok(corpus_read(&w->test, &w->types, test, AS_FOUND, READ_PLAIN_TOO, &err));
     assert_ok(fewshot_init(&w->fewshot, &w->model, (struct taps){ { 2 }, 1 }, &w->pool,
                            w->test.items, w->test.count, (struct progress){ 0 }, &err));
     w->settings = scorer_defaults();

@@ -11,10 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool lines_open(struct lines *lines, const char *path, struct error *err)
+bool lines_open(struct lines *lines, const char *path, const char *encoding, struct error *err)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
-    *lines = (struct lines){ .name = is_stdin ? "stdin" : path };
+    *lines = (struct lines){ .name = is_stdin ? "stdin" : path, .encoding = encoding };
     lines->descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY);
     struct stat status;
     if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0 ||

@@ -10,8 +10,9 @@
 
 struct lines {
     const char *name; /* for messages */
-    size_t number;    /* of the current line, from 1 */
-    char *text;       /* the current line without its end, valid until the next call */
+    const char *encoding;
+    size_t number; /* of the current line, from 1 */
+    char *text;    /* the current line without its end, valid until the next call */
     size_t length;
 
     int descriptor;
@@ -22,8 +23,8 @@ struct lines {
     char buffer[1 << 14];
 };
 
-/* "-" is standard input. Call lines_close() whatever this returns. */
-bool lines_open(struct lines *lines, const char *path, struct error *err);
+/* "-" is standard input. `encoding` is NULL for UTF-8. Call lines_close() whatever this returns. */
+bool lines_open(struct lines *lines, const char *path, const char *encoding, struct error *err);
 /* False at the end of the file, or on failure: err tells which. */
 bool lines_next(struct lines *lines, struct error *err);
 /* Whether more input can be read without waiting for a writer. */

@@ -257,7 +257,7 @@ bool options_read_config(struct options *options, const char *path, struct error
     struct config_reader reader = { .options = options, .err = err };
     ini_max_line = 2 * PATH_MAX;
     ini_allow_inline_comments = false;
-    if (lines_open(&reader.lines, path, err)) {
+    if (lines_open(&reader.lines, path, NULL, err)) {
         const int bad_line = ini_parse_stream(next_config_line, &reader, on_config_key, &reader);
         if (bad_line != 0)
             error_set(err, "%s:%d: not a setting; write `key = value`, `[section]` or `# comment`",

@@ -51,7 +51,7 @@ struct option_entry {
 
 /* The options of one command. Start from { 0 }. Text values live until options_free(). */
 struct options {
-    struct option_entry entries[64];
+    struct option_entry entries[96];
     size_t count;
     struct arena arena;
 };

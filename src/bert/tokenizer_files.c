@@ -9,7 +9,7 @@
 static bool read_vocab_txt(struct names *vocabulary, const char *path, struct error *err)
 {
     struct lines lines;
-    if (lines_open(&lines, path, err))
+    if (lines_open(&lines, path, NULL, err))
         while (!err->failed && lines_next(&lines, err)) {
             size_t start = 0, end = lines.length;
             text_trim(lines.text, &start, &end);

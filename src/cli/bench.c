@@ -44,12 +44,12 @@ static const struct option_spec bench_options[] = {
 };
 /* clang-format on */
 
-static bool load_sentences(struct bench *bench, struct error *err)
+static bool load_sentences(struct bench *bench, const struct cli *cli, struct error *err)
 {
     struct corpus corpus = { 0 };
     struct names types = { 0 };
     for (size_t i = 0; i < bench->inputs.count && !err->failed; i++)
-        corpus_read(&corpus, &types, bench->inputs.items[i], READ_PLAIN_TOO, err);
+        corpus_read(&corpus, &types, bench->inputs.items[i], &cli->reading, READ_PLAIN_TOO, err);
     bench->count = bench->limit ? min_size(bench->limit, corpus.count) : corpus.count;
     bench->sentences = arena_alloc(&bench->arena, bench->count, sizeof *bench->sentences, err);
     const size_t window = bert_window(&bench->model.config);
@@ -175,10 +175,10 @@ static bool run(struct cli *cli, struct error *err)
     if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "input", err) ||
         (bench.job == JOB_TRAIN && !cli_check_trainable(cli, err)))
         return false;
-    const bool ok =
-        (bench.random_weights ? model_open_shape : model_open)(&bench.model, bench.model_name,
-                                                               cli->progress, err) &&
-        load_sentences(&bench, err) && prepare(&bench, cli->dev, err) && measure(&bench, cli, err);
+    const bool ok = (bench.random_weights ? model_open_shape : model_open)(
+                        &bench.model, bench.model_name, cli->progress, err) &&
+                    load_sentences(&bench, cli, err) && prepare(&bench, cli->dev, err) &&
+                    measure(&bench, cli, err);
     bert_pass_free(&bench.pass);
     encoder_free(&bench.encoder);
     model_free(&bench.model);
@@ -191,5 +191,6 @@ const struct command bench_command = {
     .usage = "--input FILE [FLAGS]",
     .summary = "measure the encoder's speed on a corpus",
     .example = "exner bench --job train --input examples/news.txt --limit 256",
+    .reads_text = true,
     .run = run,
 };

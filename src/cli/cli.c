@@ -85,8 +85,16 @@ bool cli_start(struct cli *cli, struct error *err)
     return true;
 }
 
+static void warn(void *context, const char *message)
+{
+    (void)context;
+    terminal_note("warning: %s", message);
+}
+
 bool cli_parse(struct cli *cli, struct error *err)
 {
+    if (cli->command->reads_text)
+        options_add(&cli->options, read_options, &cli->reading);
     options_add(&cli->options, shared_options, cli);
     int first = 0;
     cli->bad_usage = true;
@@ -96,6 +104,7 @@ bool cli_parse(struct cli *cli, struct error *err)
         write_help(cli);
         return false;
     }
+    cli->reading.warn = cli->quiet ? NULL : warn;
     cli->operands = cli->argv + first;
     cli->n_operands = (size_t)(cli->argc - first);
     if (cli->n_operands > cli->command->max_operands)
@@ -156,7 +165,8 @@ bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context,
                                   BYTES_PER_THREAD * cpu_describe().threads);
     struct lines lines;
     struct error reading = { 0 };
-    for (bool more = lines_open(&lines, cli_input(cli), &reading); more && !err->failed;) {
+    for (bool more = lines_open(&lines, cli_input(cli), cli->reading.encoding, &reading);
+         more && !err->failed;) {
         struct corpus batch = { 0 };
         more = read_batch(&batch, &lines, limit, &reading);
         if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)

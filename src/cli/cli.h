@@ -3,7 +3,7 @@
 
 #include "base/options.h"
 #include "base/progress.h"
-#include "data/corpus.h"
+#include "data/read.h"
 #include "nn/device.h"
 
 struct cli;
@@ -11,6 +11,7 @@ struct cli;
 struct command {
     const char *name, *usage, *summary, *example;
     size_t min_operands, max_operands;
+    bool reads_text; /* so it takes the flags of read_options */
     bool (*run)(struct cli *cli, struct error *err);
 };
 
@@ -32,6 +33,7 @@ struct cli {
     size_t n_operands;
     bool json, quiet, help;
     size_t threads, device, precision;
+    struct read_settings reading;
 
     /* Set by cli_start(). */
     const struct device *dev;

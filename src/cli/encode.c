@@ -118,5 +118,6 @@ const struct command encode_command = {
     .summary = "token ids, offsets and hidden states of each line, as JSON",
     .example = "echo 'Zoë flew to Malmö' | exner encode --model bert-base-uncased --ids-only",
     .max_operands = 1,
+    .reads_text = true,
     .run = run,
 };

@@ -47,11 +47,13 @@ static const struct option_spec eval_options[] = {
 };
 /* clang-format on */
 
-static bool load_data(struct eval *eval, struct error *err)
+static bool load_data(struct eval *eval, const struct read_settings *reading, struct error *err)
 {
     const struct option_files *pools = &eval->pool_files, *tests = &eval->test_files;
-    if (!corpus_read_labelled(&eval->pool, &eval->types, pools->items, pools->count, 0, err) ||
-        !corpus_read_labelled(&eval->test, &eval->types, tests->items, tests->count, 0, err))
+    if (!corpus_read_labelled(&eval->pool, &eval->types, pools->items, pools->count, reading, 0,
+                              err) ||
+        !corpus_read_labelled(&eval->test, &eval->types, tests->items, tests->count, reading, 0,
+                              err))
         return false;
     if (eval->drop_duplicates && corpus_drop_duplicates(&eval->pool, err) &&
         corpus_drop_duplicates(&eval->test, err) && corpus_count_spans(&eval->pool) == 0)
@@ -196,7 +198,8 @@ static bool run(struct cli *cli, struct error *err)
         !cli_require(cli, "test", err))
         return false;
 
-    bool ok = load_data(&eval, err) && (cli->quiet || note_unknown_types(&eval, err)) &&
+    bool ok = load_data(&eval, &cli->reading, err) &&
+              (cli->quiet || note_unknown_types(&eval, err)) &&
               model_open(&eval.model, eval.model_name, cli->progress, err) &&
               encode_test(&eval, cli, err);
     if (ok && !cli->json)
@@ -221,5 +224,6 @@ const struct command eval_command = {
     .usage = "--pool FILE --test FILE [FLAGS]",
     .summary = "few-shot benchmark: draw examples from a pool, tag a test set, report F1",
     .example = "exner eval --pool train.conll --test test.conll --shots 5,10 --scorer fit,neighbor",
+    .reads_text = true,
     .run = run,
 };

@@ -49,8 +49,9 @@ static bool run(struct cli *cli, struct error *err)
     const unsigned flags = strict ? READ_STRICT : 0;
     struct names types = { 0 };
     struct corpus gold = { 0 }, predicted = { 0 };
-    bool ok = corpus_read(&gold, &types, cli->operands[0], flags, err) &&
-              corpus_read(&predicted, &types, cli->operands[1], flags | READ_PLAIN_TOO, err);
+    bool ok = corpus_read(&gold, &types, cli->operands[0], &cli->reading, flags, err) &&
+              corpus_read(&predicted, &types, cli->operands[1], &cli->reading,
+                          flags | READ_PLAIN_TOO, err);
     struct tally *tallies = arena_alloc(&gold.arena, types.count, sizeof *tallies, err);
     ok = ok && tallies && tally_files(tallies, &gold, &predicted, cli->operands, err);
     if (ok && cli->json)
@@ -70,5 +71,6 @@ const struct command score_command = {
     .example = "exner score test.conll predicted.conll",
     .min_operands = 2,
     .max_operands = 2,
+    .reads_text = true,
     .run = run,
 };

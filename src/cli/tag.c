@@ -128,7 +128,7 @@ static bool run(struct cli *cli, struct error *err)
     bool ok = cli_check_input(cli, err) &&
               tag_bank_read(&tag.bank_flags, cli, &tag.corpus, &tag.types, err) &&
               corpus_read_labelled(&tag.corpus, &tag.types, tag.example_files.items,
-                                   tag.example_files.count, READ_PLAIN_TOO, err) &&
+                                   tag.example_files.count, &cli->reading, READ_PLAIN_TOO, err) &&
               tag_bank_check_new(&tag.bank_flags, &tag.corpus, err) &&
               learn_examples(&tag, cli, err);
     saved_bank_free(&tag.bank_flags.saved);
@@ -151,5 +151,6 @@ const struct command tag_command = {
     .summary = "find entities like those in the examples, in each line of text",
     .example = "echo 'Halo freezes on my Steam Deck' | exner tag --examples examples/support.txt",
     .max_operands = 1,
+    .reads_text = true,
     .run = run,
 };

@@ -69,6 +69,7 @@ static bool run(struct cli *cli, struct error *err)
         !cli_check_trainable(cli, err) || !cli_start(cli, err))
         return false;
 
+    settings.reading = cli->reading;
     const struct train_hooks hooks = {
         .progress = cli->progress,
         .on_source = cli->quiet ? NULL : on_source,
@@ -97,5 +98,6 @@ const struct command train_command = {
     .summary = "fine-tune an encoder on labelled corpora",
     .example = "exner train configs/demo.ini --out runs/demo",
     .max_operands = 1,
+    .reads_text = true,
     .run = run,
 };

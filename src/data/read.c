@@ -9,6 +9,8 @@
 
 #define FORMATS "give CoNLL columns (the word first, an IOB tag last) or `[words](type)` lines"
 
+const struct option_spec read_options[] = { { 0 } };
+
 bool reader_end_sentence(struct reader *reader, size_t first_line, struct error *err)
 {
     const struct sentence sentence = {
@@ -28,7 +30,7 @@ static bool load_lines(struct reader *reader, const char *path, struct arena *ar
                        struct error *err)
 {
     struct lines lines;
-    if (lines_open(&lines, path, err))
+    if (lines_open(&lines, path, reader->settings->encoding, err))
         while (!err->failed && lines_next(&lines, err)) {
             size_t start = 0, end = lines.length;
             text_trim(lines.text, &start, &end);
@@ -99,10 +101,12 @@ static bool read_lines(struct reader *reader, bool may_be_plain, struct error *e
            error_set(err, "%s: no entity is marked; " FORMATS, reader->name);
 }
 
-bool corpus_read(struct corpus *corpus, struct names *types, const char *path, unsigned flags,
-                 struct error *err)
+bool corpus_read(struct corpus *corpus, struct names *types, const char *path,
+                 const struct read_settings *settings, unsigned flags, struct error *err)
 {
-    struct reader reader = { .corpus = corpus, .types = types, .strict = flags & READ_STRICT };
+    struct reader reader = {
+        .settings = settings, .corpus = corpus, .types = types, .strict = flags & READ_STRICT
+    };
     struct arena arena = { 0 };
     const bool ok =
         load_lines(&reader, path, &arena, err) && read_lines(&reader, flags & READ_PLAIN_TOO, err);
@@ -115,10 +119,11 @@ bool corpus_read(struct corpus *corpus, struct names *types, const char *path, u
 }
 
 bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char *const *paths,
-                          size_t n_paths, unsigned flags, struct error *err)
+                          size_t n_paths, const struct read_settings *settings, unsigned flags,
+                          struct error *err)
 {
     for (size_t i = 0; i < n_paths; i++)
-        if (!corpus_read(corpus, types, paths[i], flags, err))
+        if (!corpus_read(corpus, types, paths[i], settings, flags, err))
             return false;
     if (corpus_count_spans(corpus) == 0)
         return error_set(err, "%s: no entity is marked; " FORMATS, paths[0]);

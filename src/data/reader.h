@@ -1,9 +1,10 @@
 /* What the readers of each format share. Private to src/data. */
 #pragma once
 
-#include "data/corpus.h"
+#include "data/read.h"
 
 struct reader {
+    const struct read_settings *settings;
     const char *name;       /* of the file */
     struct text_list lines; /* all of it, each line trimmed of white space */
     size_t at;              /* the line that an error is about, from 0 */

@@ -52,6 +52,7 @@ static bool write_config(const struct run_folder *folder, const struct train_set
         return false;
     fputs(CONFIG_HEADER, file.stream);
     options_write_config(file.stream, file_options, settings);
+    options_write_config(file.stream, read_options, &settings->reading);
     options_write_config(file.stream, recipe_options, settings);
     return atomic_finish(&file, err);
 }

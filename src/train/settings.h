@@ -1,7 +1,7 @@
 /* What `exner train` can be told. Each field is a config key and a flag. */
 #pragma once
 
-#include "base/options.h"
+#include "data/read.h"
 
 enum objective_kind { OBJECTIVE_FIT, OBJECTIVE_SPAN, OBJECTIVE_NEIGHBOR };
 enum loss_kind { LOSS_CE, LOSS_BCE };
@@ -26,6 +26,7 @@ struct train_settings {
 
     /* Files, and how often to write them. */
     struct option_files train, dev;
+    struct read_settings reading;
     size_t save_every;
 
     /* This sitting only. */

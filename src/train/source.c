@@ -138,7 +138,7 @@ bool source_load(struct source *source, const char *path, const struct model *mo
     struct corpus corpus = { 0 };
     /* `fit` would score a left-out sentence from its twin. */
     const bool ok =
-        corpus_read_labelled(&corpus, &source->types, &path, 1, 0, err) &&
+        corpus_read_labelled(&corpus, &source->types, &path, 1, &settings->reading, 0, err) &&
         (settings->objective != OBJECTIVE_FIT || corpus_drop_duplicates(&corpus, err)) &&
         add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
         mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,

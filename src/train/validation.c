@@ -10,7 +10,7 @@ bool validation_load(struct validation *validation, const char *path,
 {
     struct corpus all = { 0 };
     struct arena scratch = { 0 };
-    corpus_read_labelled(&all, &validation->types, &path, 1, 0, err);
+    corpus_read_labelled(&all, &validation->types, &path, 1, &settings->reading, 0, err);
     size_t *order = arena_alloc(&scratch, all.count, sizeof *order, err);
     if (!err->failed) {
         const size_t n_test = min_size(settings->dev_limit, all.count / 2);
