@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from reference_losses import Episode, Sentence, fit_loss, neighbor_loss, span_loss
+from reference_tagger import Head, tagger_loss
 from safetensors.torch import save_file
 from transformers import BertConfig, BertModel, BertTokenizerFast
 
@@ -124,6 +125,22 @@ def train_ten_steps(model: Any, episode: Episode) -> dict[str, torch.Tensor]:
     return {"adamw/losses": torch.stack(losses), **weights}
 
 
+def tagger_step(
+    case: str, fusion: str | None, model: Any, episode: Episode
+) -> dict[str, torch.Tensor]:
+    gazetteer = [line.split("\t") for line in (FIXTURES / "gazetteer.tsv").read_text().splitlines()]
+    n_bits = 1 + 2 * len({kind for _, kind in gazetteer})
+    head = Head(model.config.hidden_size, ["who", "where", "when"], n_bits, fusion)
+    loss = tagger_loss(model, head, episode, gazetteer)
+    loss.backward()
+    tensors = dict(model.named_parameters()) | head.tensors()
+    return (
+        {f"{case}/loss": loss.detach().reshape(1)}
+        | {f"{case}/{name}": weight.grad for name, weight in tensors.items()}
+        | {f"{case}/start/{name}": weight.data for name, weight in head.tensors().items()}
+    )
+
+
 def main() -> None:
     (FIXTURES / "tiny").mkdir(exist_ok=True)
     vocabulary = write_vocabulary()
@@ -141,6 +158,8 @@ def main() -> None:
         expected[f"{case}/loss"] = loss.detach().reshape(1)
         expected |= {f"{case}/{name}": weight.grad for name, weight in model.named_parameters()}
     expected |= train_ten_steps(with_markers(vocabulary), episode)
+    for case, fusion in [("tagger", None), ("gemnet", "gate"), ("concat", "concat")]:
+        expected |= tagger_step(case, fusion, with_markers(vocabulary), episode)
     singles = {name: tensor.float().contiguous() for name, tensor in expected.items()}
     save_file(singles, FIXTURES / "expected.safetensors")
 

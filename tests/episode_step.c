@@ -1,11 +1,37 @@
 #include "episode_step.h"
 
-const struct objective_case objective_cases[4] = {
+const struct objective_case objective_cases[7] = {
     { "ce", OBJECTIVE_SPAN, LOSS_CE },
     { "bce", OBJECTIVE_SPAN, LOSS_BCE },
     { "neighbor", OBJECTIVE_NEIGHBOR, LOSS_CE },
     { "fit", OBJECTIVE_FIT, LOSS_CE },
+    { "tagger", OBJECTIVE_TAGGER },
+    { "gemnet", OBJECTIVE_GEMNET },
+    { "concat", OBJECTIVE_GEMNET, .fusion = FUSION_CONCAT },
 };
+
+float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols)
+{
+    float *values = zeros(max_size(rows, 1) * cols, sizeof *values);
+    struct safetensors file;
+    assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
+    assert_ok(safetensors_read(&file, values, format("%s/%s", group, name), rows, cols, &err));
+    safetensors_close(&file);
+    return values;
+}
+
+/* With PyTorch's weights, and all the fixture's sentences as one batch. */
+static void add_head(struct step *s, const struct objective_case *c)
+{
+    static size_t all[] = { 0, 1, 2, 3, 4, 5, 6 };
+    s->episode = (struct episode){ &s->source, .n_queries = COUNT(all), .queries = all };
+    assert_ok(supervision_load(&s->supervision, &s->source, &s->model, &s->settings, &err));
+    assert_ok(supervision_start(&s->supervision, &s->model, 1, &err));
+    struct params *params = s->params[s->n_params++] = &s->supervision.head.params;
+    for (const struct param *p = params->items; p < params->items + params->count; p++)
+        params_set(params, p,
+                   expected_tensor(format("%s/start", c->name), p->name, p->rows, p->cols));
+}
 
 /* The fixture's episode. Its first query has two mentions of one way and one of the other, so it is
  * a negative for neither; its second has no entity. */
@@ -27,26 +53,38 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
         .dropout = dropout,
         .attention_dropout = dropout,
         .anchor = 1.5,
+        .train_share = 1,
+        .fusion = c->fusion,
+        .dense_size = 6,
+        .drop_sentences = dropout,
+        .drop_matches = dropout,
+        .coverage = 1,
+        .gazetteers = { { "tests/fixtures/gazetteer.tsv" }, 1 },
     };
     assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
     assert_ok(params_start_training(&s->model.bert.params, &err));
-    assert_ok(source_load(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings, &err));
+    assert_ok(source_load(&s->source, (const char *[]){ "tests/fixtures/episode.txt" }, 1,
+                          &s->model, &s->settings, &err));
     s->episode = (struct episode){ &s->source, 2, 3, 2, types, supports, queries };
+    s->params[s->n_params++] = &s->model.bert.params;
+    if (is_supervised(&s->settings))
+        add_head(s, c);
     struct episode_limits limits = { 0 };
     episode_limits_include(&limits, &s->episode);
     /* An anchor that differs from the model, as after some training. */
     assert_ok(model_open(&s->anchor, TINY, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
     dev->zero(dev, s->anchor.bert.layers[1].down.weight.value, sizeof(float[20][28]));
-    assert_ok(
-        objective_init(&s->objective, &s->model, &s->anchor.bert, &s->settings, limits, &err));
+    assert_ok(objective_init(&s->objective, &s->model, &s->anchor.bert,
+                             s->n_params > 1 ? &s->supervision : NULL, &s->settings, limits, &err));
     return s;
 }
 
 void step_close(struct step *s)
 {
     objective_free(&s->objective);
+    supervision_free(&s->supervision);
     source_free(&s->source);
     model_free(&s->model);
     model_free(&s->anchor);
@@ -70,7 +108,8 @@ struct train_settings tiny_run_settings(const char *out, enum objective_kind obj
     settings.steps = 20;
     settings.lr = 3e-3;
     settings.ways = settings.supports = 2;
-    settings.queries = 4;
+    settings.queries = settings.batch = 4;
+    settings.gazetteers = (struct option_files){ { "tests/fixtures/gazetteer.tsv" }, 1 };
     settings.dropout = settings.attention_dropout = 0.1;
     return settings;
 }

@@ -8,14 +8,18 @@ struct objective_case {
     const char *name;
     enum objective_kind objective;
     enum loss_kind loss;
+    enum fusion fusion;
 };
 
-extern const struct objective_case objective_cases[4];
+extern const struct objective_case objective_cases[7];
 
 struct step {
     struct train_settings settings;
     struct model model, anchor;
     struct source source;
+    struct supervision supervision;
+    struct params *params[2]; /* the encoder's, and any head's */
+    size_t n_params;
     struct episode episode;
     struct objective objective;
 };
@@ -25,6 +29,9 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
 /* Forward and backward. Returns the loss. */
 double step_run(void *step);
 void step_close(struct step *s);
+
+/* A tensor of tests/fixtures/expected.safetensors. */
+float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols);
 
 /* Settings for a short run of the tiny model, into a temporary folder. */
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective);

@@ -1,83 +1,5 @@
-#include "op_cases.h"
-
-#include "nn/cpu/cpu.h"
-
-struct result {
-    float *values;
-    size_t n;
-};
-
-/* One run of a case. Its random inputs are the same on every device. */
-struct trial {
-    const struct device *dev;
-    struct device_arena memory;
-    struct rng rng;
-    struct result results[24];
-    size_t n_results;
-};
-
-#define OP(name, ...) t->dev->name(t->dev, __VA_ARGS__)
-
-static void *copy_in(struct trial *t, const void *host, size_t count, size_t size)
-{
-    void *memory = device_copy(&t->memory, host, count, size, &err);
-    assert_ok(memory);
-    return memory;
-}
-
-static float *host_floats(struct trial *t, size_t n, double reach)
-{
-    float *host = zeros(n, sizeof *host);
-    for (size_t i = 0; i < n; i++)
-        host[i] = (float)(reach * (2 * rng_uniform(&t->rng) - 1));
-    return host;
-}
-
-/* From -1 to 1. Outputs start so too, which shows one that is added to and should not be. */
-static float *floats(struct trial *t, size_t n)
-{
-    return copy_in(t, host_floats(t, n, 1), n, sizeof(float));
-}
-
-static float *wide_floats(struct trial *t, size_t n, double reach)
-{
-    return copy_in(t, host_floats(t, n, reach), n, sizeof(float));
-}
-
-static uint32_t *indices(struct trial *t, size_t n, size_t bound)
-{
-    uint32_t *host = zeros(n, sizeof *host);
-    for (size_t i = 0; i < n; i++)
-        host[i] = (uint32_t)rng_below(&t->rng, bound);
-    return copy_in(t, host, n, sizeof *host);
-}
-
-static struct tensor tensor(struct trial *t, size_t n)
-{
-    float *value = floats(t, n);
-    return (struct tensor){ value, floats(t, n) };
-}
-
-static struct batch batch_of(struct trial *t, const size_t *lengths, size_t count)
-{
-    struct range *ranges = zeros(count, sizeof *ranges);
-    struct batch batch = { .n_sentences = count };
-    for (size_t i = 0; i < count; batch.n_tokens += lengths[i++]) {
-        ranges[i] = (struct range){ batch.n_tokens, batch.n_tokens + lengths[i] };
-        batch.longest = max_size(batch.longest, lengths[i]);
-    }
-    batch.sentences = copy_in(t, ranges, count, sizeof *ranges);
-    return batch;
-}
-
-static float *keep(struct trial *t, const float *x, size_t n)
-{
-    assert_true(t->n_results < COUNT(t->results));
-    float *host = zeros(n, sizeof *host);
-    assert_ok(OP(download, host, x, n * sizeof *x, &err));
-    t->results[t->n_results++] = (struct result){ host, n };
-    return host;
-}
+#include "gemnet/crf.h"
+#include "op_trial.h"
 
 static void keep_lower(struct trial *t, const float *a, size_t n)
 {
@@ -336,6 +258,55 @@ static void word_losses(struct trial *t, const size_t *sizes)
     keep(t, scores, n);
 }
 
+/* rows, size. A first step and a later one; then the gate, on rows of that size. */
+static void lstm_and_gate(struct trial *t, const size_t *sizes)
+{
+    const size_t rows = sizes[0], size = sizes[1], n = rows * size;
+    float *h = floats(t, n), *c = floats(t, n), *dc = floats(t, n);
+    for (int later = 0; later < 2; later++) {
+        const float *before = later ? wide_floats(t, n, 3) : NULL;
+        float *gates = wide_floats(t, 4 * n, later ? 4 : 100);
+        OP(lstm_forward, h, c, gates, before, rows, size);
+        keep(t, h, n);
+        keep(t, c, n);
+        OP(lstm_backward, gates, dc, floats(t, n), c, before, rows, size);
+        keep(t, gates, 4 * n);
+        keep(t, dc, n);
+    }
+    float *both = floats(t, 2 * n), *d_both = floats(t, 2 * n), *w = floats(t, rows);
+    float *logits = wide_floats(t, rows, 4);
+    OP(gate_forward, h, w, logits, both, rows, size);
+    keep(t, h, n);
+    keep(t, w, rows);
+    OP(gate_backward, d_both, logits, dc, w, both, rows, size);
+    keep(t, d_both, 2 * n);
+    keep(t, logits, rows);
+}
+
+/* tags, then three sentence lengths. The right path is all O and B, which may follow anything. */
+static void crf(struct trial *t, const size_t *sizes)
+{
+    const struct batch batch = batch_of(t, sizes + 1, 3);
+    const size_t n_tags = sizes[0], n = batch.n_tokens * n_tags,
+                 n_moves = (n_tags + 1) * (n_tags + 1);
+    uint32_t *tags = zeros(batch.n_tokens, sizeof *tags);
+    for (size_t i = 0; i < batch.n_tokens; i++)
+        tags[i] = i % 3 ? 0 : 1 + 2 * rng_below(&t->rng, n_tags / 2);
+    float *moves = host_floats(t, n_moves, 2), *scores = wide_floats(t, n, 3),
+          *losses = floats(t, 3);
+    crf_forbid(moves, n_tags);
+    struct crf shape = { 3, batch.n_tokens, n_tags, batch.sentences, .weight = 0.3f };
+    shape.tags = copy_in(t, tags, batch.n_tokens, sizeof *tags);
+    shape.moves.value = copy_in(t, moves, n_moves, sizeof *moves);
+    shape.moves.grad = floats(t, n_moves);
+    shape.forward = floats(t, n);
+    shape.arrival = floats(t, n);
+    OP(crf_loss, losses, scores, &shape);
+    keep(t, losses, 3);
+    keep(t, scores, n);
+    keep(t, shape.moves.grad, n_moves);
+}
+
 /* n, how many decay. Steps: clipped, not clipped, and skipped for a NaN. */
 static void optimizer(struct trial *t, const size_t *sizes)
 {
@@ -399,6 +370,10 @@ const struct op_case op_cases[] = {
     { CASE(word_losses, 6, 70, 3) },
     { CASE(optimizer, 3, 0) },
     { CASE(optimizer, 20011, 12345) },
+    { CASE(lstm_and_gate, 3, 10) },
+    { CASE(lstm_and_gate, 17, 260), .scale = LARGE },
+    { CASE(crf, 5, 1, 6, 2) },
+    { CASE(crf, 37, 9, 1, 14), .scale = LARGE },
     { CASE(linear, 1500, 768, 3072), .linear = true, .scale = FULL_SIZE },
     { CASE(packed_linear, 700, 3072, 768), .linear = true, .scale = FULL_SIZE },
     { CASE(embeddings, 768, 512, 300, 511), .scale = FULL_SIZE },
@@ -408,51 +383,3 @@ const struct op_case op_cases[] = {
     { CASE(optimizer, 5000011, 4000000), .scale = FULL_SIZE },
     { 0 },
 };
-
-static struct trial *run_case(const struct op_case *c, const struct device *dev)
-{
-    struct trial *t = zeros(1, sizeof *t);
-    *t = (struct trial){ dev, { dev }, rng_stream(1, RNG_WEIGHTS, (size_t)(c - op_cases)) };
-    c->run(t, c->sizes);
-    device_arena_free(&t->memory);
-    return t;
-}
-
-double op_case_error(const struct op_case *c, const struct device *dev, bool *repeats)
-{
-    const struct trial *expected = run_case(c, cpu_device_at(CPU_PORTABLE, PRECISION_FP32)),
-                       *actual = run_case(c, dev);
-    const struct trial *again = repeats ? run_case(c, dev) : NULL;
-    double worst = 0;
-    size_t n_same = 0;
-    for (size_t i = 0; i < expected->n_results; i++) {
-        const struct result result = actual->results[i];
-        const double error = relative_error(result.values, expected->results[i].values, result.n);
-        worst = error > worst || isnan(error) ? error : worst;
-        n_same += again && !memcmp((void *)result.values, (void *)again->results[i].values,
-                                   result.n * sizeof(float));
-    }
-    if (repeats)
-        *repeats = n_same == expected->n_results;
-    return worst;
-}
-
-void assert_op_cases(const struct device *dev, bool full_size)
-{
-    const double tolerances[] = { [PRECISION_FP32] = 2e-5,
-                                  [PRECISION_TF32] = 5e-3,
-                                  [PRECISION_BF16] = 2e-2,
-                                  [PRECISION_INT8] = 3e-2 };
-    const bool exact = dev->precision == PRECISION_FP32;
-    double worst = 0;
-    for (const struct op_case *c = op_cases; c->name; c++) {
-        if ((!exact && !c->linear) || (c->scale == FULL_SIZE) != full_size)
-            continue;
-        bool repeats;
-        const double error = op_case_error(c, dev, &repeats);
-        CHECK(error <= tolerances[dev->precision], "%s: error %g", c->name, error);
-        CHECK(repeats, "%s: a second run gave other bits", c->name);
-        worst = fmax(worst, error);
-    }
-    CHECK(exact || worst > tolerances[PRECISION_FP32], "the reduced precision was not used");
-}

@@ -3,27 +3,15 @@
 #include "episode_step.h"
 #include "gradient.h"
 #include "nn/cpu/cpu.h"
-#include "store/safetensors.h"
 
 static const struct device *dev;
 
-static float *expect(const char *group, const char *name, size_t rows, size_t cols)
-{
-    float *values = zeros(max_size(rows, 1) * cols, sizeof *values);
-    struct safetensors file;
-    assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
-    assert_ok(safetensors_read(&file, values, format("%s/%s", group, name), rows, cols, &err));
-    safetensors_close(&file);
-    return values;
-}
-
-static void compare_buffer(const struct step *s, const char *group, const float *buffer,
+static void compare_buffer(const struct params *params, const char *group, const float *buffer,
                            double tolerance)
 {
-    const struct params *params = &s->model.bert.params;
-    assert_int_equal(params->count, 5 + 2 * 16);
+    assert_true(params->count >= 3);
     for (const struct param *p = params->items; p < params->items + params->count; p++) {
-        const float *expected = expect(group, p->name, p->rows, p->cols);
+        const float *expected = expected_tensor(group, p->name, p->rows, p->cols);
         const float *actual = buffer + p->offset;
         /* Some gradients are only rounding, such as that of the keys' bias, which a softmax
          * ignores. */
@@ -43,8 +31,10 @@ static void loss_and_every_gradient_match_pytorch(void **state)
          c < objective_cases + COUNT(objective_cases); c++) {
         struct step *s = step_open(dev, c, 0, 1);
         const float loss = (float)step_run(s);
-        assert_arrays_near(&loss, expect(c->name, "loss", 0, 1), 1, 1e-5);
-        compare_buffer(s, c->name, s->model.bert.params.grads, 1e-4);
+        assert_arrays_near(&loss, expected_tensor(c->name, "loss", 0, 1), 1, 1e-5);
+        assert_int_equal(s->params[0]->count, 5 + 2 * 16);
+        for (size_t i = 0; i < s->n_params; i++)
+            compare_buffer(s->params[i], c->name, s->params[i]->grads, 1e-4);
         step_close(s);
     }
 }
@@ -59,8 +49,8 @@ static void ten_adamw_steps_match_pytorch(void **state)
         params_step(&s->model.bert.params,
                     (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-4f, 0.1f, 1, i + 1 });
     }
-    assert_arrays_near(losses, expect("adamw", "losses", 0, 10), 10, 1e-5);
-    compare_buffer(s, "adamw", s->model.bert.params.values, 1e-4);
+    assert_arrays_near(losses, expected_tensor("adamw", "losses", 0, 10), 10, 1e-5);
+    compare_buffer(s->params[0], "adamw", s->model.bert.params.values, 1e-4);
     step_close(s);
 }
 
@@ -70,13 +60,17 @@ static void gradients_with_dropout_match_finite_differences(void **state)
     for (const struct objective_case *c = objective_cases;
          c < objective_cases + COUNT(objective_cases); c++) {
         struct step *s = step_open(dev, c, 0.2, 0.3);
-        const struct params *params = &s->model.bert.params;
         step_run(s);
-        const float *gradient =
-            arena_copy(&scratch, params->grads, params->size, sizeof(float), &err);
-        const double error =
-            gradient_error(step_run, s, params->values, gradient, params->size, 2e-3);
-        CHECK(error <= 2e-3, "%s: error %g", c->name, error);
+        const float *gradients[COUNT(s->params)];
+        for (size_t i = 0; i < s->n_params; i++)
+            gradients[i] =
+                arena_copy(&scratch, s->params[i]->grads, s->params[i]->size, sizeof(float), &err);
+        for (size_t i = 0; i < s->n_params; i++) {
+            const struct params *params = s->params[i];
+            const double error =
+                gradient_error(step_run, s, params->values, gradients[i], params->size, 2e-3);
+            CHECK(error <= 2e-3, "%s: error %g", c->name, error);
+        }
         step_close(s);
     }
 }

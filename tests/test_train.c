@@ -7,7 +7,7 @@
 
 #define NEWS "examples/news.txt"
 
-static bool run(const struct train_settings *settings)
+static bool run(struct train_settings *settings)
 {
     size_t step;
     return train(&step, settings, cpu_device(), &(struct train_hooks){ 0 }, &err);
@@ -24,7 +24,7 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
     struct model model;
     struct source source;
     load_model(&model, TINY);
-    assert_ok(source_load(&source, path, &model, &settings, &err));
+    assert_ok(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err));
     const char *all = "";
     for (const struct sentence *s = source.corpus.items;
          s < source.corpus.items + source.corpus.count; s++)
@@ -35,11 +35,11 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
     source_free(&source);
 
     settings.long_sentences = LONG_SKIP;
-    assert_ok(source_load(&source, path, &model, &settings, &err));
+    assert_ok(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err));
     assert_true(source.corpus.count == 2 && source.n_skipped == 2);
     source_free(&source);
     settings.supports = 2;
-    assert_refused(source_load(&source, path, &model, &settings, &err),
+    assert_refused(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err),
                    "2 were skipped as too long");
     source_free(&source);
     model_free(&model);
@@ -73,9 +73,9 @@ static void episodes_keep_their_rules(void **state)
     struct source sources[2];
     struct episode episode;
     load_model(&model, TINY);
-    assert_ok(source_load(&sources[0], NEWS, &model, &settings, &err));
+    assert_ok(source_load(&sources[0], (const char *[]){ NEWS }, 1, &model, &settings, &err));
     const char *least = write_text("least.txt", "[a](A) [b](B)\n[c](A) [d](B)\n[e](A) [f](B)\n");
-    assert_ok(source_load(&sources[1], least, &model, &settings, &err));
+    assert_ok(source_load(&sources[1], (const char *[]){ least }, 1, &model, &settings, &err));
     assert_ok(episode_init(&episode, sources, 2, &settings, &scratch, &err));
     double queries = 0, empty = 0, steps = 0;
     for (size_t step = 1; step <= 1000; step++) {
@@ -98,10 +98,9 @@ static void episodes_keep_their_rules(void **state)
 static void the_rate_rises_and_then_falls(void **state)
 {
     (void)state;
-    const struct train_settings settings = { .steps = 10, .warmup = 0.2, .lr = 8 };
     const double expected[] = { 4, 8, 8, 7, 6, 5, 4, 3, 2, 1 };
     for (size_t i = 0; i < COUNT(expected); i++)
-        assert_near(train_learning_rate(&settings, i + 1), expected[i], 1e-12);
+        assert_near(8 * train_schedule(i + 1, 10, 0.2), expected[i], 1e-12);
 }
 
 static void a_resumed_run_gives_the_same_bits(void **state)

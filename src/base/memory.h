@@ -50,6 +50,7 @@ bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t size
                struct error *err);
 
 struct char_list LIST(char);
+struct float_list LIST(float);
 struct size_list LIST(size_t);
 struct text_list LIST(const char *);
 

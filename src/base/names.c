@@ -1,5 +1,6 @@
 #include "base/names.h"
 
+#include "base/json.h"
 #include "base/random.h"
 
 #include <stdlib.h>
@@ -52,6 +53,21 @@ size_t names_intern(struct names *names, const char *text, size_t length, struct
 {
     const size_t found = names_find(names, text, length);
     return found != NOT_FOUND ? found : names_append(names, text, length, err);
+}
+
+bool names_copy(struct names *names, const struct names *from, struct error *err)
+{
+    for (size_t i = 0; i < from->count && !err->failed; i++)
+        names_append(names, from->items[i], strlen(from->items[i]), err);
+    return !err->failed;
+}
+
+json_t *names_json(const struct names *names)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < names->count; i++)
+        json_push(&array, json_string(names->items[i]));
+    return array;
 }
 
 void names_free(struct names *names)

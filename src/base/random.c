@@ -39,6 +39,13 @@ void rng_sample(struct rng *rng, size_t *items, size_t count, size_t wanted)
     }
 }
 
+void rng_order(struct rng *rng, size_t *items, size_t count, size_t wanted)
+{
+    for (size_t i = 0; i < count; i++)
+        items[i] = i;
+    rng_sample(rng, items, count, wanted);
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length)
 {
     const unsigned char *byte = bytes;

@@ -6,7 +6,17 @@
 #include <stdint.h>
 
 /* The values are part of what a seed means: add to the end. */
-enum rng_purpose { RNG_WEIGHTS, RNG_DROPOUT, RNG_EPISODE, RNG_DRAW, RNG_CENTRES };
+enum rng_purpose {
+    RNG_WEIGHTS,
+    RNG_DROPOUT,
+    RNG_EPISODE,
+    RNG_DRAW,
+    RNG_CENTRES,
+    RNG_HEAD,
+    RNG_EPOCH,
+    RNG_SHARE,
+    RNG_MATCHES
+};
 
 struct rng {
     uint64_t key, counter;
@@ -20,6 +30,9 @@ double rng_uniform(struct rng *rng);             /* in (0, 1) */
 /* Moves a uniform sample of `wanted` items, in random order, to the front. A larger sample from the
  * same stream starts with the smaller one. */
 void rng_sample(struct rng *rng, size_t *items, size_t count, size_t wanted);
+
+/* The same for the numbers [0, count), which it writes first. */
+void rng_order(struct rng *rng, size_t *items, size_t count, size_t wanted);
 
 /* Folds bytes into a running 64-bit hash. Not for security. */
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length);

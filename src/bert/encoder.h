@@ -18,7 +18,9 @@ size_t taps_depth(const struct taps *taps);
 
 struct encoding {
     struct tokens tokens;
-    float *states[MAX_TAPS]; /* each [n_ids, dim] */
+    float *states[MAX_TAPS];    /* each [n_ids, dim] */
+    const struct span *matches; /* of a gazetteer, sorted, if the caller has one to offer */
+    size_t n_matches;
 };
 
 /* Start from { 0 }. One for each thread that encodes. */

@@ -84,11 +84,16 @@ static bool is_punctuation(int32_t code)
     return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
 }
 
+static bool stands_alone(const struct wordpiece *tokenizer, int32_t code)
+{
+    return is_punctuation(code) ||
+           (code >= 0x80 && tokenizer->split_ideographs && text_is_ideograph(code));
+}
+
 /* Takes one normalised code point. */
 static bool add_code(struct splitter *s, int32_t code, struct word source)
 {
-    const bool alone =
-        is_punctuation(code) || (s->tokenizer->split_ideographs && text_is_ideograph(code));
+    const bool alone = stands_alone(s->tokenizer, code);
     if (alone && !end_word(s))
         return false;
     if (s->count < WORD_LIMIT) {
@@ -112,11 +117,20 @@ static bool is_deleted(int32_t code)
            category == UTF8PROC_CATEGORY_CO;
 }
 
-/* Strips accents (NFD, less the non-spacing marks) and lowers each code point on its own. */
+/* What a code point becomes: nothing, a plain space, or itself with its accents stripped (NFD, less
+ * the non-spacing marks) and each part lowered on its own. */
 static size_t normalise(int32_t codes[8], int32_t code, const struct wordpiece *tokenizer)
 {
     size_t count = 1, kept = 0;
-    codes[0] = code;
+    codes[0] = tokenizer->lowercase && code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code;
+    if (code >= ' ' && code < 0x7f)
+        return 1;
+    if (is_deleted(code))
+        return 0;
+    if (text_is_space(code)) {
+        codes[0] = ' ';
+        return 1;
+    }
     if (tokenizer->strip_accents) {
         count = (size_t)utf8proc_decompose_char(code, codes, 8, UTF8PROC_DECOMPOSE, NULL);
     } else if (tokenizer->lowercase && code == 0x130) { /* İ: the one capital that lowers to two */
@@ -135,20 +149,44 @@ bool wordpiece_split(const struct wordpiece *tokenizer, struct piece_list *piece
     struct splitter s = { .tokenizer = tokenizer, .pieces = pieces, .err = err };
     for (size_t at = start; at < end && !err->failed;) {
         struct word source = { .start = at };
-        const int32_t code = text_next(text, end, &at);
-        source.end = at;
-        if (is_deleted(code))
-            continue;
-        if (text_is_space(code)) {
-            end_word(&s);
-            continue;
-        }
         int32_t codes[8];
-        const size_t count = normalise(codes, code, tokenizer);
+        const size_t count = normalise(codes, text_next(text, end, &at), tokenizer);
+        source.end = at;
         for (size_t i = 0; i < count; i++)
-            add_code(&s, codes[i], source);
+            codes[i] == ' ' ? end_word(&s) : add_code(&s, codes[i], source);
     }
     return !err->failed && end_word(&s);
+}
+
+static void end_part(struct char_list *parts, size_t first)
+{
+    if (parts->count > first && parts->items[parts->count - 1] != ' ')
+        parts->items[parts->count++] = ' ';
+}
+
+bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *parts,
+                         const char *text, size_t start, size_t end, struct error *err)
+{
+    const size_t first = parts->count;
+    for (size_t at = start; at < end;) {
+        int32_t codes[8];
+        const size_t count = normalise(codes, text_next(text, end, &at), tokenizer);
+        const size_t room = parts->count + 6 * count + 1; /* each may get two spaces */
+        if (room > parts->capacity && !list_reserve(parts, room, err))
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            const bool alone = stands_alone(tokenizer, codes[i]);
+            if (alone || codes[i] == ' ')
+                end_part(parts, first);
+            if (codes[i] != ' ')
+                parts->count +=
+                    (size_t)utf8proc_encode_char(codes[i], (uint8_t *)parts->items + parts->count);
+            if (alone)
+                end_part(parts, first);
+        }
+    }
+    end_part(parts, first);
+    return true;
 }
 
 bool wordpiece_sentence(const struct wordpiece *tokenizer, struct tokens *tokens,

@@ -28,6 +28,11 @@ struct piece_list LIST(struct piece);
 bool wordpiece_split(const struct wordpiece *tokenizer, struct piece_list *pieces, const char *text,
                      size_t start, size_t end, struct error *err);
 
+/* Appends text[start, end) as the vocabulary sees it: normalised, and cut at spaces and around
+ * punctuation, with one space after each part. */
+bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *parts,
+                         const char *text, size_t start, size_t end, struct error *err);
+
 /* A sentence as the encoder takes it: [CLS], each word's pieces, [SEP]. */
 struct tokens {
     uint32_t *ids;

@@ -1,26 +1,14 @@
-/* exner eval: the few-shot benchmark. */
+/* exner eval: its flags, its test set and its output. */
+#include "cli/eval.h"
+
 #include "base/file.h"
-#include "cli/cli.h"
-#include "data/read.h"
+#include "base/text.h"
 #include "data/write.h"
-#include "infer/fewshot.h"
+#include "gemnet/head.h"
 #include "report/scores.h"
 #include "report/terminal.h"
 
-struct eval {
-    struct option_files pool_files, test_files;
-    const char *model_name, *save_folder;
-    struct option_numbers scorers, shots;
-    size_t draws, labels, limit;
-    bool drop_duplicates, per_type;
-    struct scorer_settings settings;
-
-    struct names types;
-    struct corpus pool, test;
-    struct model model;
-    struct fewshot fewshot;
-    size_t layers[N_SCORERS];
-};
+#include <stdlib.h>
 
 #define FIELD(name) offsetof(struct eval, name)
 
@@ -40,6 +28,12 @@ static const struct option_spec eval_options[] = {
       .min = 1, .max = 1e12 },
     { "drop-duplicates", OPTION_SWITCH, FIELD(drop_duplicates),
       .help = "of repeated sentences in the pool, or the test, keep one" },
+    { "gazetteer", OPTION_FILES, FIELD(gazetteer_files),
+      .help = "gemnet, fit: name<TAB>TYPE lines; repeat for more" },
+    { "gold-names", OPTION_REAL, FIELD(gold_names), "0",
+      "coverage experiment: share of the test's names added to it", .max = 1 },
+    { "coverage", OPTION_REAL, FIELD(coverage), "1",
+      "share of the gazetteer's names that is kept", .max = 1 },
     { "per-type", OPTION_SWITCH, FIELD(per_type), .help = "show each type's scores too" },
     { "save", OPTION_TEXT, FIELD(save_folder), .help = "write each draw's examples and predictions",
       .placeholder = "DIR" },
@@ -47,182 +41,160 @@ static const struct option_spec eval_options[] = {
 };
 /* clang-format on */
 
-static bool load_data(struct eval *eval, const struct read_settings *reading, struct error *err)
+bool eval_read_test(struct eval *eval, struct error *err)
 {
-    const struct option_files *pools = &eval->pool_files, *tests = &eval->test_files;
-    if (!corpus_read_labelled(&eval->pool, &eval->types, pools->items, pools->count, reading, 0,
-                              err) ||
-        !corpus_read_labelled(&eval->test, &eval->types, tests->items, tests->count, reading, 0,
-                              err))
+    const struct option_files *files = &eval->test_files;
+    if (!corpus_read_labelled(&eval->test, &eval->types, files->items, files->count,
+                              &eval->cli->reading, 0, err) ||
+        (eval->drop_duplicates && !corpus_drop_duplicates(&eval->test, err)))
         return false;
-    if (eval->drop_duplicates && corpus_drop_duplicates(&eval->pool, err) &&
-        corpus_drop_duplicates(&eval->test, err) && corpus_count_spans(&eval->pool) == 0)
-        error_set(err, "%s: only duplicates have marks; leave out --drop-duplicates",
-                  pools->items[0]);
     if (eval->limit > 0)
         eval->test.count = min_size(eval->test.count, eval->limit);
-    return !err->failed && (!eval->save_folder || folder_create(eval->save_folder, err));
+    return !eval->save_folder || folder_create(eval->save_folder, err);
 }
 
-/* So that a type spelled two ways does not pass for a poor score. */
-static bool note_unknown_types(struct eval *eval, struct error *err)
+bool eval_load_gazetteer(struct eval *eval, const struct names *known_types, struct error *err)
 {
-    struct mention_index pool, test;
-    if (!mention_index_build(&pool, &eval->pool, eval->types.count, &eval->pool.arena, err) ||
-        !mention_index_build(&test, &eval->test, eval->types.count, &eval->test.arena, err))
-        return false;
-    size_t missed = 0, example = 0;
-    for (size_t type = 0; type < eval->types.count; type++)
-        if (pool.starts[type + 1] == pool.starts[type] &&
-            test.starts[type + 1] > test.starts[type]) {
-            missed += test.starts[type + 1] - test.starts[type];
-            example = type;
-        }
-    if (missed > 0)
-        terminal_note(
-            "note: %zu of %zu test entities have a type that the pool lacks, such as '%s'", missed,
-            corpus_count_spans(&eval->test), eval->types.items[example]);
-    return true;
-}
-
-static bool encode_test(struct eval *eval, const struct cli *cli, struct error *err)
-{
-    struct model *model = &eval->model;
-    if (eval->scorers.count == 0)
-        eval->scorers.items[eval->scorers.count++] = scorer_for(model->checkpoint.header.objective);
-    struct taps taps = { 0 };
-    for (size_t i = 0; i < eval->scorers.count; i++) {
-        const enum scorer_kind kind = (enum scorer_kind)eval->scorers.items[i];
-        eval->layers[kind] = scorer_layer(kind, &eval->settings, model);
-        taps_add(&taps, eval->layers[kind]);
-    }
-    return model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
-           fewshot_init(&eval->fewshot, model, taps, &eval->pool, eval->test.items,
-                        eval->test.count, cli->progress, err);
-}
-
-static bool begin_file(struct atomic_file *file, const struct eval *eval, const char *name,
-                       struct draw draw, const char *extension, struct error *err)
-{
-    char path[PATH_MAX];
-    return path_format(path, err, "%s/%s-%zushot-draw%zu.%s", eval->save_folder, name, draw.shots,
-                       draw.number + 1, extension) &&
-           atomic_begin(file, path, err);
-}
-
-/* The examples, and the predictions twice: with scores, and as columns for `exner score`. */
-static bool save_draw(const struct eval *eval, enum scorer_kind kind, struct draw draw,
-                      const struct examples *examples, struct error *err)
-{
-    struct atomic_file file;
-    if (!begin_file(&file, eval, "examples", draw, "conll", err))
-        return false;
-    for (const struct example *e = examples->items; e < examples->items + examples->count; e++)
-        write_conll(file.stream, &eval->pool.items[e->index], e->spans, e->n_spans, &eval->types);
-
-    struct span_list *found = eval->fewshot.found;
-    if (!atomic_finish(&file, err) ||
-        !begin_file(&file, eval, scorer_names[kind], draw, "jsonl", err))
-        return false;
+    const struct gazetteer_source source = {
+        .files = &eval->gazetteer_files,
+        .encoding = eval->cli->reading.encoding,
+        .known_types = known_types,
+        .gold = &eval->test,
+        .gold_types = &eval->types,
+        .gold_share = eval->gold_names,
+        .left_out = 1 - eval->coverage,
+        .seed = eval->settings.seed,
+    };
+    struct span_list matches = { 0 };
+    gazetteer_load(&eval->gazetteer, &eval->model.tokenizer, &source, err);
     for (size_t i = 0; i < eval->test.count && !err->failed; i++)
-        write_jsonl(file.stream, &eval->test.items[i], found[i].items, found[i].count, &eval->types,
+        if (gazetteer_match(&eval->gazetteer, &matches, &eval->test.items[i], err))
+            eval->n_listed += matches_count_listed(&matches, &eval->test.items[i]);
+    free(matches.items);
+    return !err->failed;
+}
+
+void eval_note_unknown_types(const struct eval *eval, size_t n_known, const char *source)
+{
+    size_t missed = 0, example = 0;
+    for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
+        for (size_t i = 0; i < s->n_spans; i++)
+            if (s->spans[i].type >= n_known) {
+                missed++;
+                example = s->spans[i].type;
+            }
+    if (missed > 0 && !eval->cli->quiet)
+        terminal_note("note: %zu of %zu test entities have a type that the %s lacks, such as '%s'",
+                      missed, corpus_count_spans(&eval->test), source, eval->types.items[example]);
+}
+
+bool eval_save(const struct eval *eval, const char *stem, struct span_list *found,
+               struct error *err)
+{
+    const struct corpus *test = &eval->test;
+    struct atomic_file file;
+    char path[PATH_MAX];
+    if (!path_format(path, err, "%s/%s.jsonl", eval->save_folder, stem) ||
+        !atomic_begin(&file, path, err))
+        return false;
+    for (size_t i = 0; i < test->count && !err->failed; i++)
+        write_jsonl(file.stream, &test->items[i], found[i].items, found[i].count, &eval->types,
                     err);
 
     if (!atomic_finish(&file, err) ||
-        !begin_file(&file, eval, scorer_names[kind], draw, "conll", err))
+        !path_format(path, err, "%s/%s.conll", eval->save_folder, stem) ||
+        !atomic_begin(&file, path, err))
         return false;
-    for (size_t i = 0; i < eval->test.count; i++) {
+    for (size_t i = 0; i < test->count; i++) {
         spans_drop_overlaps(&found[i]);
-        write_conll(file.stream, &eval->test.items[i], found[i].items, found[i].count,
-                    &eval->types);
+        write_conll(file.stream, &test->items[i], found[i].items, found[i].count, &eval->types);
     }
     return atomic_finish(&file, err);
 }
 
-static bool report(const struct eval *eval, const struct cli *cli, enum scorer_kind kind,
-                   size_t shots, const struct tally *tallies, struct error *err)
+static bool has_gazetteer(const struct eval *eval)
+{
+    return eval->gazetteer.tokenizer && (eval->gazetteer_files.count > 0 || eval->gold_names > 0);
+}
+
+static json_t *row_json(const struct eval *eval, struct eval_row row)
+{
+    json_t *line = json_pack(
+        "{ss sI ss* sI sI sI}", "scorer", row.scorer, "shots", (json_int_t)row.shots, "labels",
+        row.shots ? labels_names[eval->labels] : NULL, "draws", (json_int_t)row.draws, "layer",
+        (json_int_t)row.layer, "sentences", (json_int_t)eval->test.count);
+    if (has_gazetteer(eval))
+        json_put(&line, "gazetteer",
+                 json_pack("{sI sI sf sf}", "names", (json_int_t)eval->gazetteer.n_entries,
+                           "listed", (json_int_t)eval->n_listed, "gold_names", eval->gold_names,
+                           "coverage", eval->coverage));
+    json_merge(&line, scores_json(row.tallies, row.draws, &eval->types));
+    return line;
+}
+
+static void write_heading(const struct eval *eval, struct eval_row row)
+{
+    printf("%zu test sentences", eval->test.count);
+    if (row.shots > 0)
+        printf(", %zu draws, --labels %s", row.draws, labels_names[eval->labels]);
+    if (has_gazetteer(eval))
+        printf("\n%s: %zu names, which list %zu of the %zu entities",
+               eval->gold_names > 0 ? "coverage experiment, with the test's own names"
+                                    : "gazetteer",
+               eval->gazetteer.n_entries, eval->n_listed, corpus_count_spans(&eval->test));
+    puts(eval->per_type || row.shots == 0 ? ""
+                                          : "\nscorer     shots  precision  recall      F1   sd");
+}
+
+bool eval_report(struct eval *eval, struct eval_row row, struct error *err)
 {
     terminal_clear_status();
-    if (cli->json) {
-        json_t *line = json_pack("{ss sI ss sI sI sI}", "scorer", scorer_names[kind], "shots",
-                                 (json_int_t)shots, "labels", labels_names[eval->labels], "draws",
-                                 (json_int_t)eval->draws, "layer", (json_int_t)eval->layers[kind],
-                                 "sentences", (json_int_t)eval->test.count);
-        json_merge(&line, scores_json(tallies, eval->draws, &eval->types));
-        json_write_line(stdout, line, err);
-    } else if (eval->per_type) {
-        printf("\n%s, %zu shots\n", scorer_names[kind], shots);
-        scores_table(stdout, tallies, eval->draws, &eval->types);
+    if (eval->n_rows++ == 0 && !eval->cli->json)
+        write_heading(eval, row);
+    if (eval->cli->json) {
+        json_write_line(stdout, row_json(eval, row), err);
+    } else if (eval->per_type || row.shots == 0) {
+        if (row.shots > 0)
+            printf("\n%s, %zu shots\n", row.scorer, row.shots);
+        scores_table(stdout, row.tallies, row.draws, &eval->types);
     } else {
         const struct summary all =
-            tally_summary(tallies, eval->draws, eval->types.count, NOT_FOUND);
-        printf("%-9s %6zu %10.2f %7.2f %7.2f ± %.2f\n", scorer_names[kind], shots,
-               all.mean.precision, all.mean.recall, all.mean.f1, all.f1_sd);
+            tally_summary(row.tallies, row.draws, eval->types.count, NOT_FOUND);
+        printf("%-9s %6zu %10.2f %7.2f %7.2f ± %.2f\n", row.scorer, row.shots, all.mean.precision,
+               all.mean.recall, all.mean.f1, all.f1_sd);
     }
     fflush(stdout);
     return !err->failed;
 }
 
-/* One row of the table. Every scorer gets the same draws. */
-static bool run_draws(struct eval *eval, const struct cli *cli, enum scorer_kind kind, size_t shots,
-                      struct error *err)
-{
-    const size_t n_types = eval->types.count;
-    struct scorer_settings settings = eval->settings;
-    settings.layer = eval->layers[kind];
-    struct arena arena = { 0 };
-    struct tally *tallies = arena_alloc(&arena, eval->draws * n_types, sizeof *tallies, err);
-    bool ok = tallies != NULL;
-    for (size_t i = 0; ok && i < eval->draws; i++) {
-        if (!cli->quiet)
-            terminal_status("%s, %zu shots: draw %zu/%zu", scorer_names[kind], shots, i + 1,
-                            eval->draws);
-        const struct draw draw = { shots, (enum labels)eval->labels, settings.seed, i };
-        struct examples examples;
-        ok =
-            fewshot_draw(&examples, &eval->pool, &eval->types, draw, &arena, err) &&
-            fewshot_score(&eval->fewshot, tallies + i * n_types, kind, &settings, &examples, err) &&
-            (!eval->save_folder || save_draw(eval, kind, draw, &examples, err));
-    }
-    ok = ok && report(eval, cli, kind, shots, tallies, err);
-    arena_free(&arena);
-    return ok;
-}
-
 static bool run(struct cli *cli, struct error *err)
 {
-    struct eval eval = { 0 };
+    struct eval eval = { .cli = cli };
     options_add(&cli->options, eval_options, &eval);
     scorer_add_options(&cli->options, &eval.settings);
-    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "pool", err) ||
-        !cli_require(cli, "test", err))
+    if (!cli_parse(cli, err) || !cli_start(cli, err))
         return false;
-
-    bool ok = load_data(&eval, &cli->reading, err) &&
-              (cli->quiet || note_unknown_types(&eval, err)) &&
-              model_open(&eval.model, eval.model_name, cli->progress, err) &&
-              encode_test(&eval, cli, err);
-    if (ok && !cli->json)
-        printf("%zu test sentences, %zu draws, --labels %s\n%s", eval.test.count, eval.draws,
-               labels_names[eval.labels],
-               eval.per_type ? "" : "scorer     shots  precision  recall      F1   sd\n");
-    for (size_t s = 0; s < eval.scorers.count; s++)
-        for (size_t i = 0; ok && i < eval.shots.count; i++)
-            ok = run_draws(&eval, cli, (enum scorer_kind)eval.scorers.items[s], eval.shots.items[i],
-                           err);
-
-    fewshot_free(&eval.fewshot);
+    /* Only a checkpoint can be a tagger. Any other model may need a download, so it comes last. */
+    const bool is_checkpoint =
+        !path_is_folder(eval.model_name) &&
+        (path_exists(eval.model_name) || text_ends_with(eval.model_name, ".h5"));
+    if (!is_checkpoint || model_open(&eval.model, eval.model_name, cli->progress, err)) {
+        const bool is_tagger = head_is_in(&eval.model.checkpoint) && eval.scorers.count == 0;
+        if ((is_tagger || cli_require(cli, "pool", err)) && cli_require(cli, "test", err))
+            (is_tagger ? eval_tagger : eval_fewshot)(&eval, err);
+    }
+    gazetteer_free(&eval.gazetteer);
     model_free(&eval.model);
     corpus_free(&eval.pool);
     corpus_free(&eval.test);
     names_free(&eval.types);
-    return ok;
+    return !err->failed;
 }
 
 const struct command eval_command = {
     .name = "eval",
-    .usage = "--pool FILE --test FILE [FLAGS]",
-    .summary = "few-shot benchmark: draw examples from a pool, tag a test set, report F1",
+    .usage = "(--pool FILE | --model TAGGER) --test FILE [FLAGS]",
+    .summary = "benchmark: tag a test set from drawn examples, or with a tagger, and report F1",
     .example = "exner eval --pool train.conll --test test.conll --shots 5,10 --scorer fit,neighbor",
     .reads_text = true,
     .run = run,

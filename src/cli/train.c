@@ -23,11 +23,28 @@ static void catch_signals(void)
 
 static void on_source(const struct source *source)
 {
-    terminal_note("%s: %zu sentences (too long: %zu split, %zu skipped), %zu mentions; %zu of %zu "
-                  "types have enough",
-                  source->path, source->n_read, source->n_split, source->n_skipped,
-                  corpus_count_spans(&source->corpus), source->usable_types.count,
-                  source->types.count);
+    char usable[64] = "";
+    if (source->usable_types.count > 0)
+        snprintf(usable, sizeof usable, ", %zu with enough", source->usable_types.count);
+    terminal_note(
+        "%s%s: %zu sentences (too long: %zu split, %zu skipped), %zu mentions, %zu types%s",
+        source->path, source->n_files > 1 ? " and the rest" : "", source->n_read, source->n_split,
+        source->n_skipped, corpus_count_spans(&source->corpus), source->types.count, usable);
+}
+
+static void on_head(const struct supervision *supervision, const struct source *source,
+                    const struct model *model)
+{
+    const struct gazetteer *gazetteer = &supervision->gazetteer;
+    if (head_has_gazetteer(&supervision->head))
+        terminal_note("gazetteer: %zu names of %zu types, which list %zu of those %zu mentions",
+                      gazetteer->n_entries, gazetteer->types.count, supervision->n_listed,
+                      corpus_count_spans(&source->corpus));
+    if (head_is_in(&model->checkpoint))
+        terminal_note("%s: %s", model->name,
+                      supervision->inherited
+                          ? "its head is trained further"
+                          : "its head has other types or another shape, so a new one is trained");
 }
 
 static void on_step(const struct step_report *report)
@@ -58,21 +75,42 @@ static bool read_config(struct cli *cli, const struct train_settings *settings, 
                      settings->out);
 }
 
+/* --steps on the command line wins over a config's epochs, as any flag wins over a key. */
+static bool read_settings(struct cli *cli, struct train_settings *settings, struct error *err)
+{
+    const bool steps_given = options_given(&cli->options, "steps");
+    if (steps_given && settings->epochs > 0)
+        return cli_misused(cli, "give --steps or --epochs, not both", err);
+    if (!read_config(cli, settings, err))
+        return false;
+    settings->reading = cli->reading;
+    if (steps_given)
+        settings->epochs = 0;
+    if (settings->epochs > 0 && !is_supervised(settings))
+        return cli_misused(cli, "epochs are for the objectives tagger and gemnet; give --steps",
+                           err);
+    if (settings->objective == OBJECTIVE_GEMNET)
+        return settings->gold_names > 0 || cli_require(cli, "gazetteer", err);
+    if (settings->gazetteers.count > 0 && !cli->quiet)
+        terminal_note("warning: only --objective gemnet reads a gazetteer");
+    return true;
+}
+
 static bool run(struct cli *cli, struct error *err)
 {
     struct train_settings settings = { 0 };
     options_add(&cli->options, sitting_options, &settings);
     options_add(&cli->options, file_options, &settings);
     options_add(&cli->options, recipe_options, &settings);
-    if (!cli_parse(cli, err) || !read_config(cli, &settings, err) ||
+    if (!cli_parse(cli, err) || !read_settings(cli, &settings, err) ||
         !cli_require(cli, "train", err) || !cli_require(cli, "out", err) ||
         !cli_check_trainable(cli, err) || !cli_start(cli, err))
         return false;
 
-    settings.reading = cli->reading;
     const struct train_hooks hooks = {
         .progress = cli->progress,
         .on_source = cli->quiet ? NULL : on_source,
+        .on_head = cli->quiet ? NULL : on_head,
         .on_start = catch_signals,
         .on_step = cli->quiet ? NULL : on_step,
         .stop = &interrupted,
@@ -95,7 +133,7 @@ const struct command train_command = {
     .name = "train",
     .usage = "[CONFIG.ini] --train FILE --out DIR [FLAGS]\n\n"
              "Each flag is also a key of the config file, and a flag wins over its key.",
-    .summary = "fine-tune an encoder on labelled corpora",
+    .summary = "fine-tune an encoder, or a tagger, on labelled corpora",
     .example = "exner train configs/demo.ini --out runs/demo",
     .max_operands = 1,
     .reads_text = true,

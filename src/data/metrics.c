@@ -62,3 +62,12 @@ struct summary tally_summary(const struct tally *tallies, size_t n_draws, size_t
     summary.f1_sd = n_draws > 1 ? sqrt(squares / (double)(n_draws - 1)) : 0.0;
     return summary;
 }
+
+void spans_drop_below(struct span_list *spans, double threshold)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++)
+        if (spans->items[i].score >= threshold)
+            spans->items[kept++] = spans->items[i];
+    spans->count = kept;
+}

@@ -29,3 +29,6 @@ struct summary {
 /* tallies: [n_draws, n_types]. Sums up one type, or with NOT_FOUND all together (micro average). */
 struct summary tally_summary(const struct tally *tallies, size_t n_draws, size_t n_types,
                              size_t type);
+
+/* Drops the predictions that score less than a threshold. */
+void spans_drop_below(struct span_list *spans, double threshold);

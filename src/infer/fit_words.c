@@ -1,5 +1,7 @@
 #include "infer/fit_words.h"
 
+#include "infer/fit_matches.h"
+
 #include <math.h>
 
 #define SIDE_SHARE 0.35f /* of each side in a dot product, where the word itself has 1 */
@@ -87,6 +89,7 @@ bool fit_words_build(struct fit_words *words, struct fit_input input, struct dev
         if (input.set_moments)
             dev->moments(dev, input.moments, vectors, n, dim);
         dev->standardise_forward(dev, vectors, input.moments, n, dim);
+        fit_add_matches(vectors, input.sentences, input.count, dim, dev, err);
         dev->unit_forward(dev, vectors, unused_lengths, n, dim);
         dev->context_forward(dev, words->features, unused_lengths, vectors,
                              fit_context(sentences, input.count, dim));

@@ -1,3 +1,4 @@
+#include "data/metrics.h"
 #include "infer/methods.h"
 
 #include <assert.h>
@@ -90,15 +91,6 @@ bool scorer_init(struct scorer *scorer, enum scorer_kind kind,
     return methods[kind].prepare(scorer, bank, examples, err);
 }
 
-static void drop_below(struct span_list *spans, double threshold)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < spans->count; i++)
-        if (spans->items[i].score >= threshold)
-            spans->items[kept++] = spans->items[i];
-    spans->count = kept;
-}
-
 bool scorer_tag(const struct scorer *scorer, struct span_list *found,
                 const struct encoding *queries, size_t count, struct error *err)
 {
@@ -113,7 +105,7 @@ bool scorer_tag(const struct scorer *scorer, struct span_list *found,
         if (group.n_words > 0)
             methods[scorer->kind].tag(scorer, &group, err);
         for (size_t i = 0; i < group.count; i++)
-            drop_below(&group.found[i], scorer->settings.threshold);
+            spans_drop_below(&group.found[i], scorer->settings.threshold);
         arena_free(&group.arena);
         device_arena_free(&group.memory);
     }

@@ -34,6 +34,12 @@ NN_INLINE uint32_t range_size(struct range range)
     return range.end - range.first;
 }
 
+NN_INLINE struct range range_at(size_t row)
+{
+    const struct range range = { (uint32_t)row, (uint32_t)row + 1 };
+    return range;
+}
+
 /* Sentences packed end to end, with no padding. */
 struct batch {
     size_t n_tokens, n_sentences;
@@ -138,6 +144,19 @@ struct kernel {
 struct grouped {
     size_t rows, cols, n_groups;
     const struct range *groups;
+};
+
+/* A linear-chain CRF over packed sentences, none of them empty. A path's score is the sum of its
+ * words' scores and of its moves, the first from the edge and the last back to it. */
+struct crf {
+    size_t n_sentences, n_words, n_tags;
+    const struct range *sentences; /* their words */
+    const uint32_t *tags;          /* [n_words]: the right path */
+    /* [n_tags + 1, n_tags + 1], by the tag moved to and then the one moved from. Number n_tags is
+     * the edge. A move of -infinity is forbidden. */
+    struct tensor moves;
+    float *forward, *arrival; /* room for [n_words, n_tags] each */
+    float weight;             /* of each sentence's loss */
 };
 
 struct device {
@@ -298,6 +317,25 @@ struct device {
      * is replaced by its gradient. losses: [rows], which sum to the loss. */
     void (*tag_loss)(const struct device *dev, float *losses, float *scores, const float *targets,
                      float scale, size_t rows, size_t cols);
+
+    /* One step of `rows` LSTMs. gates [rows, 4, size] are PyTorch's i, f, g, o, and are replaced by
+     * their activations. c = f c_before + i g, and h = o tanh(c). c_before is NULL at the start.
+     * Backward replaces the gates by the gradient of what they were, and turns dc, the gradient
+     * that the next step gave c, into that of c_before. */
+    void (*lstm_forward)(const struct device *dev, float *h, float *c, float *gates,
+                         const float *c_before, size_t rows, size_t size);
+    void (*lstm_backward)(const struct device *dev, float *gates, float *dc, const float *dh,
+                          const float *c, const float *c_before, size_t rows, size_t size);
+
+    /* y = w a + (1 - w) b for both [rows, 2, dim] = (a, b), with w [rows] = sigmoid(logits). */
+    void (*gate_forward)(const struct device *dev, float *y, float *w, const float *logits,
+                         const float *both, size_t rows, size_t dim);
+    void (*gate_backward)(const struct device *dev, float *d_both, float *d_logits, const float *dy,
+                          const float *w, const float *both, size_t rows, size_t dim);
+
+    /* losses [n_sentences] = minus the log of the right path's probability, weighted. scores
+     * [n_words, n_tags] is replaced by its gradient. Adds to the gradient of the moves. */
+    void (*crf_loss)(const struct device *dev, float *losses, float *scores, const struct crf *crf);
 
     /* *sum = the sum of x[i]^2. */
     void (*sum_squares)(const struct device *dev, float *sum, const float *x, size_t n);

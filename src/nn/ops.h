@@ -29,6 +29,8 @@
     X(top_mean) X(top_softmax) X(weighted_sums) \
     /* losses */ \
     X(span_loss) X(neighbor_loss) X(tag_loss) \
+    /* sequence */ \
+    X(lstm_forward) X(lstm_backward) X(gate_forward) X(gate_backward) X(crf_loss) \
     /* optimizer */ \
     X(sum_squares) X(adamw)
 /* clang-format on */

@@ -10,24 +10,39 @@
 #define FORMAT "exner checkpoint"
 #define ANOTHER "restore the file, or use another checkpoint"
 
+enum buffer { WEIGHTS, FIRST_MOMENTS, SECOND_MOMENTS };
+static const char *const groups[] = { "weights", "optimizer/m", "optimizer/v" };
+
+static float *buffer_of(const struct params *params, enum buffer buffer)
+{
+    return buffer == WEIGHTS ? params->values : buffer == FIRST_MOMENTS ? params->m : params->v;
+}
+
 /* Writes one of the flat buffers as a dataset for each view. */
-static bool write_buffer(hid_t file, const char *group, const float *buffer,
-                         const struct params *params, struct error *err)
+static bool write_views(hid_t file, const struct params *params, enum buffer buffer,
+                        struct error *err)
 {
     const struct device *dev = params->memory.dev;
     struct arena arena = { 0 };
     float *host = params_staging(params, &arena, err);
-    bool ok = host && h5_write_group(file, group);
+    bool ok = host != NULL;
     for (size_t i = 0; ok && i < params->count; i++) {
         const struct param *param = &params->items[i];
-        const char *name = arena_format(&arena, err, "%s/%s", group, param->name);
+        const char *name = arena_format(&arena, err, "%s/%s", groups[buffer], param->name);
         ok = name &&
-             dev->download(dev, host, buffer + param->offset, param_size(param) * sizeof *host,
-                           err) &&
+             dev->download(dev, host, buffer_of(params, buffer) + param->offset,
+                           param_size(param) * sizeof *host, err) &&
              h5_write_floats(file, name, host, param->rows, param->cols);
     }
     arena_free(&arena);
     return ok;
+}
+
+static bool write_buffer(hid_t file, const struct params *encoder, const struct params *head,
+                         enum buffer buffer, struct error *err)
+{
+    return h5_write_group(file, groups[buffer]) && write_views(file, encoder, buffer, err) &&
+           (!head || write_views(file, head, buffer, err));
 }
 
 static bool write_header(hid_t file, const struct checkpoint_header *header)
@@ -41,7 +56,8 @@ static bool write_header(hid_t file, const struct checkpoint_header *header)
            h5_write_text(file, "objective", header->objective) &&
            h5_write_text(file, "recipe", header->recipe) &&
            h5_write_number(file, "step", H5T_NATIVE_INT64, &step) &&
-           h5_write_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1);
+           h5_write_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1) &&
+           (!header->head || h5_write_text(file, "head", header->head));
 }
 
 bool checkpoint_write(const char *path, const struct checkpoint_header *header,
@@ -54,11 +70,11 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
     const hid_t file = h5_create(atomic.temporary);
     bool ok = file >= 0 && write_header(file, header) &&
               h5_write_strings(file, "vocabulary", vocabulary, err) &&
-              write_buffer(file, "weights", params->values, params, err);
+              write_buffer(file, params, header->head_params, WEIGHTS, err);
     if (ok && with_optimizer)
         ok = h5_write_group(file, "optimizer") &&
-             write_buffer(file, "optimizer/m", params->m, params, err) &&
-             write_buffer(file, "optimizer/v", params->v, params, err);
+             write_buffer(file, params, header->head_params, FIRST_MOMENTS, err) &&
+             write_buffer(file, params, header->head_params, SECOND_MOMENTS, err);
     if (H5Fclose(file) < 0 || !ok)
         error_set(err,
                   "%s: cannot write the checkpoint; check the free space. The one before is "
@@ -94,6 +110,7 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
     header->tokenizer = h5_read_text(file, "tokenizer", arena, err);
     header->objective = h5_read_text(file, "objective", arena, err);
     header->recipe = h5_read_text(file, "recipe", arena, err);
+    header->head = h5_read_text(file, "head", arena, err);
     if (!header->config || !header->tokenizer || !header->objective || !header->recipe ||
         !h5_read_number(file, "step", H5T_NATIVE_INT64, &step) || step < 0 ||
         !h5_read_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1))
@@ -122,29 +139,36 @@ static bool read_tensor(const struct checkpoint *checkpoint, float *values, cons
 bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
                             const struct param *param, struct error *err)
 {
-    return read_tensor(checkpoint, values, "weights", param, err);
+    return read_tensor(checkpoint, values, groups[WEIGHTS], param, err);
 }
 
-static bool read_buffer(const struct checkpoint *checkpoint, const char *group, float *buffer,
-                        const struct params *params, struct error *err)
+static bool read_buffer(const struct checkpoint *checkpoint, const struct params *params,
+                        enum buffer buffer, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     struct arena arena = { 0 };
     float *host = params_staging(params, &arena, err);
     for (size_t i = 0; !err->failed && i < params->count; i++) {
         const struct param *param = &params->items[i];
-        if (read_tensor(checkpoint, host, group, param, err))
-            dev->upload(dev, buffer + param->offset, host, param_size(param) * sizeof *host);
+        if (read_tensor(checkpoint, host, groups[buffer], param, err))
+            dev->upload(dev, buffer_of(params, buffer) + param->offset, host,
+                        param_size(param) * sizeof *host);
     }
     arena_free(&arena);
     return !err->failed;
 }
 
+bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
+                             struct error *err)
+{
+    return read_buffer(checkpoint, params, WEIGHTS, err);
+}
+
 bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,
                                struct error *err)
 {
-    return read_buffer(checkpoint, "optimizer/m", params->m, params, err) &&
-           read_buffer(checkpoint, "optimizer/v", params->v, params, err);
+    return read_buffer(checkpoint, params, FIRST_MOMENTS, err) &&
+           read_buffer(checkpoint, params, SECOND_MOMENTS, err);
 }
 
 void checkpoint_close(struct checkpoint *checkpoint)

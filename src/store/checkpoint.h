@@ -8,11 +8,13 @@
 
 /* All that a checkpoint holds besides tensors and the vocabulary. */
 struct checkpoint_header {
-    const char *config, *tokenizer; /* JSON, with Hugging Face's keys */
-    const char *objective;          /* what it was trained for */
-    const char *recipe;             /* INI: the settings and data that a resumed run must share */
-    size_t step;                    /* steps taken */
-    double best_f1;                 /* on the dev set so far; negative if none */
+    const char *config, *tokenizer;   /* JSON, with Hugging Face's keys */
+    const char *objective;            /* what it was trained for */
+    const char *recipe;               /* INI: the settings and data that a resumed run must share */
+    size_t step;                      /* steps taken */
+    double best_f1;                   /* on the dev set so far; negative if none */
+    const char *head;                 /* JSON: a tagger's types and sizes; NULL if it has none */
+    const struct params *head_params; /* when writing: that head's tensors */
 };
 
 /* Replaces `path` whole or not at all. */
@@ -35,6 +37,9 @@ bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct name
 /* values: host, of the view's size. */
 bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
                             const struct param *param, struct error *err);
+/* Every view at once, if none is packed or borrowed. */
+bool checkpoint_read_weights(const struct checkpoint *checkpoint, const struct params *params,
+                             struct error *err);
 bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct params *params,
                                struct error *err);
 void checkpoint_close(struct checkpoint *checkpoint);

@@ -15,6 +15,8 @@ bool episode_init(struct episode *episode, const struct source *sources, size_t 
     episode->supports =
         arena_alloc(arena, settings->ways * settings->supports, sizeof *episode->supports, err);
     episode->queries = arena_alloc(arena, settings->queries, sizeof *episode->queries, err);
+    if (is_supervised(settings))
+        episode->shuffled = arena_alloc(arena, sources->corpus.count, sizeof(size_t), err);
     return !err->failed;
 }
 
@@ -69,9 +71,34 @@ static void draw_query(struct episode *episode, struct rng *rng, size_t way, boo
         episode->queries[episode->n_queries++] = mention->sentence;
 }
 
+size_t episode_steps_per_epoch(const struct source *source, const struct train_settings *settings)
+{
+    return (source->corpus.count + settings->batch - 1) / settings->batch;
+}
+
+static void draw_batch(struct episode *episode, const struct source *source,
+                       const struct train_settings *settings, size_t step)
+{
+    const size_t per_epoch = episode_steps_per_epoch(source, settings), n = source->corpus.count;
+    const size_t epoch = (step - 1) / per_epoch + 1,
+                 first = (step - 1) % per_epoch * settings->batch;
+    if (epoch != episode->epoch) {
+        struct rng rng = rng_stream(settings->seed, RNG_EPOCH, epoch);
+        rng_order(&rng, episode->shuffled, n, n);
+    }
+    episode->epoch = epoch;
+    episode->source = source;
+    episode->queries = episode->shuffled + first;
+    episode->n_queries = min_size(settings->batch, n - first);
+}
+
 void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
                   const struct train_settings *settings, size_t step)
 {
+    if (is_supervised(settings)) {
+        draw_batch(episode, sources, settings, step);
+        return;
+    }
     struct rng rng = rng_stream(settings->seed, RNG_EPISODE, step);
     episode->source = &sources[rng_below(&rng, n_sources)];
     const struct size_list *usable = &episode->source->usable_types;

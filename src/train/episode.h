@@ -1,5 +1,6 @@
 /* One step's data: a few types ("ways") of one corpus, supports for each, and queries. Each
- * sentence is encoded once, and every query is scored against every way. */
+ * sentence is encoded once, and every query is scored against every way. A supervised
+ * objective has no ways: its queries are a batch, from one shuffled pass over the corpus. */
 #pragma once
 
 #include "train/source.h"
@@ -11,6 +12,7 @@ struct episode {
     size_t *types;            /* [n_ways] */
     struct mention *supports; /* [n_ways, n_supports] */
     size_t *queries;          /* [n_queries]: sentences, none of them a support */
+    size_t *shuffled, epoch;  /* supervised: the order of that pass, which counts from 1 */
 };
 
 /* Makes room for any episode of these sources. */
@@ -20,6 +22,9 @@ bool episode_init(struct episode *episode, const struct source *sources, size_t 
  * settings ask for, but always one of each. */
 void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
                   const struct train_settings *settings, size_t step);
+
+/* The steps of one supervised pass. The last may have fewer sentences. */
+size_t episode_steps_per_epoch(const struct source *source, const struct train_settings *settings);
 
 /* Which way a type is, or NOT_FOUND. */
 size_t episode_way(const struct episode *episode, size_t type);

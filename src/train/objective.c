@@ -5,9 +5,9 @@
 #include <math.h>
 
 static const struct objective_method *const methods[] = {
-    [OBJECTIVE_FIT] = &fit_method,
-    [OBJECTIVE_SPAN] = &span_method,
-    [OBJECTIVE_NEIGHBOR] = &neighbor_method,
+    [OBJECTIVE_FIT] = &fit_method,           [OBJECTIVE_SPAN] = &span_method,
+    [OBJECTIVE_NEIGHBOR] = &neighbor_method, [OBJECTIVE_TAGGER] = &tagger_method,
+    [OBJECTIVE_GEMNET] = &tagger_method,
 };
 
 void episode_limits_include(struct episode_limits *limits, const struct episode *episode)
@@ -28,12 +28,15 @@ void episode_limits_include(struct episode_limits *limits, const struct episode 
 }
 
 bool objective_init(struct objective *objective, const struct model *model,
-                    const struct bert *anchor, const struct train_settings *settings,
-                    struct episode_limits limits, struct error *err)
+                    const struct bert *anchor, const struct supervision *supervision,
+                    const struct train_settings *settings, struct episode_limits limits,
+                    struct error *err)
 {
     const struct device *dev = model->bert.dev;
-    *objective =
-        (struct objective){ settings, model, dev, limits, .anchor = anchor, .memory.dev = dev };
+    *objective = (struct objective){
+        settings,         model, dev, limits, .anchor = anchor, .supervision = supervision,
+        .memory.dev = dev
+    };
     const size_t most_losses = max_size(limits.words + 1, settings->queries * settings->ways);
     objective->losses = device_floats(&objective->memory, most_losses, err);
     objective->host_losses = arena_alloc(&objective->arena, most_losses, sizeof(float), err);
@@ -67,9 +70,16 @@ const float *objective_run_anchor(struct objective *objective)
     return bert_forward(&objective->anchor_pass);
 }
 
+size_t objective_frozen_steps(const struct train_settings *settings)
+{
+    return is_supervised(settings) ? (size_t)round(settings->frozen_share * (double)settings->steps)
+                                   : 0;
+}
+
 void objective_prepare(struct objective *objective, const struct episode *episode, size_t step)
 {
     bert_pass_clear(&objective->pass);
+    objective->frozen = step <= objective_frozen_steps(objective->settings);
     objective->pass.dropout_key = rng_stream(objective->settings->seed, RNG_DROPOUT, step).key;
     methods[objective->settings->objective]->prepare(objective, episode);
 }
@@ -81,7 +91,8 @@ void objective_run(struct objective *objective)
     const float *hidden = bert_forward(pass);
     dev->zero(dev, pass->gradient, pass->batch.n_tokens * pass->bert->config.dim * sizeof(float));
     methods[objective->settings->objective]->run(objective, hidden);
-    bert_backward(pass);
+    if (!objective->frozen)
+        bert_backward(pass);
 }
 
 double objective_loss(struct objective *objective, struct error *err)
@@ -102,6 +113,11 @@ double objective_probe(struct objective *objective, struct error *err)
     objective->dev->sum_squares(objective->dev, objective->losses, bert_forward(pass),
                                 pass->batch.n_tokens * pass->bert->config.dim);
     objective->n_losses = 1;
+    if (objective->supervision) {
+        const struct params *head = &objective->supervision->head.params;
+        objective->dev->sum_squares(objective->dev, objective->losses + objective->n_losses++,
+                                    head->values, head->size);
+    }
     return objective_loss(objective, err);
 }
 

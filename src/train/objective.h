@@ -3,6 +3,7 @@
 
 #include "bert/pass.h"
 #include "train/episode.h"
+#include "train/supervision.h"
 
 /* The most that any episode of a run holds. */
 struct episode_limits {
@@ -20,7 +21,9 @@ struct objective {
     struct bert_pass pass;
     const struct bert *anchor; /* the weights that training started from, or NULL */
     struct bert_pass anchor_pass;
-    float *losses, *host_losses; /* terms whose sum is the loss */
+    const struct supervision *supervision; /* of a supervised objective */
+    bool frozen;                           /* the prepared step leaves the encoder alone */
+    float *losses, *host_losses;           /* terms whose sum is the loss */
     size_t n_losses;
     void *state; /* the method's own */
     struct arena arena;
@@ -29,15 +32,19 @@ struct objective {
 
 /* Allocates all that a step needs. Call objective_free() whatever this returns. */
 bool objective_init(struct objective *objective, const struct model *model,
-                    const struct bert *anchor, const struct train_settings *settings,
-                    struct episode_limits limits, struct error *err);
+                    const struct bert *anchor, const struct supervision *supervision,
+                    const struct train_settings *settings, struct episode_limits limits,
+                    struct error *err);
+/* The steps of stage 1, in which only a head learns. */
+size_t objective_frozen_steps(const struct train_settings *settings);
 /* Builds a step's batch. It does not wait for the device, which may still run the step before. */
 void objective_prepare(struct objective *objective, const struct episode *episode, size_t step);
 /* Forward and backward: adds to the weights' gradients. Nothing is read back from the device. */
 void objective_run(struct objective *objective);
 /* The loss of the last run. Waits for the device. */
 double objective_loss(struct objective *objective, struct error *err);
-/* Encodes the prepared batch, and gives the size of the output. Replaces the losses. */
+/* Encodes the prepared batch, and gives the size of the output and of any head. Replaces the
+ * losses. */
 double objective_probe(struct objective *objective, struct error *err);
 void objective_free(struct objective *objective);
 
@@ -49,7 +56,7 @@ struct objective_method {
     void (*run)(struct objective *objective, const float *hidden);
 };
 
-extern const struct objective_method span_method, neighbor_method, fit_method;
+extern const struct objective_method span_method, neighbor_method, fit_method, tagger_method;
 
 /* Adds a sentence of the episode to the batch as it is. Returns its first token's row. */
 uint32_t objective_add_sentence(struct objective *objective, const struct episode *episode,

@@ -1,10 +1,11 @@
 #include "train/settings.h"
 
+#include "gemnet/head.h"
 #include "infer/scorer.h"
 
 #define FIELD(name) offsetof(struct train_settings, name)
 
-const char *const objective_names[] = { "fit", "span", "neighbor", NULL };
+const char *const objective_names[] = { "fit", "span", "neighbor", "tagger", "gemnet", NULL };
 static const char *const loss_names[] = { "ce", "bce", NULL };
 static const char *const long_names[] = { "split", "skip", NULL };
 
@@ -17,7 +18,7 @@ const struct option_spec recipe_options[] = {
     { "layer", OPTION_COUNT, FIELD(layer), "0",
       "layers to train and keep; 0: half for fit, else all", .max = 1024 },
     { "seed", OPTION_COUNT, FIELD(seed), "1", "of episodes and dropout", .max = UINT32_MAX },
-    { "steps", OPTION_COUNT, FIELD(steps), "300", "one episode each", .min = 1, .max = 1e7 },
+    { "steps", OPTION_COUNT, FIELD(steps), "300", "one episode or batch each", .min = 1, .max = STEP_LIMIT },
     { "lr", OPTION_REAL, FIELD(lr), "1e-4", "peak learning rate", .max = 1e30 },
     { "warmup", OPTION_REAL, FIELD(warmup), "0.06",
       "share of steps in which it rises; then it falls", .max = 1 },
@@ -52,6 +53,28 @@ const struct option_spec recipe_options[] = {
     { "anchor", OPTION_REAL, FIELD(anchor), "1.5",
       "fit: how firmly word vectors keep to the starting model's", .max = 1000 },
     { "freeze-words", OPTION_SWITCH, FIELD(freeze_words), .help = "leave the word embeddings alone" },
+    { "train-share", OPTION_REAL, FIELD(train_share), "1",
+      "of each corpus's sentences, drawn by the seed", .max = 1 },
+    { "epochs", OPTION_COUNT, FIELD(epochs), "0",
+      "tagger, gemnet: passes over the data; 0: use --steps", .max = 1e4 },
+    { "batch", OPTION_COUNT, FIELD(batch), "16",
+      "tagger, gemnet: sentences in a step", .min = 1, .max = 4096 },
+    { "head-lr", OPTION_REAL, FIELD(head_lr), "3e-3",
+      "tagger, gemnet: peak rate of the new layers", .max = 1e30 },
+    { "frozen-share", OPTION_REAL, FIELD(frozen_share), "0.33",
+      "tagger, gemnet: first steps, with the encoder fixed; 0: one stage", .max = 1 },
+    { "fusion", OPTION_CHOICE, FIELD(fusion), "gate",
+      "gemnet: how the encoder and the matches are joined", .choices = fusion_names },
+    { "dense-size", OPTION_COUNT, FIELD(dense_size), "128",
+      "gemnet: what the matches become before the BiLSTM", .min = 1, .max = 4096 },
+    { "drop-sentences", OPTION_REAL, FIELD(drop_sentences), "0.08",
+      "gemnet: share of sentences that lose all matches", .max = 1 },
+    { "drop-matches", OPTION_REAL, FIELD(drop_matches), "0",
+      "gemnet: share of the other matches that is dropped", .max = 1 },
+    { "gold-names", OPTION_REAL, FIELD(gold_names), "0",
+      "gemnet: share of the corpus's names added to the gazetteer", .max = 1 },
+    { "coverage", OPTION_REAL, FIELD(coverage), "1",
+      "gemnet: share of the gazetteer's names that is kept", .max = 1 },
     { "dev-shots", OPTION_COUNT, FIELD(dev_shots), "10",
       "examples of each type in validation", .min = 1, .max = 1e6 },
     { "dev-limit", OPTION_COUNT, FIELD(dev_limit), "300",
@@ -63,7 +86,9 @@ const struct option_spec recipe_options[] = {
 
 const struct option_spec file_options[] = {
     { "train", OPTION_FILES, FIELD(train), .help = "a labelled corpus; repeat for more" },
-    { "dev", OPTION_FILES, FIELD(dev), .help = "few-shot validation at each save; keeps best.h5" },
+    { "dev", OPTION_FILES, FIELD(dev), .help = "validation at each save; keeps best.h5" },
+    { "gazetteer", OPTION_FILES, FIELD(gazetteers),
+      .help = "gemnet: name<TAB>TYPE lines; repeat for more" },
     { "save-every", OPTION_COUNT, FIELD(save_every), "200",
       "steps between checkpoints; 0: only at the end", .max = 1e9 },
     { 0 },

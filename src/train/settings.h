@@ -3,7 +3,15 @@
 
 #include "data/read.h"
 
-enum objective_kind { OBJECTIVE_FIT, OBJECTIVE_SPAN, OBJECTIVE_NEIGHBOR };
+#define STEP_LIMIT 10000000
+
+enum objective_kind {
+    OBJECTIVE_FIT,
+    OBJECTIVE_SPAN,
+    OBJECTIVE_NEIGHBOR,
+    OBJECTIVE_TAGGER,
+    OBJECTIVE_GEMNET
+};
 enum loss_kind { LOSS_CE, LOSS_BCE };
 enum long_sentences { LONG_SPLIT, LONG_SKIP };
 
@@ -22,10 +30,15 @@ struct train_settings {
     size_t loss;
     double temperature, negative_share, anchor;
     bool freeze_words;
+    double train_share;
+    size_t epochs, batch;
+    double head_lr, frozen_share;
+    size_t fusion, dense_size;
+    double drop_sentences, drop_matches, gold_names, coverage;
     size_t dev_shots, dev_limit, dev_labels;
 
     /* Files, and how often to write them. */
-    struct option_files train, dev;
+    struct option_files train, dev, gazetteers;
     struct read_settings reading;
     size_t save_every;
 
@@ -34,6 +47,12 @@ struct train_settings {
     bool resume;
     size_t stop_after;
 };
+
+/* Whether the objective learns the corpus's own types, from batches and not from episodes. */
+static inline bool is_supervised(const struct train_settings *settings)
+{
+    return settings->objective == OBJECTIVE_TAGGER || settings->objective == OBJECTIVE_GEMNET;
+}
 
 /* One table for each of those three groups. */
 extern const struct option_spec recipe_options[], file_options[], sitting_options[];

@@ -1,7 +1,8 @@
 #include "train/source.h"
 
-#include "data/read.h"
+#include "base/random.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* [CLS], [SEP] and the two markers must fit beside the pieces. */
@@ -126,10 +127,40 @@ static bool find_usable_types(struct source *source, const struct train_settings
     return true;
 }
 
-bool source_load(struct source *source, const char *path, const struct model *model,
-                 const struct train_settings *settings, struct error *err)
+/* Keeps a random share of the sentences, in their order. A larger share holds a smaller one. */
+static bool keep_share(struct corpus *corpus, const struct train_settings *settings,
+                       struct error *err)
 {
-    *source = (struct source){ .path = path };
+    const size_t wanted = (size_t)round(settings->train_share * (double)corpus->count);
+    size_t *order = arena_alloc(&corpus->arena, corpus->count, sizeof *order, err);
+    bool *kept = arena_alloc(&corpus->arena, corpus->count, sizeof *kept, err);
+    if (err->failed)
+        return false;
+    struct rng rng = rng_stream(settings->seed, RNG_SHARE, 0);
+    rng_order(&rng, order, corpus->count, wanted);
+    for (size_t i = 0; i < wanted; i++)
+        kept[order[i]] = true;
+    for (size_t i = 0, count = 0; count < wanted; i++)
+        if (kept[i])
+            corpus->items[count++] = corpus->items[i];
+    corpus->count = wanted;
+    return true;
+}
+
+static bool check_mentions(const struct source *source, struct error *err)
+{
+    return corpus_count_spans(&source->corpus) > 0 ||
+           error_set(err,
+                     "%s: no mention is left to train on (%zu sentences were taken, and %zu "
+                     "skipped as too long); raise --train-share or --max-length",
+                     source->path, source->n_read, source->n_skipped);
+}
+
+bool source_load(struct source *source, const char *const *paths, size_t n_paths,
+                 const struct model *model, const struct train_settings *settings,
+                 struct error *err)
+{
+    *source = (struct source){ .path = paths[0], .n_files = n_paths };
     struct loader loader = {
         .source = source,
         .tokenizer = &model->tokenizer,
@@ -138,12 +169,14 @@ bool source_load(struct source *source, const char *path, const struct model *mo
     struct corpus corpus = { 0 };
     /* `fit` would score a left-out sentence from its twin. */
     const bool ok =
-        corpus_read_labelled(&corpus, &source->types, &path, 1, &settings->reading, 0, err) &&
+        corpus_read_labelled(&corpus, &source->types, paths, n_paths, &settings->reading, 0, err) &&
+        keep_share(&corpus, settings, err) &&
         (settings->objective != OBJECTIVE_FIT || corpus_drop_duplicates(&corpus, err)) &&
         add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
         mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,
                             err) &&
-        find_usable_types(source, settings, err);
+        (is_supervised(settings) ? check_mentions(source, err)
+                                 : find_usable_types(source, settings, err));
     corpus_free(&corpus);
     return ok;
 }

@@ -15,11 +15,13 @@ struct source {
     struct mention_index mentions;
     struct size_list usable_types; /* those with enough mentions for an episode */
     struct size_list empty;        /* sentences with no entity */
-    size_t n_read, n_split, n_skipped;
+    size_t n_files, n_read, n_split, n_skipped;
     struct arena arena;
 };
 
-/* Call source_free() whatever this returns. */
-bool source_load(struct source *source, const char *path, const struct model *model,
-                 const struct train_settings *settings, struct error *err);
+/* Several files become one corpus, named after the first. Call source_free() whatever this returns.
+ */
+bool source_load(struct source *source, const char *const *paths, size_t n_paths,
+                 const struct model *model, const struct train_settings *settings,
+                 struct error *err);
 void source_free(struct source *source);

@@ -1,7 +1,7 @@
 /* The training loop. */
 #pragma once
 
-#include "train/source.h"
+#include "train/supervision.h"
 
 #include <signal.h>
 
@@ -16,14 +16,17 @@ struct step_report {
 struct train_hooks {
     struct progress progress;
     void (*on_source)(const struct source *source);
+    void (*on_head)(const struct supervision *supervision, const struct source *source,
+                    const struct model *model);
     void (*on_start)(void); /* loading is over */
     void (*on_step)(const struct step_report *report);
     const volatile sig_atomic_t *stop; /* once set: finish the step, save and return */
 };
 
-/* Sets *step to the number of steps that DIR/last.h5 has taken. */
-bool train(size_t *step, const struct train_settings *settings, const struct device *dev,
+/* Sets *step to the number of steps that DIR/last.h5 has taken, and settings->steps from any
+ * epochs. */
+bool train(size_t *step, struct train_settings *settings, const struct device *dev,
            const struct train_hooks *hooks, struct error *err);
 
-/* The rate of a step, from 1: it rises to its peak over the warm-up, then falls in a line. */
-double train_learning_rate(const struct train_settings *settings, size_t step);
+/* The share of the peak rate at a step, from 1: it rises over the warm-up, then falls in a line. */
+double train_schedule(size_t step, size_t steps, double warmup_share);

@@ -84,17 +84,19 @@ static void step_in(enum precision precision, double tolerance)
     for (size_t i = 0; i < COUNT(objective_cases); i++) {
         struct step *ours = step_open(gpu, &objective_cases[i], 0.2, 0.4);
         struct step *cpu = step_open(cpu_device(), &objective_cases[i], 0.2, 0.4);
-        struct params *params = &ours->model.bert.params, *expected = &cpu->model.bert.params;
         const double loss = step_run(cpu);
         assert_near(step_run(ours), loss, tolerance * loss);
-        const float *grads = host_copy(gpu, params->grads, params->size);
-        assert_arrays_near(grads, expected->grads, params->size, tolerance);
+        for (size_t part = 0; part < cpu->n_params; part++) {
+            struct params *params = ours->params[part], *expected = cpu->params[part];
+            const float *grads = host_copy(gpu, params->grads, params->size);
+            assert_arrays_near(grads, expected->grads, params->size, tolerance);
 
-        const struct adamw adamw = { 0.01f, 0.9f, 0.999f, 1e-2f, 0.1f, 1, 1 };
-        params_step(params, adamw);
-        params_step(expected, adamw);
-        const float *values = host_copy(gpu, params->values, params->size);
-        assert_arrays_near(values, expected->values, params->size, tolerance / 20);
+            const struct adamw adamw = { 0.01f, 0.9f, 0.999f, 1e-2f, 0.1f, 1, 1 };
+            params_step(params, adamw);
+            params_step(expected, adamw);
+            const float *values = host_copy(gpu, params->values, params->size);
+            assert_arrays_near(values, expected->values, params->size, tolerance / 20);
+        }
         step_close(ours);
         step_close(cpu);
     }

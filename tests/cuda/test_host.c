@@ -60,7 +60,7 @@ static void a_step_and_the_next_batch_never_wait(void **state)
         const size_t waits = host_gpu.n_waits;
         objective_run(&s->objective);
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
-        s->episode.queries = (size_t[]){ 2, 1, 0 };
+        s->episode.queries = (size_t[]){ 2, 1, 0, 6, 5, 4, 3 };
         objective_prepare(&s->objective, &s->episode, 2);
         assert_int_equal(host_gpu.n_waits, waits);
         assert_near(objective_loss(&s->objective, &err), loss, 0);
@@ -99,7 +99,7 @@ static void an_unfit_gpu_is_refused_with_the_cure(void **state)
     cuda_close(gpu);
 }
 
-static bool train_on_gpu(const struct train_settings *settings)
+static bool train_on_gpu(struct train_settings *settings)
 {
     size_t step;
     const struct device *gpu = cuda_open(PRECISION_BF16, &err);

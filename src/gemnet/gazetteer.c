@@ -1,0 +1,179 @@
+/* The index. A name is its normalised parts, each with a space after it. So is a sentence, and a
+ * run of its words is then a slice of bytes that can be looked up as it grows. */
+#include "gemnet/gazetteer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BITS_PER_SLOT 8 /* in `beginnings`, where about one in eight is then set */
+
+struct gazetteer_slot {
+    uint32_t check; /* some of the name's hash, which spares most looks at the name */
+    uint32_t name;  /* where it starts in `entries`; 0 for an empty slot */
+};
+
+/* FNV-1a, a byte at a time. */
+#define HASH_START 0xcbf29ce484222325u
+
+static uint64_t hash_on(uint64_t hash, char byte)
+{
+    return (hash ^ (uint8_t)byte) * 0x100000001b3u;
+}
+
+/* Scales a hash to [0, count), for count < 2^32. */
+static size_t place_of(uint64_t hash, size_t count)
+{
+    return (size_t)((hash * 0x9e3779b97f4a7c15u >> 32) * count >> 32);
+}
+
+static size_t beginning_of(const struct gazetteer *gazetteer, uint64_t hash)
+{
+    return place_of(hash, min_size(gazetteer->n_slots * BITS_PER_SLOT, UINT32_MAX));
+}
+
+/* From slot *at on: the next one that is empty or has this name. Leaves *at past it. */
+static struct gazetteer_slot *next_slot(const struct gazetteer *gazetteer, size_t *at,
+                                        uint64_t hash, const char *name, size_t length)
+{
+    for (;;) {
+        struct gazetteer_slot *slot = &gazetteer->slots[*at];
+        *at = *at + 1 < gazetteer->n_slots ? *at + 1 : 0;
+        if (slot->name == 0)
+            return slot;
+        const char *other = gazetteer->entries.items + slot->name;
+        if (slot->check == (uint32_t)hash && !strncmp(other, name, length) && !other[length])
+            return slot;
+    }
+}
+
+static size_t type_in(const struct gazetteer *gazetteer, const struct gazetteer_slot *slot)
+{
+    return (uint8_t)gazetteer->entries.items[slot->name - 1];
+}
+
+/* Returns the name's length. */
+static size_t index_name(struct gazetteer *gazetteer, const char *name)
+{
+    uint64_t hash = HASH_START;
+    size_t length = 0;
+    while (name[length]) {
+        hash = hash_on(hash, name[length]);
+        if (name[length++] == ' ' && name[length]) {
+            const size_t bit = beginning_of(gazetteer, hash);
+            gazetteer->beginnings[bit / 8] |= (uint8_t)(1 << bit % 8);
+        }
+    }
+    size_t at = place_of(hash, gazetteer->n_slots);
+    struct gazetteer_slot *slot;
+    while ((slot = next_slot(gazetteer, &at, hash, name, length))->name)
+        if (type_in(gazetteer, slot) == (uint8_t)name[-1])
+            return length;
+    *slot = (struct gazetteer_slot){ (uint32_t)hash, (uint32_t)(name - gazetteer->entries.items) };
+    gazetteer->n_entries++;
+    return length;
+}
+
+bool gazetteer_index(struct gazetteer *gazetteer, size_t count, struct error *err)
+{
+    struct arena *arena = &gazetteer->arena;
+    gazetteer->n_slots = count + count / 2 + 1;
+    gazetteer->slots = arena_alloc(arena, gazetteer->n_slots, sizeof *gazetteer->slots, err);
+    gazetteer->beginnings = arena_alloc(arena, gazetteer->n_slots, BITS_PER_SLOT / 8, err);
+    for (size_t at = 0; at < gazetteer->entries.count && !err->failed;)
+        at += index_name(gazetteer, gazetteer->entries.items + at + 1) + 2;
+    return !err->failed;
+}
+
+bool gazetteer_renumber(struct gazetteer *gazetteer, const struct names *types, struct error *err)
+{
+    struct names *own = &gazetteer->types;
+    char numbers[GAZETTEER_TYPE_LIMIT] = { 0 }, *entries = gazetteer->entries.items;
+    for (size_t i = 0; i < own->count; i++)
+        numbers[i] = (char)names_find(types, own->items[i], strlen(own->items[i]));
+    for (size_t at = 0; at < gazetteer->entries.count; at += strlen(entries + at + 1) + 2)
+        entries[at] = numbers[(uint8_t)entries[at]];
+    names_free(own);
+    return names_copy(own, types, err);
+}
+
+/* The names that start at word `first`. Word w is text[starts[w], starts[w + 1]). */
+static void match_from(const struct gazetteer *gazetteer, struct span_list *matches,
+                       const char *text, const size_t *starts, size_t first, size_t n_words,
+                       struct error *err)
+{
+    const char *name = text + starts[first];
+    uint64_t hash = HASH_START;
+    for (size_t end = first + 1; end <= n_words; end++) {
+        if (starts[end] == starts[end - 1]) /* a word of nothing can only be inside a name */
+            continue;
+        for (size_t i = starts[end - 1]; i < starts[end]; i++)
+            hash = hash_on(hash, text[i]);
+        size_t at = place_of(hash, gazetteer->n_slots);
+        const size_t length = starts[end] - starts[first], bit = beginning_of(gazetteer, hash);
+        for (const struct gazetteer_slot *slot;
+             (slot = next_slot(gazetteer, &at, hash, name, length))->name;)
+            if (!list_push(matches, ((struct span){ first, end, type_in(gazetteer, slot), 1 }),
+                           err))
+                return;
+        if (!(gazetteer->beginnings[bit / 8] >> bit % 8 & 1))
+            return;
+    }
+}
+
+bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matches,
+                     const struct sentence *sentence, struct error *err)
+{
+    matches->count = 0;
+    if (gazetteer->n_entries == 0)
+        return true;
+    struct arena arena = { 0 };
+    struct char_list text = { 0 };
+    const size_t n = sentence->n_words;
+    size_t *starts = arena_alloc(&arena, n + 1, sizeof *starts, err);
+    for (size_t i = 0; i < n && !err->failed; starts[++i] = text.count)
+        wordpiece_normalise(gazetteer->tokenizer, &text, sentence->text, sentence->words[i].start,
+                            sentence->words[i].end, err);
+    for (size_t first = 0; first < n && !err->failed; first++)
+        if (starts[first + 1] > starts[first])
+            match_from(gazetteer, matches, text.items, starts, first, n, err);
+    spans_sort(matches);
+    free(text.items);
+    arena_free(&arena);
+    return !err->failed;
+}
+
+bool gazetteer_annotate(const struct gazetteer *gazetteer, struct encoding *encodings,
+                        const struct sentence *sentences, size_t count, struct arena *arena,
+                        struct error *err)
+{
+    struct span_list matches = { 0 };
+    for (size_t i = 0; i < count && gazetteer_match(gazetteer, &matches, &sentences[i], err); i++) {
+        encodings[i].n_matches = matches.count;
+        if (matches.count > 0)
+            encodings[i].matches =
+                arena_copy(arena, matches.items, matches.count, sizeof *matches.items, err);
+    }
+    free(matches.items);
+    return !err->failed;
+}
+
+size_t matches_count_listed(const struct span_list *matches, const struct sentence *sentence)
+{
+    size_t count = 0, at = 0;
+    for (size_t i = 0; i < sentence->n_spans; i++) {
+        const struct span span = sentence->spans[i];
+        bool listed = false;
+        for (; at < matches->count && matches->items[at].first <= span.first; at++)
+            listed |= matches->items[at].first == span.first && matches->items[at].end == span.end;
+        count += listed;
+    }
+    return count;
+}
+
+void gazetteer_free(struct gazetteer *gazetteer)
+{
+    names_free(&gazetteer->types);
+    free(gazetteer->entries.items);
+    arena_free(&gazetteer->arena);
+    *gazetteer = (struct gazetteer){ 0 };
+}

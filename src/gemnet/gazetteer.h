@@ -1,0 +1,54 @@
+/* Lists of names with their types, and where those names occur in a sentence. */
+#pragma once
+
+#include "base/options.h"
+#include "bert/encoder.h"
+
+#define GAZETTEER_TYPE_LIMIT 255
+#define GAZETTEER_NAME_LIMIT 1000 /* bytes */
+
+/* What to load. The shares are for experiments: a hash of the seed and a name decides whether it is
+ * in, so a larger share holds a smaller one. */
+struct gazetteer_source {
+    const struct option_files *files; /* of name<TAB>TYPE lines */
+    const char *encoding;
+    const struct names *known_types; /* no others are allowed; NULL takes any */
+
+    const struct corpus *gold; /* whose names may be added, under its own types */
+    const struct names *gold_types;
+    double gold_share;
+    double left_out; /* the share of all names that is dropped */
+    size_t seed;
+};
+
+/* Start from { 0 }. Once loaded it is only read, so threads may share it. */
+struct gazetteer {
+    const struct wordpiece *tokenizer; /* whose normalisation names and text share */
+    struct names types;                /* known_types in their order, or else sorted */
+    size_t n_entries;                  /* distinct pairs of a name and a type */
+    struct char_list entries;          /* each: a type's number in a byte, the name, NUL */
+    struct gazetteer_slot *slots;      /* open addressing by name */
+    uint8_t *beginnings;               /* a bit for the hash of each name's first parts */
+    size_t n_slots;
+    struct arena arena;
+};
+
+/* Call gazetteer_free() whatever this returns. */
+bool gazetteer_load(struct gazetteer *gazetteer, const struct wordpiece *tokenizer,
+                    const struct gazetteer_source *source, struct error *err);
+/* Its last step: indexes the `count` entries. */
+bool gazetteer_index(struct gazetteer *gazetteer, size_t count, struct error *err);
+/* Numbers its types as this list does, which has them all. */
+bool gazetteer_renumber(struct gazetteer *gazetteer, const struct names *types, struct error *err);
+void gazetteer_free(struct gazetteer *gazetteer);
+
+/* Sets `matches` to every run of whole words that is a name, once for each of its types. They may
+ * overlap, and are sorted. */
+bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matches,
+                     const struct sentence *sentence, struct error *err);
+/* Gives each sentence's encoding its matches, which live in `arena`. */
+bool gazetteer_annotate(const struct gazetteer *gazetteer, struct encoding *encodings,
+                        const struct sentence *sentences, size_t count, struct arena *arena,
+                        struct error *err);
+/* How many of the sentence's entities are among those matches, under any type. */
+size_t matches_count_listed(const struct span_list *matches, const struct sentence *sentence);

@@ -1,0 +1,139 @@
+#include "gemnet/head.h"
+
+#include "base/json.h"
+#include "base/random.h"
+#include "data/tags.h"
+#include "gemnet/gazetteer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const fusion_names[] = { "gate", "concat", NULL };
+
+const char *head_gazetteer_warning(const struct head *head, bool given)
+{
+    if (given == head_has_gazetteer(head))
+        return NULL;
+    return given ? "it was trained without a gazetteer, so none is read"
+                 : "it was trained with a gazetteer, and finds less with none; add --gazetteer";
+}
+
+bool head_is_in(const struct checkpoint *checkpoint)
+{
+    const char *objective = checkpoint->header.objective;
+    return objective && (!strcmp(objective, "tagger") || !strcmp(objective, "gemnet"));
+}
+
+static bool names_from_json(struct names *names, const json_t *array, size_t limit,
+                            struct error *err)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *name = json_string_value(json_array_get(array, i));
+        if (!name || names_intern(names, name, strlen(name), err) != i)
+            return false;
+    }
+    return json_is_array(array) && names->count <= limit;
+}
+
+bool head_describe(struct head *head, const struct checkpoint *checkpoint, struct error *err)
+{
+    json_t *json = json_loads(checkpoint->header.head, 0, NULL), *labels, *types;
+    const char *fusion;
+    int size;
+    const bool ok = json_unpack(json, "{so so ss si}", "labels", &labels, "gazetteer_types", &types,
+                                "fusion", &fusion, "dense_size", &size) == 0 &&
+                    names_from_json(&head->labels, labels, HEAD_LABEL_LIMIT, err) &&
+                    names_from_json(&head->gazetteer_types, types, GAZETTEER_TYPE_LIMIT, err) &&
+                    size > 0;
+    if (ok) {
+        head->fusion = strcmp(fusion, fusion_names[FUSION_GATE]) ? FUSION_CONCAT : FUSION_GATE;
+        head->dense_size = (size_t)size;
+    }
+    json_decref(json);
+    return ok || error_set(err, "%s: the attribute `head` is missing or damaged; restore the file",
+                           checkpoint->path);
+}
+
+const char *head_description(struct head *head, struct error *err)
+{
+    json_t *json =
+        json_pack("{so so ss sI}", "labels", names_json(&head->labels), "gazetteer_types",
+                  names_json(&head->gazetteer_types), "fusion", fusion_names[head->fusion],
+                  "dense_size", (json_int_t)head->dense_size);
+    char *text = json_dumps(json, 0);
+    const char *copy = text ? arena_string(&head->arena, text, strlen(text), err) : NULL;
+    if (!copy)
+        error_set(err, "out of memory; close other programs and try again");
+    free(text);
+    json_decref(json);
+    return copy;
+}
+
+static void declare(struct head *head, struct tensor *tensor, const char *module, const char *part,
+                    size_t rows, size_t cols, struct error *err)
+{
+    const char *name = arena_format(&head->arena, err, "head.%s.%s", module, part);
+    params_add(&head->params, (struct param){ name, rows, cols, .tensor = tensor }, err);
+}
+
+static void declare_linear(struct head *head, struct linear *layer, const char *module, size_t in,
+                           size_t out, struct error *err)
+{
+    *layer = (struct linear){ .in = in, .out = out };
+    declare(head, &layer->weight, module, "weight", out, in, err);
+    declare(head, &layer->bias, module, "bias", 0, out, err);
+}
+
+bool head_init(struct head *head, const struct device *dev, size_t dim, struct error *err)
+{
+    const bool listed = head_has_gazetteer(head), gated = head_has_gate(head);
+    if (listed && dim % 2 != 0)
+        return error_set(err, "GEMNET needs an even hidden size, not %zu; give another --model",
+                         dim);
+    head->params.memory.dev = dev;
+    head->dim = dim;
+    head->n_tags = tag_count(head->labels.count);
+    head->n_bits = tag_count(head->gazetteer_types.count);
+    const size_t size = head->lstm.size = dim / 2, n = head->n_tags;
+
+    if (listed)
+        declare_linear(head, &head->dense, "dense", head->n_bits, head->dense_size, err);
+    for (size_t way = 0; listed && way < N_DIRECTIONS; way++) {
+        const char *module = way == 0 ? "lstm.forward" : "lstm.backward";
+        declare_linear(head, &head->lstm.input[way], module, head->dense_size, 4 * size, err);
+        declare(head, &head->lstm.recurrent[way], module, "recurrent", 4 * size, size, err);
+    }
+    if (gated)
+        declare_linear(head, &head->gate, "gate", 2 * dim, 1, err);
+    declare_linear(head, &head->output, "output", listed && !gated ? 2 * dim : dim, n, err);
+    declare(head, &head->moves, "crf", "moves", n + 1, n + 1, err);
+    return !err->failed && params_allocate(&head->params, err);
+}
+
+bool head_randomize(struct head *head, uint64_t seed, struct error *err)
+{
+    const struct params *params = &head->params;
+    struct arena arena = { 0 };
+    float *host = params_staging(params, &arena, err);
+    for (size_t i = 0; host && i < params->count; i++) {
+        const struct param *param = &params->items[i];
+        if (param->rows == 0 || param->tensor == &head->moves)
+            continue;
+        struct rng rng = rng_stream(seed, RNG_HEAD, i);
+        for (size_t j = 0; j < param_size(param); j++)
+            host[j] = (float)((2 * rng_uniform(&rng) - 1) / sqrt((double)param->cols));
+        params_set(params, param, host);
+    }
+    arena_free(&arena);
+    return !err->failed;
+}
+
+void head_free(struct head *head)
+{
+    names_free(&head->labels);
+    names_free(&head->gazetteer_types);
+    params_free(&head->params);
+    arena_free(&head->arena);
+    *head = (struct head){ 0 };
+}

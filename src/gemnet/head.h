@@ -1,0 +1,54 @@
+/* The weights of a tagger's head, which turns word vectors into tags. head_pass.h runs them. With
+ * gazetteer types it is GEMNET, and with none the plain CRF tagger. */
+#pragma once
+
+#include "gemnet/bilstm.h"
+#include "store/checkpoint.h"
+
+#define HEAD_LABEL_LIMIT 255 /* the CRF's work grows with their square */
+
+/* How the two experts are joined. */
+enum fusion { FUSION_GATE, FUSION_CONCAT };
+extern const char *const fusion_names[]; /* ends with NULL */
+
+/* Start from { 0 }, and fill in the first group. It must not move. */
+struct head {
+    struct names labels, gazetteer_types;
+    enum fusion fusion;
+    size_t dense_size;
+
+    size_t dim, n_tags, n_bits;
+    struct linear dense;
+    struct bilstm lstm;
+    struct linear gate, output;
+    struct tensor moves; /* the CRF's, with none yet forbidden */
+    struct params params;
+    struct arena arena;
+};
+
+static inline bool head_has_gazetteer(const struct head *head)
+{
+    return head->gazetteer_types.count > 0;
+}
+
+static inline bool head_has_gate(const struct head *head)
+{
+    return head_has_gazetteer(head) && head->fusion == FUSION_GATE;
+}
+
+/* What to tell a user who gives a gazetteer to a plain tagger, or none to GEMNET; else NULL. */
+const char *head_gazetteer_warning(const struct head *head, bool given);
+
+/* Whether a checkpoint was trained as a tagger, and so should have a head. */
+bool head_is_in(const struct checkpoint *checkpoint);
+/* Fills the first group from such a checkpoint. */
+bool head_describe(struct head *head, const struct checkpoint *checkpoint, struct error *err);
+/* The first group as a checkpoint holds it. It lives as long as the head. */
+const char *head_description(struct head *head, struct error *err);
+
+/* Allocates zeroed weights, for word vectors of this size. */
+bool head_init(struct head *head, const struct device *dev, size_t dim, struct error *err);
+/* Uniform weights within 1 / the root of their inputs. Biases and moves stay zero. */
+bool head_randomize(struct head *head, uint64_t seed, struct error *err);
+/* Leaves it as { 0 }. */
+void head_free(struct head *head);
