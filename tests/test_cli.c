@@ -229,7 +229,7 @@ static void failures_are_one_line_and_the_right_status(void **state)
         { 1, TAG "examples/requests.txt", "", "no entity is marked" },
         { 1, TAG "$T/in", "a [b\033[2J\n", "in:1: column 3" },
         { 1, TAG "examples/news.txt >/dev/full", "a\n", "No space left" },
-        { 1, TRAIN "$T/in", "epochs = 3\n", "in:1: epochs: unknown key" },
+        { 1, TRAIN "$T/in", "rounds = 3\n", "in:1: rounds: unknown key" },
         { 1, "$EXNER score examples/news.txt -", "[Maren](person)\n",
           "stdin:1: this sentence's words differ" },
         { 1, "head -2 examples/news.txt | $EXNER score examples/news.txt -", "",

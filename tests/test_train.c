@@ -188,7 +188,8 @@ static void a_diverged_run_saves_nothing_more(void **state)
     (void)state;
     for (size_t objective = 0; objective_names[objective]; objective++) {
         struct train_settings settings = tiny_run_settings(objective_names[objective], objective);
-        settings.lr = 1e30;
+        settings.lr = settings.head_lr = 1e30;
+        settings.frozen_share = 0;
         assert_refused(run(&settings),
                        "step 2: the loss is not finite; start again with a lower --lr");
         settings.save_every = 1;
