@@ -43,6 +43,7 @@ LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 all: $(BUILD)/exner
 
 include cuda.mk
+include fuzz.mk
 
 $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND)
 	$(LINK) $(BACKEND_LIBS)

@@ -16,7 +16,7 @@ struct command {
 };
 
 extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
-    bench_command, info_command;
+    bench_command, info_command, check_command, convert_command, export_command, manual_command;
 
 extern const char *const precision_names[];
 

@@ -10,8 +10,9 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 static const struct command *const commands[] = {
-    &tag_command,    &train_command, &eval_command, &score_command,
-    &encode_command, &bench_command, &info_command,
+    &tag_command,    &train_command,   &eval_command,   &score_command,
+    &check_command,  &convert_command, &encode_command, &bench_command,
+    &export_command, &info_command,    &manual_command,
 };
 
 static void write_overview(FILE *out)

@@ -1,0 +1,3 @@
+#include "cli/cli.h"
+
+const struct command check_command = { .name = "check", .summary = "" };

@@ -1,0 +1,3 @@
+#include "cli/cli.h"
+
+const struct command export_command = { .name = "export", .summary = "" };

@@ -1,0 +1,3 @@
+#include "cli/cli.h"
+
+const struct command manual_command = { .name = "manual", .summary = "" };
