@@ -1,0 +1,261 @@
+#include "report/eval_page.h"
+
+#include "base/file.h"
+#include "report/html.h"
+#include "report/mistakes.h"
+#include "report/plot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TABLE_BEGIN "<div class=\"scroll\"><table>\n<thead><tr>"
+#define TABLE_BODY "</tr></thead>\n<tbody>\n"
+#define TABLE_END "</tbody></table></div>\n"
+#define SCORE_HEADS "<th>precision</th><th>recall</th><th>F1</th>"
+
+struct eval_row {
+    const char *scorer;
+    size_t shots, n_draws;
+    struct summary all, *by_type;
+    struct mistakes mistakes;
+};
+
+bool eval_page_add(struct eval_page *page, const char *scorer, size_t shots,
+                   const struct tally *tallies, size_t n_draws, const struct span_list *found,
+                   struct error *err)
+{
+    const size_t n_types = page->types->count;
+    struct eval_row row = {
+        .scorer = arena_string(&page->arena, scorer, strlen(scorer), err),
+        .shots = shots,
+        .n_draws = n_draws,
+        .all = tally_summary(tallies, n_draws, n_types, NOT_FOUND),
+        .by_type = arena_alloc(&page->arena, n_types, sizeof *row.by_type, err),
+    };
+    for (size_t type = 0; row.by_type && type < n_types; type++)
+        row.by_type[type] = tally_summary(tallies, n_draws, n_types, type);
+    return mistakes_find(&row.mistakes, page->test, found, &page->arena, err) &&
+           list_push(page, row, err);
+}
+
+static void write_row_name(FILE *out, const struct eval_row *row, const char *glue)
+{
+    html_name(out, row->scorer);
+    if (row->shots > 0)
+        fprintf(out, "%s%zu shot%s", glue, row->shots, row->shots == 1 ? "" : "s");
+}
+
+static void begin_row(FILE *out, const struct eval_row *row)
+{
+    fputs("<tr><th>", out);
+    write_row_name(out, row, ", ");
+    fputs("</th>", out);
+}
+
+static void begin_type(FILE *out, const struct eval_page *page, size_t type, size_t gold)
+{
+    fputs("<tr><th>", out);
+    html_type(out, page->types, type);
+    fprintf(out, "</th><td>%zu</td>", gold);
+}
+
+static void write_f1(FILE *out, struct summary s, bool with_deviation)
+{
+    fprintf(out, "<td class=\"bar\" style=\"--share: %.0f%%\">%.2f", s.mean.f1, s.mean.f1);
+    if (with_deviation)
+        fprintf(out, " <span class=\"faint\">± %.2f</span>", s.f1_sd);
+    fputs("</td>", out);
+}
+
+/* The cells under SCORE_HEADS, which end a row. */
+static void end_with_scores(FILE *out, struct summary s, size_t n_draws)
+{
+    fprintf(out, "<td>%.2f</td><td>%.2f</td>", s.mean.precision, s.mean.recall);
+    write_f1(out, s, n_draws > 1);
+    fputs("</tr>\n", out);
+}
+
+static int by_x(const void *a, const void *b)
+{
+    const struct point *p = a, *q = b;
+    return (p->x > q->x) - (p->x < q->x);
+}
+
+/* A line for each scorer that has shots, whatever the order of its rows. */
+static void write_plot(FILE *out, const struct eval_page *page, struct arena *arena,
+                       struct error *err)
+{
+    struct point *points = arena_alloc(arena, page->count, sizeof *points, err);
+    struct series *series = arena_alloc(arena, page->count, sizeof *series, err);
+    struct names scorers = { 0 };
+    for (size_t i = 0; i < page->count; i++)
+        if (page->items[i].shots > 0)
+            names_intern(&scorers, page->items[i].scorer, strlen(page->items[i].scorer), err);
+    for (size_t s = 0; s < scorers.count && !err->failed; s++) {
+        size_t count = 0;
+        for (const struct eval_row *row = page->items; row < page->items + page->count; row++)
+            if (row->shots > 0 && strcmp(row->scorer, scorers.items[s]) == 0)
+                points[count++] =
+                    (struct point){ (double)row->shots, row->all.mean.f1, row->all.f1_sd };
+        qsort(points, count, sizeof *points, by_x);
+        series[s] = (struct series){ scorers.items[s], points, count, SERIES_MARKED };
+        points += count;
+    }
+    if (scorers.count > 0 && !err->failed)
+        plot_write(out, &(struct plot){ "F1 against shots", "mentions of each type", series,
+                                        scorers.count, .log_x = true });
+    names_free(&scorers);
+}
+
+static void write_scores(FILE *out, const struct eval_page *page, struct arena *arena,
+                         struct error *err)
+{
+    fprintf(out, "<p>Test set: %zu sentences, %zu entities.", page->test->count,
+            corpus_count_spans(page->test));
+    if (page->labels) {
+        fputs(" Examples: --labels ", out);
+        html_name(out, page->labels);
+        fputc('.', out);
+    }
+    fputs("</p>\n<p class=\"faint\">Scores are for exact spans, in percent.", out);
+    if (page->count > 0 && page->items->n_draws > 1)
+        fprintf(out,
+                " Each is the mean of %zu draws; ± and the plot's bars are one standard "
+                "deviation.",
+                page->items->n_draws);
+    fputs("</p>\n<div class=\"plots\">\n", out);
+    write_plot(out, page, arena, err);
+    fputs(TABLE_BEGIN "<th>scorer</th>" SCORE_HEADS TABLE_BODY, out);
+    for (size_t i = 0; i < page->count; i++) {
+        begin_row(out, &page->items[i]);
+        end_with_scores(out, page->items[i].all, page->items[i].n_draws);
+    }
+    fputs(TABLE_END "</div>\n", out);
+}
+
+static void write_mistake_counts(FILE *out, const struct eval_page *page)
+{
+    fputs("<h2>Mistakes</h2>\n<p class=\"faint\">In the last draw. Each gold entity is correct, "
+          "found with the wrong type, overlapped with the wrong edges, or missed. A spurious "
+          "prediction overlaps none.</p>\n" TABLE_BEGIN "<th>scorer</th>",
+          out);
+    for (size_t v = 0; v < N_VERDICTS; v++)
+        fprintf(out, "<th>%s</th>", verdict_names[v]);
+    fputs(TABLE_BODY, out);
+    for (size_t i = 0; i < page->count; i++) {
+        begin_row(out, &page->items[i]);
+        for (size_t v = 0; v < N_VERDICTS; v++)
+            fprintf(out, "<td>%zu</td>", page->items[i].mistakes.counts[v]);
+        fputs("</tr>\n", out);
+    }
+    fputs(TABLE_END, out);
+}
+
+static int commonest_first(const void *a, const void *b, void *context)
+{
+    const struct summary *by_type = context;
+    const size_t s = *(const size_t *)a, t = *(const size_t *)b;
+    if (by_type[s].gold != by_type[t].gold)
+        return by_type[s].gold > by_type[t].gold ? -1 : 1;
+    return (s > t) - (s < t);
+}
+
+/* A type that the test set lacks has no F1 to compare. */
+static void write_type_comparison(FILE *out, const struct eval_page *page, const size_t *order)
+{
+    fputs("<h2>F1 by type</h2>\n" TABLE_BEGIN "<th>type</th><th>gold</th>", out);
+    for (size_t i = 0; i < page->count; i++) {
+        fputs("<th>", out);
+        write_row_name(out, &page->items[i], "<br>");
+        fputs("</th>", out);
+    }
+    fputs(TABLE_BODY, out);
+    for (size_t t = 0; t < page->types->count && page->items->by_type[order[t]].gold > 0; t++) {
+        begin_type(out, page, order[t], page->items->by_type[order[t]].gold);
+        for (size_t i = 0; i < page->count; i++)
+            write_f1(out, page->items[i].by_type[order[t]], false);
+        fputs("</tr>\n", out);
+    }
+    fputs(TABLE_END, out);
+}
+
+static void write_row_details(FILE *out, const struct eval_page *page, const struct eval_row *row,
+                              const size_t *order, bool open)
+{
+    fprintf(out, "<details class=\"row\"%s><summary>", open ? " open" : "");
+    write_row_name(out, row, ", ");
+    fputs("</summary>\n<h3>Types</h3>\n" TABLE_BEGIN
+          "<th>type</th><th>gold</th><th>predicted</th>" SCORE_HEADS TABLE_BODY,
+          out);
+    for (size_t t = 0; t < page->types->count; t++) {
+        const struct summary s = row->by_type[order[t]];
+        if (s.gold == 0 && s.predicted == 0)
+            continue;
+        begin_type(out, page, order[t], s.gold);
+        fprintf(out, "<td>%.*f</td>", row->n_draws > 1 ? 1 : 0, s.predicted);
+        end_with_scores(out, s, row->n_draws);
+    }
+    fputs(TABLE_END "<h3>Sentences</h3>\n", out);
+    mistakes_write(out, &row->mistakes, page->types);
+    fputs("</details>\n", out);
+}
+
+/* Only the best row starts unfolded. */
+static void write_rows(FILE *out, const struct eval_page *page, struct arena *arena,
+                       struct error *err)
+{
+    size_t *order = arena_alloc(arena, page->types->count, sizeof *order, err), best = 0;
+    if (!order || page->count == 0)
+        return;
+    for (size_t type = 0; type < page->types->count; type++)
+        order[type] = type;
+    qsort_r(order, page->types->count, sizeof *order, commonest_first, page->items->by_type);
+    for (size_t i = 1; i < page->count; i++)
+        if (page->items[i].all.mean.f1 > page->items[best].all.mean.f1)
+            best = i;
+    if (page->count > 1)
+        write_type_comparison(out, page, order);
+    write_mistake_counts(out, page);
+    fputs("<h2>In detail</h2>\n", out);
+    for (size_t i = 0; i < page->count; i++)
+        write_row_details(out, page, &page->items[i], order, i == best);
+}
+
+/* Lists of scorers and of shots are left out, since the rows show them. */
+static void write_settings(FILE *out, const struct options *options)
+{
+    fputs("<h2>Settings</h2>\n<dl>\n", out);
+    for (size_t i = 0; i < options->count; i++) {
+        const struct option_entry *entry = &options->entries[i];
+        const enum option_kind kind = entry->spec->kind;
+        const struct option_files *files = entry->field;
+        if (kind == OPTION_FILES)
+            for (size_t f = 0; f < files->count; f++)
+                html_setting(out, entry->spec->name, files->items[f]);
+        else if (entry->text && kind != OPTION_COUNTS && kind != OPTION_CHOICES)
+            html_setting(out, entry->spec->name, entry->text);
+    }
+    fputs("</dl>\n", out);
+}
+
+bool eval_page_write(const struct eval_page *page, const char *path, struct error *err)
+{
+    struct atomic_file file;
+    if (!atomic_begin(&file, path, err))
+        return false;
+    struct arena arena = { 0 };
+    html_begin(file.stream, "Benchmark", page->model);
+    write_scores(file.stream, page, &arena, err);
+    write_rows(file.stream, page, &arena, err);
+    if (page->options)
+        write_settings(file.stream, page->options);
+    html_end(file.stream);
+    arena_free(&arena);
+    return atomic_finish(&file, err);
+}
+
+void eval_page_free(struct eval_page *page)
+{
+    free(page->items);
+    arena_free(&page->arena);
+}

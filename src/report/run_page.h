@@ -1,0 +1,7 @@
+/* A training run as a page: its curves and its settings. */
+#pragma once
+
+#include "base/error.h"
+
+/* Replaces the folder's report.html, from its log.jsonl and config.ini. The run may be going on. */
+bool run_page_write(const char *folder, struct error *err);
