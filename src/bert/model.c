@@ -33,6 +33,18 @@ static bool has_vocabulary(const struct model *model)
     return folder_has(model->folder, "tokenizer.json") || folder_has(model->folder, "vocab.txt");
 }
 
+/* The objective decides the default scorer and layer. One that trains a head is not taken over,
+ * since a folder holds only the encoder. */
+static const char *exported_objective(const json_t *config)
+{
+    static const char *const headless[] = { "fit", "span", "neighbor" };
+    const char *objective = json_string_value(json_object_get(config, OBJECTIVE_KEY));
+    for (size_t i = 0; objective && i < COUNT(headless); i++)
+        if (strcmp(objective, headless[i]) == 0)
+            return headless[i];
+    return NULL;
+}
+
 static bool read_config(struct model *model, struct error *err)
 {
     char path[PATH_MAX];
@@ -42,6 +54,7 @@ static bool read_config(struct model *model, struct error *err)
     json_t *json = json_read_object(path, err);
     if (json && !bert_config_from_json(&model->config, json, err))
         error_prefix(err, "%s", path);
+    model->checkpoint.header.objective = exported_objective(json);
     json_decref(json);
     return !err->failed;
 }
@@ -61,6 +74,13 @@ static void add_word(struct model *model, const char *word, struct error *err)
     names_append(&model->tokenizer.vocabulary, word, strlen(word), err);
 }
 
+static bool ends_with_markers(const struct model *model)
+{
+    const size_t rows = model->config.n_words;
+    return wordpiece_id(&model->tokenizer, "<e>") == rows - 2 &&
+           wordpiece_id(&model->tokenizer, "</e>") == rows - 1;
+}
+
 /* Text never yields these, because `<` is punctuation and is split off. */
 static bool add_markers(struct model *model, struct error *err)
 {
@@ -70,10 +90,13 @@ static bool add_markers(struct model *model, struct error *err)
                          "%s: the vocabulary has %zu tokens, but config.json's vocab_size is %zu; "
                          "take both from one model, with no blank lines added",
                          model->folder, vocabulary->count, model->config.n_words);
+    if (ends_with_markers(model))
+        return true;
     while (vocabulary->count < model->config.n_words && !err->failed)
         add_word(model, "<unused>", err);
     add_word(model, "<e>", err);
     add_word(model, "</e>", err);
+    model->n_added = N_MARKERS;
     model->config.n_words += N_MARKERS;
     return !err->failed;
 }
@@ -174,7 +197,7 @@ static bool load_stock_weight(struct model *model, const struct safetensors *fil
                               const struct param *param, struct error *err)
 {
     const size_t dim = param->cols;
-    const size_t markers = param->tensor == &model->bert.embeddings.words ? N_MARKERS : 0;
+    const size_t markers = param->tensor == &model->bert.embeddings.words ? model->n_added : 0;
     char name[128];
     stored_name(name, file, param->name);
     struct mapped_tensor passing = { 0 },

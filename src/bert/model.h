@@ -8,6 +8,8 @@
 #include "store/safetensors.h"
 
 #define DEFAULT_MODEL "intfloat/e5-small-v2"
+/* In the config.json of an exported checkpoint: what it was trained for. */
+#define OBJECTIVE_KEY "exner_objective"
 
 /* Start from { 0 }. It must not move. */
 struct model {
@@ -19,8 +21,9 @@ struct model {
     bool digesting;                     /* whether loading should compute `digest` */
     uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
 
-    struct checkpoint checkpoint; /* its header is all zero for a stock encoder */
-    const char *folder;           /* of a stock encoder */
+    struct checkpoint checkpoint; /* for a folder, zero but for the objective of an exported one */
+    const char *folder;           /* NULL for a checkpoint */
+    size_t n_added;               /* marker rows that the folder lacks: none if it was exported */
     struct hub_model hub;
     struct mapped_tensor mapped_words;
 };
@@ -41,7 +44,7 @@ void model_free(struct model *model);
 
 /* Mapped weights change with their file, so a long job asks this before each piece of work. */
 bool model_check_files(const struct model *model, struct error *err);
-/* Whether it is a checkpoint that was trained with this objective. */
+/* Whether it is a checkpoint, or the export of one, that was trained with this objective. */
 bool model_trained_for(const struct model *model, const char *objective);
 
 /* Where <e> and </e> lie in a marked sentence. */

@@ -1,3 +1,38 @@
-#include "cli/cli.h"
+/* exner export: write a model as a Hugging Face folder. */
+#include "bert/export.h"
 
-const struct command export_command = { .name = "export", .summary = "" };
+#include "cli/cli.h"
+#include "nn/cpu/cpu.h"
+#include "report/terminal.h"
+
+static bool run(struct cli *cli, struct error *err)
+{
+    if (!cli_parse(cli, err) || !cli_start(cli, err))
+        return false;
+    const char *folder = cli->operands[1];
+    struct model model = { 0 };
+    const bool ok = export_check_folder(folder, err) &&
+                    model_open(&model, cli->operands[0], cli->progress, err) &&
+                    model_load(&model, cpu_device(), model.config.n_layers, WEIGHTS_PLAIN, err) &&
+                    export_model(&model, folder, err);
+    if (ok && !cli->quiet)
+        terminal_note("%s holds the tokenizer and the encoder, up to layer %zu", folder,
+                      model.config.n_layers);
+    if (ok && cli->json)
+        json_write_line(
+            stdout,
+            json_pack("{ss sI}", "folder", folder, "layers", (json_int_t)model.config.n_layers),
+            err);
+    model_free(&model);
+    return !err->failed;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .usage = "MODEL DIR [FLAGS]\n\nDIR must be new or empty.",
+    .summary = "write a model's encoder as a Hugging Face folder",
+    .example = "exner export runs/demo/last.h5 demo-encoder",
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run,
+};

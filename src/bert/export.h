@@ -1,0 +1,11 @@
+/* A model as a Hugging Face folder, which transformers loads and model_open() reads back. */
+#pragma once
+
+#include "bert/model.h"
+
+/* Fails unless the folder is new or empty. Any file there could be replaced, or, like a
+ * tokenizer.json, be read in place of ours. */
+bool export_check_folder(const char *folder, struct error *err);
+/* Writes the tokenizer and the loaded layers, which must be WEIGHTS_PLAIN on the host. It checks
+ * the folder first, and a failure leaves no file in it. */
+bool export_model(const struct model *model, const char *folder, struct error *err);
