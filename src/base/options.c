@@ -46,7 +46,7 @@ static bool parse_item(size_t *item, const struct option_spec *spec, const char 
     for (*item = 0; spec->choices[*item]; ++*item)
         if (strlen(spec->choices[*item]) == length && !strncmp(spec->choices[*item], text, length))
             return true;
-    char choices[256] = "";
+    char choices[OPTION_CHOICES_SIZE] = "";
     join_choices(choices, sizeof choices, spec, ", ");
     return error_set(err, "'%.*s' is not known; choose from %s", (int)length, text, choices);
 }
@@ -267,22 +267,25 @@ bool options_read_config(struct options *options, const char *path, struct error
     return !err->failed;
 }
 
-void options_write_help(FILE *out, const struct options *options)
+const char *option_placeholder(char choices[OPTION_CHOICES_SIZE], const struct option_spec *spec)
 {
     static const char *const placeholders[] = {
         [OPTION_SWITCH] = "", [OPTION_COUNT] = "N",    [OPTION_REAL] = "X",
         [OPTION_TEXT] = "",   [OPTION_FILES] = "FILE", [OPTION_COUNTS] = "N,N",
     };
+    if (!spec->choices)
+        return spec->placeholder ? spec->placeholder : placeholders[spec->kind];
+    join_choices(choices, OPTION_CHOICES_SIZE, spec, spec->kind == OPTION_CHOICE ? "|" : ",");
+    return choices;
+}
+
+void options_write_help(FILE *out, const struct options *options)
+{
     enum { HELP_COLUMN = 26 };
     for (size_t i = 0; i < options->count; i++) {
         const struct option_spec *spec = options->entries[i].spec;
-        char choices[256] = "";
-        if (spec->choices)
-            join_choices(choices, sizeof choices, spec, spec->kind == OPTION_CHOICE ? "|" : ",");
-        const char *value = spec->choices       ? choices
-                            : spec->placeholder ? spec->placeholder
-                                                : placeholders[spec->kind];
-        int width = fprintf(out, "  --%s %s", spec->name, value);
+        char choices[OPTION_CHOICES_SIZE];
+        int width = fprintf(out, "  --%s %s", spec->name, option_placeholder(choices, spec));
         if (width >= HELP_COLUMN) {
             fputc('\n', out);
             width = 0;

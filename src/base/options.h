@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define OPTION_LIST_LIMIT 64
+#define OPTION_LIMIT 96 /* of one command */
+#define OPTION_CHOICES_SIZE 256
 
 enum option_kind {
     OPTION_SWITCH,  /* bool */
@@ -51,7 +53,7 @@ struct option_entry {
 
 /* The options of one command. Start from { 0 }. Text values live until options_free(). */
 struct options {
-    struct option_entry entries[96];
+    struct option_entry entries[OPTION_LIMIT];
     size_t count;
     struct arena arena;
 };
@@ -69,6 +71,8 @@ bool options_suggest(struct options *options, const char *name, const char *valu
 bool options_given(const struct options *options, const char *name);
 /* The value that was last given, as it was written; NULL if none was. */
 const char *options_text(const struct options *options, const char *name);
+/* What stands for the value in help: "FILE", "N", or the choices, which it joins in `choices`. */
+const char *option_placeholder(char choices[OPTION_CHOICES_SIZE], const struct option_spec *spec);
 void options_write_help(FILE *out, const struct options *options);
 /* Writes one table's values in `target` as INI lines. */
 void options_write_config(FILE *out, const struct option_spec *table, const void *target);

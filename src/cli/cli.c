@@ -96,6 +96,8 @@ bool cli_parse(struct cli *cli, struct error *err)
     if (cli->command->reads_text)
         options_add(&cli->options, read_options, &cli->reading);
     options_add(&cli->options, shared_options, cli);
+    if (cli->only_flags)
+        return false;
     int first = 0;
     cli->bad_usage = true;
     if (!options_read_flags(&cli->options, cli->argc, cli->argv, &first, err))
@@ -114,6 +116,17 @@ bool cli_parse(struct cli *cli, struct error *err)
         return error_set(err, "expected %s", cli->command->usage);
     cli->bad_usage = false;
     return true;
+}
+
+struct flags cli_flags(const struct command *command)
+{
+    struct cli cli = { .command = command, .only_flags = true };
+    command->run(&cli, &(struct error){ 0 });
+    struct flags flags = { .count = cli.options.count };
+    for (size_t i = 0; i < flags.count; i++)
+        flags.items[i] = cli.options.entries[i].spec;
+    cli_end(&cli);
+    return flags;
 }
 
 bool cli_misused(struct cli *cli, const char *message, struct error *err)

@@ -20,13 +20,18 @@ extern const struct command tag_command, train_command, eval_command, score_comm
 
 extern const char *const precision_names[];
 
+/* All of them, in the order that help shows. */
+extern const struct command *const commands[];
+extern const size_t n_commands;
+
 /* One run of a command. */
 struct cli {
     const struct command *command;
     int argc;
     char **argv; /* from the command's name on */
     struct options options;
-    bool bad_usage; /* exit with 2 */
+    bool bad_usage;  /* exit with 2 */
+    bool only_flags; /* cli_parse() completes `options`, and ends the command */
 
     /* Set by cli_parse(). */
     char **operands;
@@ -43,6 +48,16 @@ struct cli {
 /* Adds the shared flags to the command's own, and reads the command line. False if the command
  * should end: after an error, or after --help. */
 bool cli_parse(struct cli *cli, struct error *err);
+
+struct flags {
+    const struct option_spec *items[OPTION_LIMIT];
+    size_t count;
+};
+
+/* Every flag of a command. This runs it as far as cli_parse(), so before that call a command may
+ * only add its tables, which must be static. */
+struct flags cli_flags(const struct command *command);
+
 /* Acts on the shared flags: sets `dev` and `progress`. */
 bool cli_start(struct cli *cli, struct error *err);
 /* "cpu", or the GPU's name. */

@@ -9,11 +9,12 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-static const struct command *const commands[] = {
+const struct command *const commands[] = {
     &tag_command,    &train_command,   &eval_command,   &score_command,
     &check_command,  &convert_command, &encode_command, &bench_command,
     &export_command, &info_command,    &manual_command,
 };
+const size_t n_commands = COUNT(commands);
 
 static void write_overview(FILE *out)
 {

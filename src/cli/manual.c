@@ -1,3 +1,29 @@
-#include "cli/cli.h"
+/* exner manual: write the man page, or the completion script. */
+#include "cli/manual.h"
 
-const struct command manual_command = { .name = "manual", .summary = "" };
+enum target { TO_MAN, TO_BASH };
+static const char *const target_names[] = { "man", "bash", NULL };
+
+static const struct option_spec manual_options[] = {
+    { "to", OPTION_CHOICE, 0, "man", "a man page, or completion for bash",
+      .choices = target_names },
+    { 0 },
+};
+
+static bool run(struct cli *cli, struct error *err)
+{
+    size_t target = 0;
+    options_add(&cli->options, manual_options, &target);
+    if (!cli_parse(cli, err))
+        return false;
+    (target == TO_MAN ? man_page_write : completion_write)(stdout);
+    return true;
+}
+
+const struct command manual_command = {
+    .name = "manual",
+    .usage = "[--to man|bash]",
+    .summary = "write the man page, or completion for bash",
+    .example = "exner manual | man -l -",
+    .run = run,
+};
