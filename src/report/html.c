@@ -29,11 +29,12 @@ static const char style[] =
     " align-items: baseline }\n"
     "dd { margin: 0; white-space: pre-wrap }\n"
 
-    ".text { margin: 0; min-height: 2em; line-height: 2; white-space: pre-wrap }\n"
+    ".text { margin: 0; line-height: 2; white-space: pre-wrap }\n"
+    ".text:empty::before { content: ' ' }\n"
     "mark, .type { padding: .1em .25em; border-radius: .25em; color: inherit;"
     " background: var(--tint); border-bottom: 2px solid var(--colour) }\n"
     "mark.wrong { outline: 1.5px dashed var(--ink) }\n"
-    ".label { padding: 0 .1em 0 .6em; font-size: .72em; user-select: none }\n"
+    ".label { padding: 0 .2em; margin: 0 .3em; font-size: .72em; user-select: none }\n"
     ".label bdi, .wrong .label { font-weight: bold }\n"
     ".legend { line-height: 2.1; font-size: .875rem }\n"
     ".legend .type { display: inline-block; line-height: 1.4 }\n"
@@ -57,11 +58,12 @@ static const char style[] =
     "tr > :first-child { text-align: left; position: sticky; left: 0; background: var(--paper) }\n"
     "th .type { display: block; width: max-content; max-width: min(22rem, 34vw); padding: 0 .25em;"
     " white-space: normal }\n"
-    ".bar { min-width: 3.5rem; background: linear-gradient(to right, #2f7ed844 var(--share), #0000 0)"
-    " content-box }\n"
+    ".bar { min-width: 3.5rem;"
+    " background: linear-gradient(to right, #2f7ed844 var(--share), #0000 0) content-box }\n"
     ".row { padding: .4rem 0; border-top: 1px solid var(--rule) }\n"
     "@media (max-width: 30rem) { table { font-size: .875rem } th, td { padding: .2rem .3rem }"
-    " .mistake { display: block } }\n";
+    " thead th { white-space: normal; overflow-wrap: normal }"
+    " .mistake, td .faint { display: block } }\n";
 /* clang-format on */
 
 /* Line and paragraph separators, embeddings, overrides and isolates, which would reach past their

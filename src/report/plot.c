@@ -65,6 +65,8 @@ static void fit_axes(struct canvas *c)
     const struct plot *plot = c->plot;
     const int inset = plot->log_x ? INSET : 0;
     c->x = (struct axis){ INFINITY, -INFINITY, LEFT + inset, RIGHT - inset, .log = plot->log_x };
+    if (!plot->log_x)
+        include(&c->x, 0);
     c->y = (struct axis){ INFINITY, -INFINITY, .from = BOTTOM, .to = TOP };
     for (size_t s = 0; s < plot->n_series; s++)
         for (size_t i = 0; i < plot->series[s].count; i++) {

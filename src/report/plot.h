@@ -30,7 +30,7 @@ struct plot {
     const char *title, *x_label;
     const struct series *series;
     size_t n_series;
-    bool log_x;                 /* for a few x above 0, each of which gets a tick; else x counts */
+    bool log_x;                 /* for a few x above 0, each with a tick; else x counts from 0 */
     const struct point *ringed; /* one to point out; may be NULL */
 };
 
