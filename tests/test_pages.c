@@ -145,6 +145,7 @@ static void a_million_points_are_thinned_and_keep_their_spike(void **state)
     const char *svg = saved_plot(points, count, false);
     assert_true(strlen(svg) < 15000);
     assert_contains(svg, " 240.0,36.0 ");
+    assert_contains(svg, ">1M<");
 }
 
 static const char *run_page(const char *log)
@@ -274,16 +275,17 @@ static void the_benchmark_has_every_row_and_type(void **state)
 
     struct eval_page page = { &test, &types, HOSTILE, "mention", &options };
     add_row(&page, "fit", 10, 2, 40);
-    add_row(&page, "hard", 10, 2, 10);
+    add_row(&page, "hard", 10, 2, 1); /* its bar would reach below 0 */
     add_row(&page, "fit", 5, 2, 20);
     text = finish_page(&page);
+    assert_null(strstr(text, "\"end\">-"));
     assert_contains(text, "62.50 <span class=\"faint\">± 17.68</span>");
     assert_contains(text, "<title>37.5 at 5</title></path>\n<path d=\"M391.5");
     assert_int_equal(count_of(text, "<polyline"), 2 * 2); /* with the legend */
     assert_contains(text, "10 shots</th><td>60</td><td>20</td><td>0</td><td>0</td><td>0</td>");
     assert_int_equal(count_of(text, "class=\"type "), (1 + 3) * N_TYPES);
     assert_contains(text, " open><summary><bdi>fit</bdi>, 10 shots");
-    assert_contains(text, "a mistake: 50. Here are 25, evenly spaced; 25 left out");
+    assert_contains(text, "a mistake: 59. Here are 25, evenly spaced; 34 left out");
     assert_int_equal(count_of(text, "&nbsp;wrong type"), 2 * (20 + 25 + 25));
     assert_contains(text, "--labels <bdi>mention</bdi>");
     assert_contains(text, "save</bdi></dt><dd><bdi>" ESCAPED);
@@ -291,7 +293,7 @@ static void the_benchmark_has_every_row_and_type(void **state)
     page = (struct eval_page){ &test, &types, "last.h5" };
     add_row(&page, "tagger", 0, 1, 60);
     text = finish_page(&page);
-    assert_contains(text, "<bdi>tagger</bdi></th><td>75.00</td><td>75.00</td>");
+    assert_contains(text, "--share: 75%\">75.00</td><td>75.00</td><td>75.00</td></tr>");
     assert_int_equal(count_of(text, "class=\"type "), N_TYPES);
     assert_int_equal(count_of(text, "<svg") + count_of(text, "shots") + count_of(text, "±"), 0);
     corpus_free(&test);

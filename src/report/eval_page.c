@@ -11,7 +11,7 @@
 #define TABLE_BEGIN "<div class=\"scroll\"><table>\n<thead><tr>"
 #define TABLE_BODY "</tr></thead>\n<tbody>\n"
 #define TABLE_END "</tbody></table></div>\n"
-#define SCORE_HEADS "<th>precision</th><th>recall</th><th>F1</th>"
+#define SCORE_HEADS "<th>F1</th><th>precision</th><th>recall</th>"
 
 struct eval_row {
     const char *scorer;
@@ -52,11 +52,11 @@ static void begin_row(FILE *out, const struct eval_row *row)
     fputs("</th>", out);
 }
 
-static void begin_type(FILE *out, const struct eval_page *page, size_t type, size_t gold)
+static void begin_type(FILE *out, const struct eval_page *page, size_t type)
 {
     fputs("<tr><th>", out);
     html_type(out, page->types, type);
-    fprintf(out, "</th><td>%zu</td>", gold);
+    fputs("</th>", out);
 }
 
 static void write_f1(FILE *out, struct summary s, bool with_deviation)
@@ -67,12 +67,11 @@ static void write_f1(FILE *out, struct summary s, bool with_deviation)
     fputs("</td>", out);
 }
 
-/* The cells under SCORE_HEADS, which end a row. */
-static void end_with_scores(FILE *out, struct summary s, size_t n_draws)
+/* The cells under SCORE_HEADS. F1 is first, so that a narrow screen shows it. */
+static void write_score_cells(FILE *out, struct summary s, size_t n_draws)
 {
-    fprintf(out, "<td>%.2f</td><td>%.2f</td>", s.mean.precision, s.mean.recall);
     write_f1(out, s, n_draws > 1);
-    fputs("</tr>\n", out);
+    fprintf(out, "<td>%.2f</td><td>%.2f</td>", s.mean.precision, s.mean.recall);
 }
 
 static int by_x(const void *a, const void *b)
@@ -103,7 +102,7 @@ static void write_plot(FILE *out, const struct eval_page *page, struct arena *ar
     }
     if (scorers.count > 0 && !err->failed)
         plot_write(out, &(struct plot){ "F1 against shots", "mentions of each type", series,
-                                        scorers.count, .log_x = true });
+                                        scorers.count, .log_x = true, .percent = true });
     names_free(&scorers);
 }
 
@@ -128,14 +127,16 @@ static void write_scores(FILE *out, const struct eval_page *page, struct arena *
     fputs(TABLE_BEGIN "<th>scorer</th>" SCORE_HEADS TABLE_BODY, out);
     for (size_t i = 0; i < page->count; i++) {
         begin_row(out, &page->items[i]);
-        end_with_scores(out, page->items[i].all, page->items[i].n_draws);
+        write_score_cells(out, page->items[i].all, page->items[i].n_draws);
+        fputs("</tr>\n", out);
     }
     fputs(TABLE_END "</div>\n", out);
 }
 
 static void write_mistake_counts(FILE *out, const struct eval_page *page)
 {
-    fputs("<h2>Mistakes</h2>\n<p class=\"faint\">In the last draw. Each gold entity is correct, "
+    fprintf(out, "<h2>Mistakes%s</h2>\n", page->items->n_draws > 1 ? " in the last draw" : "");
+    fputs("<p class=\"faint\">Each gold entity is correct, "
           "found with the wrong type, overlapped with the wrong edges, or missed. A spurious "
           "prediction overlaps none.</p>\n" TABLE_BEGIN "<th>scorer</th>",
           out);
@@ -171,7 +172,8 @@ static void write_type_comparison(FILE *out, const struct eval_page *page, const
     }
     fputs(TABLE_BODY, out);
     for (size_t t = 0; t < page->types->count && page->items->by_type[order[t]].gold > 0; t++) {
-        begin_type(out, page, order[t], page->items->by_type[order[t]].gold);
+        begin_type(out, page, order[t]);
+        fprintf(out, "<td>%zu</td>", page->items->by_type[order[t]].gold);
         for (size_t i = 0; i < page->count; i++)
             write_f1(out, page->items[i].by_type[order[t]], false);
         fputs("</tr>\n", out);
@@ -184,16 +186,17 @@ static void write_row_details(FILE *out, const struct eval_page *page, const str
 {
     fprintf(out, "<details class=\"row\"%s><summary>", open ? " open" : "");
     write_row_name(out, row, ", ");
-    fputs("</summary>\n<h3>Types</h3>\n" TABLE_BEGIN
-          "<th>type</th><th>gold</th><th>predicted</th>" SCORE_HEADS TABLE_BODY,
+    fputs("</summary>\n<h3>Types</h3>\n" TABLE_BEGIN "<th>type</th>" SCORE_HEADS
+          "<th>gold</th><th>predicted</th>" TABLE_BODY,
           out);
     for (size_t t = 0; t < page->types->count; t++) {
         const struct summary s = row->by_type[order[t]];
         if (s.gold == 0 && s.predicted == 0)
             continue;
-        begin_type(out, page, order[t], s.gold);
-        fprintf(out, "<td>%.*f</td>", row->n_draws > 1 ? 1 : 0, s.predicted);
-        end_with_scores(out, s, row->n_draws);
+        begin_type(out, page, order[t]);
+        write_score_cells(out, s, row->n_draws);
+        fprintf(out, "<td>%zu</td><td>%.*f</td></tr>\n", s.gold, row->n_draws > 1 ? 1 : 0,
+                s.predicted);
     }
     fputs(TABLE_END "<h3>Sentences</h3>\n", out);
     mistakes_write(out, &row->mistakes, page->types);

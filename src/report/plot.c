@@ -38,6 +38,11 @@ static bool is_drawn(const struct plot *plot, struct point p)
     return fabs(p.x) + fabs(p.y) + fabs(p.spread) < 1e100 && (!plot->log_x || p.x > 0);
 }
 
+static double bounded(const struct plot *plot, double y)
+{
+    return plot->percent ? fmin(fmax(y, 0), 100) : y;
+}
+
 static void include(struct axis *axis, double value)
 {
     axis->low = fmin(axis->low, axis->log ? log(value) : value);
@@ -73,14 +78,14 @@ static void fit_axes(struct canvas *c)
             const struct point p = plot->series[s].points[i];
             if (is_drawn(plot, p)) {
                 include(&c->x, p.x);
-                include(&c->y, p.y - p.spread);
-                include(&c->y, p.y + p.spread);
+                include(&c->y, bounded(plot, p.y - p.spread));
+                include(&c->y, bounded(plot, p.y + p.spread));
             }
         }
     choose_step(&c->x, 1);
     choose_step(&c->y, 0);
-    c->y.low = floor(c->y.low / c->y.step + 1e-6) * c->y.step;
-    c->y.high = ceil(c->y.high / c->y.step - 1e-6) * c->y.step;
+    c->y.low = bounded(plot, floor(c->y.low / c->y.step + 1e-6) * c->y.step);
+    c->y.high = bounded(plot, ceil(c->y.high / c->y.step - 1e-6) * c->y.step);
 }
 
 static void write_label(FILE *out, double x, double y, const char *attributes, const char *text)
@@ -100,7 +105,11 @@ static void write_x_tick(const struct canvas *c, double value)
 {
     const double x = to_pixel(&c->x, value);
     char text[32];
-    snprintf(text, sizeof text, "%.8g", value);
+    const double unit = c->x.step < 1e4 ? 1 : fabs(value) >= 1e6 ? 1e6 : 1e3;
+    snprintf(text, sizeof text, "%g%s", value / unit,
+             unit == 1 || value == 0 ? ""
+             : unit == 1e3           ? "k"
+                                     : "M");
     write_rule(c->out, x, TOP, x, BOTTOM);
     write_label(c->out, x, BOTTOM + 18, " text-anchor=\"middle\"", text);
 }
@@ -154,9 +163,10 @@ static size_t begin_series(const struct canvas *c, size_t s)
     size_t style = 0;
     for (size_t i = 0; i < s; i++)
         style += c->plot->series[i].look != SERIES_FAINT;
-    const char *colour = html_colours[style % N_COLOURS];
+    const bool faint = c->plot->series[s].look == SERIES_FAINT;
+    const char *colour = faint ? "currentColor" : html_colours[style % N_COLOURS];
     fprintf(c->out, "<g fill=\"%s\" stroke=\"%s\" stroke-linejoin=\"round\" %s>\n", colour, colour,
-            c->plot->series[s].look == SERIES_FAINT ? "opacity=\".4\"" : "stroke-width=\"1.8\"");
+            faint ? "stroke-width=\"1.4\" opacity=\".25\"" : "stroke-width=\"1.8\"");
     return style;
 }
 
@@ -221,7 +231,8 @@ static void write_markers(const struct canvas *c, const struct series *series, s
         const double x = to_pixel(&c->x, p.x) + shift;
         if (p.spread > 0)
             fprintf(c->out, "<path d=\"M%.1f %.1fh6m-3 0V%.1fm-3 0h6\" stroke-width=\"1.2\"/>\n",
-                    x - 3, to_pixel(&c->y, p.y - p.spread), to_pixel(&c->y, p.y + p.spread));
+                    x - 3, to_pixel(&c->y, bounded(c->plot, p.y - p.spread)),
+                    to_pixel(&c->y, bounded(c->plot, p.y + p.spread)));
         begin_marker(c->out, style, x, to_pixel(&c->y, p.y));
         fprintf(c->out, "<title>%.4g at %.10g</title></path>\n", p.y, p.x);
     }
@@ -308,8 +319,8 @@ bool plot_save(const char *path, const struct plot *plot, struct error *err)
     if (!atomic_begin(&file, path, err))
         return false;
     write_svg(file.stream, plot,
-              "<style>@media (prefers-color-scheme: dark) { svg { color: #e4e7eb } "
-              "rect { fill: #16181d } }</style>\n"
+              "<style>@media (prefers-color-scheme: dark) { svg { color: #e4e7eb; "
+              "background: #16181d } rect { fill: #16181d } }</style>\n"
               "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
     return atomic_finish(&file, err);
 }

@@ -14,7 +14,7 @@ struct point_list LIST(struct point);
 
 enum series_look {
     SERIES_LINE,
-    SERIES_FAINT,  /* a backdrop for the next series, in its colour */
+    SERIES_FAINT,  /* a grey backdrop, which takes up no colour */
     SERIES_MARKED, /* a shape at each point, and dashes, so that colour is not needed */
 };
 
@@ -31,6 +31,7 @@ struct plot {
     const struct series *series;
     size_t n_series;
     bool log_x;                 /* for a few x above 0, each with a tick; else x counts from 0 */
+    bool percent;               /* y is from 0 to 100, where its axis and bars end */
     const struct point *ringed; /* one to point out; may be NULL */
 };
 

@@ -96,17 +96,11 @@ static void smooth(struct point *smoothed, const struct point_list *curve, size_
     }
 }
 
-static void write_plot(FILE *out, const char *title, const struct series *series, size_t n_series,
-                       const struct point *ringed)
-{
-    if (series->count > 0)
-        plot_write(out, &(struct plot){ title, "step", series, n_series, .ringed = ringed });
-}
-
 static void write_curve(FILE *out, const char *title, const struct point_list *curve)
 {
-    write_plot(out, title, &(struct series){ NULL, curve->items, curve->count, SERIES_LINE }, 1,
-               NULL);
+    const struct series series = { NULL, curve->items, curve->count, SERIES_LINE };
+    if (curve->count > 0)
+        plot_write(out, &(struct plot){ title, "step", &series, .n_series = 1 });
 }
 
 static void write_noisy_curve(FILE *out, const char *title, const struct point_list *curve,
@@ -124,7 +118,7 @@ static void write_noisy_curve(FILE *out, const char *title, const struct point_l
     };
     if (smoothed) {
         smooth(smoothed, curve, reach);
-        write_plot(out, title, series, COUNT(series), NULL);
+        plot_write(out, &(struct plot){ title, "step", series, .n_series = COUNT(series) });
     } else {
         write_curve(out, title, curve);
     }
@@ -142,8 +136,8 @@ static void write_dev_curve(FILE *out, const struct point_list *curve)
             best = &curve->items[i];
     char title[96];
     snprintf(title, sizeof title, "Dev F1: best %.2f at step %.10g", best->y, best->x);
-    write_plot(out, title, &(struct series){ NULL, curve->items, curve->count, SERIES_MARKED }, 1,
-               best);
+    const struct series series = { NULL, curve->items, curve->count, SERIES_MARKED };
+    plot_write(out, &(struct plot){ title, "step", &series, 1, .percent = true, .ringed = best });
 }
 
 static void write_page(FILE *out, const struct run *run, const char *folder, struct error *err)
