@@ -20,7 +20,7 @@ OPENBLAS_DIR := $(wildcard /usr/lib/$(shell $(CC) -dumpmachine)/openblas-openmp)
 OPENBLAS := $(if $(OPENBLAS_DIR),$(OPENBLAS_DIR)/pkgconfig/openblas.pc,openblas)
 RPATH := $(OPENBLAS_DIR:%=-Wl,-rpath,%)
 
-INCLUDES := -Isrc $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(OPENBLAS)))
+INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(OPENBLAS)))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 # These let loops vectorise and use FMA. Unlike -ffast-math they keep NaN and infinity.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast

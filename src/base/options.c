@@ -161,6 +161,20 @@ bool options_suggest(struct options *options, const char *name, const char *valu
     return copy && (entry->source == FROM_FLAG || set_value(entry, FROM_CONFIG, copy, err));
 }
 
+bool options_read_pairs(struct options *options, const char *const *pairs, struct error *err)
+{
+    for (; pairs && *pairs && !err->failed; pairs++) {
+        const size_t length = strcspn(*pairs, "=");
+        const char *key = arena_string(&options->arena, *pairs, length, err);
+        if (key && (!(*pairs)[length] || find_entry(options, key) == options->count))
+            return error_set(err, "'%s' is no setting here; write key=value, with a key that "
+                                  "exner.h lists for this function", *pairs);
+        if (key && !options_suggest(options, key, *pairs + length + 1, err))
+            error_prefix(err, "%s", key);
+    }
+    return !err->failed;
+}
+
 bool options_read_flags(struct options *options, int argc, char **argv, int *first_operand,
                         struct error *err)
 {

@@ -65,6 +65,8 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
                         struct error *err);
 /* Reads an INI file. Flags win over it, whichever is read first. */
 bool options_read_config(struct options *options, const char *path, struct error *err);
+/* Reads "key=value" strings, up to a NULL. The array may be NULL too. */
+bool options_read_pairs(struct options *options, const char *const *pairs, struct error *err);
 /* Sets one of the options, unless a flag did. */
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err);

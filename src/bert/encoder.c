@@ -9,6 +9,7 @@
  * instead, which keeps a batch in one core's cache and needs no waiting between ops. */
 #define WORKER_TOKENS ((size_t)256)
 #define LEAST_WORKER_TOKENS ((size_t)64) /* towards the end, so that they finish together */
+#define LOT_BATCHES 8
 
 /* tokens->ids[start, start + size) with its two ends replaced by [CLS] and [SEP]. Its rows from
  * `skip` on give `count` rows of the result, from `to` on. */
@@ -208,6 +209,16 @@ void encodings_upload(const struct device *dev, float *states, const struct enco
             size += encodings[i].tokens.n_ids * dim;
         dev->upload(dev, states, first, size * sizeof *states);
     }
+}
+
+size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences, size_t count)
+{
+    const size_t enough = LOT_BATCHES * max_size(encoder->pass.max_tokens,
+                                                 (size_t)omp_get_max_threads() * WORKER_TOKENS);
+    size_t taken = 0;
+    for (size_t words = 0; taken < count && words < enough; taken++)
+        words += sentences[taken].n_words + 2;
+    return taken;
 }
 
 struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,

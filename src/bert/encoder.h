@@ -49,6 +49,9 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
 void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
                       size_t count, size_t tap, size_t dim);
 
+/* How many of these sentences to encode at once: enough to keep the device busy, and few enough that
+ * their states take little memory. At least one. */
+size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences, size_t count);
 /* Tokenises sentences and encodes them. On failure: NULL. */
 struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
                                        const struct sentence *sentences, size_t count,

@@ -129,6 +129,11 @@ static bool open_folder(struct model *model, bool shape_only, struct error *err)
            check_vocabulary_size(model, err) && add_markers(model, err);
 }
 
+bool model_is_checkpoint(const char *name)
+{
+    return !path_is_folder(name) && (path_exists(name) || text_ends_with(name, ".h5"));
+}
+
 static bool open_any(struct model *model, const char *name, bool shape_only,
                      struct progress progress, struct error *err)
 {

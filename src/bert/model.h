@@ -28,6 +28,8 @@ struct model {
     struct mapped_tensor mapped_words;
 };
 
+/* Whether model_open() would take this name for a checkpoint, which needs no download. */
+bool model_is_checkpoint(const char *name);
 /* Reads all but the weights. Call model_free() whatever this returns. */
 bool model_open(struct model *model, const char *name, struct progress progress, struct error *err);
 /* The same for a model that will get random weights: it may lack a vocabulary, and then takes each

@@ -158,13 +158,13 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
                       "tokens_per_second", rate, "gflops", gflops, "peak_gflops", peak, "sentences",
                       (json_int_t)bench->count, "tokens", (json_int_t)tokens, "seconds", seconds,
                       "threads", (json_int_t)threads, "device", cli_describe_device(cli),
-                      "precision", precision_names[cli->precision]),
+                      "precision", precision_names[cli->compute.precision]),
             err);
     printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the %speak of %.1f (%zu tokens; %s, %s, %zu "
            "threads)\n",
            job_names[bench->job], rate, gflops, 100 * gflops / peak,
-           cli->precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens, cli_describe_device(cli),
-           precision_names[cli->precision], threads);
+           cli->compute.precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens, cli_describe_device(cli),
+           precision_names[cli->compute.precision], threads);
     return true;
 }
 

@@ -2,29 +2,22 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "data/words.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define FIELD(name) offsetof(struct cli, name)
 /* A lot of input lines fills about three of the device's batches, and gives each thread several. */
 #define BYTES_PER_BATCH_TOKEN 16
 #define BYTES_PER_THREAD 8192
 
-enum { DEVICE_CPU, DEVICE_CUDA };
-static const char *const device_names[] = { "cpu", "cuda", NULL };
-
-const char *const precision_names[] = { "fp32", "tf32", "bf16", "int8", NULL };
-
 static const struct option_spec shared_options[] = {
     { "json", OPTION_SWITCH, FIELD(json), .help = "write JSON, a record a line" },
-    { "device", OPTION_CHOICE, FIELD(device), "cpu", "where to compute", .choices = device_names },
-    { "precision", OPTION_CHOICE, FIELD(precision), "fp32",
-      "of the encoder's products; tf32, bf16: cuda; int8: cpu", .choices = precision_names },
-    { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core", .max = 1024 },
     { "quiet", OPTION_SWITCH, FIELD(quiet), .help = "no progress or notes, only errors" },
     { "help", OPTION_SWITCH, FIELD(help), .help = "show this" },
     { 0 },
@@ -39,21 +32,9 @@ static void write_help(const struct cli *cli)
     printf("\nexample:\n  %s\n", command->example);
 }
 
-static bool open_device(struct cli *cli, struct error *err)
-{
-    const enum precision precision = (enum precision)cli->precision;
-    const bool on_gpu = cli->device == DEVICE_CUDA;
-    if (!on_gpu && (precision == PRECISION_TF32 || precision == PRECISION_BF16))
-        return cli_misused(cli, "--precision tf32 and bf16 need --device cuda", err);
-    if (on_gpu && precision == PRECISION_INT8)
-        return cli_misused(cli, "--precision int8 needs --device cpu; on a GPU, use bf16", err);
-    cli->dev = on_gpu ? cuda_open(precision, err) : cpu_device_at(cpu_best_level(), precision);
-    return cli->dev != NULL;
-}
-
 bool cli_check_trainable(struct cli *cli, struct error *err)
 {
-    return cli->precision != PRECISION_INT8 ||
+    return cli->compute.precision != PRECISION_INT8 ||
            cli_misused(cli,
                        "--precision int8 is only for inference; train in fp32, and then give it to "
                        "tag or eval",
@@ -62,21 +43,21 @@ bool cli_check_trainable(struct cli *cli, struct error *err)
 
 void cli_end(struct cli *cli)
 {
-    if (cli->dev && cli->device == DEVICE_CUDA)
-        cuda_close(cli->dev);
+    compute_close(cli->dev);
     options_free(&cli->options);
 }
 
 const char *cli_describe_device(const struct cli *cli)
 {
-    return cli->device == DEVICE_CUDA ? cuda_describe(cli->dev) : cli->dev->name;
+    return cli->compute.device == DEVICE_CUDA ? cuda_describe(cli->dev) : cli->dev->name;
 }
 
 bool cli_start(struct cli *cli, struct error *err)
 {
-    if (!open_device(cli, err))
+    cli->bad_usage = !compute_check(cli->compute, err);
+    if (cli->bad_usage || !(cli->dev = compute_open(cli->compute, err)))
         return false;
-    cpu_set_threads(cli->threads);
+    cpu_set_threads(cli->compute.threads);
     const char *warning = cpu_describe().warning;
     if (warning && !cli->quiet)
         terminal_note("warning: %s", warning);
@@ -95,6 +76,7 @@ bool cli_parse(struct cli *cli, struct error *err)
 {
     if (cli->command->reads_text)
         options_add(&cli->options, read_options, &cli->reading);
+    options_add(&cli->options, compute_options, &cli->compute);
     options_add(&cli->options, shared_options, cli);
     if (cli->only_flags)
         return false;
@@ -148,6 +130,11 @@ const char *cli_input(const struct cli *cli)
     return cli->n_operands > 0 ? cli->operands[0] : "-";
 }
 
+bool cli_reads_stdin(const struct cli *cli)
+{
+    return cli->n_operands > 0 ? strcmp(cli->operands[0], "-") == 0 : cli->command->reads_stdin;
+}
+
 bool cli_check_input(const struct cli *cli, struct error *err)
 {
     const char *path = cli_input(cli);
@@ -172,22 +159,50 @@ static bool read_batch(struct corpus *batch, struct lines *lines, size_t limit, 
     return more;
 }
 
+static size_t batch_bytes(const struct cli *cli)
+{
+    return max_size(BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens,
+                    BYTES_PER_THREAD * cpu_describe().threads);
+}
+
+static bool pass_on(const struct corpus *batch, batch_handler *handle, void *context, struct error *err)
+{
+    return batch->count == 0 ||
+           (handle(context, batch, err) && (fflush(stdout) == 0 || file_write_error("stdout", err)));
+}
+
 bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
 {
-    const size_t limit = max_size(BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens,
-                                  BYTES_PER_THREAD * cpu_describe().threads);
     struct lines lines;
     struct error reading = { 0 };
     for (bool more = lines_open(&lines, cli_input(cli), cli->reading.encoding, &reading);
          more && !err->failed;) {
         struct corpus batch = { 0 };
-        more = read_batch(&batch, &lines, limit, &reading);
-        if (batch.count > 0 && handle(context, &batch, err) && fflush(stdout) != 0)
-            file_write_error("stdout", err);
+        more = read_batch(&batch, &lines, batch_bytes(cli), &reading);
+        pass_on(&batch, handle, context, err);
         corpus_free(&batch);
     }
     lines_close(&lines);
     if (reading.failed)
         error_set(err, "%s", reading.message);
+    return !err->failed;
+}
+
+bool cli_each_sentences(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
+{
+    const char *path = cli_input(cli);
+    if (!text_ends_with(path, ".conll") && !text_ends_with(path, ".conll.gz"))
+        return cli_each_batch(cli, handle, context, err);
+    struct corpus all = { 0 };
+    struct names no_types = { 0 };
+    corpus_read(&all, &no_types, path, &cli->reading, READ_WORDS_ONLY, err);
+    for (size_t next = 0; next < all.count && !err->failed;) {
+        struct corpus batch = { .items = all.items + next };
+        for (size_t bytes = 0; next < all.count && bytes < batch_bytes(cli); batch.count++)
+            bytes += strlen(all.items[next++].text) + 8;
+        pass_on(&batch, handle, context, err);
+    }
+    corpus_free(&all);
+    names_free(&no_types);
     return !err->failed;
 }

@@ -1,10 +1,10 @@
 /* What the commands share: flags, help, the device, and input in batches. */
 #pragma once
 
-#include "base/options.h"
+#include "api/compute.h"
 #include "base/progress.h"
 #include "data/read.h"
-#include "nn/device.h"
+
 
 struct cli;
 
@@ -12,13 +12,14 @@ struct command {
     const char *name, *usage, *summary, *example;
     size_t min_operands, max_operands;
     bool reads_text; /* so it takes the flags of read_options */
+    bool reads_stdin; /* if INPUT is left out */
     bool (*run)(struct cli *cli, struct error *err);
 };
 
 extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
-    bench_command, info_command, check_command, convert_command, export_command, manual_command;
+    bench_command, info_command, check_command, convert_command, audit_command, export_command, manual_command;
 
-extern const char *const precision_names[];
+
 
 /* All of them, in the order that help shows. */
 extern const struct command *const commands[];
@@ -37,7 +38,7 @@ struct cli {
     char **operands;
     size_t n_operands;
     bool json, quiet, help;
-    size_t threads, device, precision;
+    struct compute compute;
     struct read_settings reading;
 
     /* Set by cli_start(). */
@@ -76,5 +77,8 @@ const char *cli_input(const struct cli *cli);
  * when the writer pauses. Lines before a bad one are handled. */
 typedef bool batch_handler(void *context, const struct corpus *lines, struct error *err);
 bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err);
+/* The same, but a file named *.conll or *.conll.gz is columns, and keeps its own words. */
+bool cli_each_sentences(const struct cli *cli, batch_handler *handle, void *context, struct error *err);
+bool cli_reads_stdin(const struct cli *cli);
 /* So that a mistyped INPUT is refused before a model loads. */
 bool cli_check_input(const struct cli *cli, struct error *err);

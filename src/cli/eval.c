@@ -2,7 +2,6 @@
 #include "cli/eval.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "data/write.h"
 #include "gemnet/head.h"
 #include "report/scores.h"
@@ -37,6 +36,8 @@ static const struct option_spec eval_options[] = {
     { "per-type", OPTION_SWITCH, FIELD(per_type), .help = "show each type's scores too" },
     { "save", OPTION_TEXT, FIELD(save_folder), .help = "write each draw's examples and predictions",
       .placeholder = "DIR" },
+    { "report", OPTION_TEXT, FIELD(report_path), .help = "write an HTML page of scores and mistakes",
+      .placeholder = "FILE" },
     { 0 },
 };
 /* clang-format on */
@@ -88,7 +89,7 @@ void eval_note_unknown_types(const struct eval *eval, size_t n_known, const char
                       missed, corpus_count_spans(&eval->test), source, eval->types.items[example]);
 }
 
-bool eval_save(const struct eval *eval, const char *stem, struct span_list *found,
+bool eval_save(const struct eval *eval, const char *stem, const struct span_list *found,
                struct error *err)
 {
     const struct corpus *test = &eval->test;
@@ -105,25 +106,30 @@ bool eval_save(const struct eval *eval, const char *stem, struct span_list *foun
         !path_format(path, err, "%s/%s.conll", eval->save_folder, stem) ||
         !atomic_begin(&file, path, err))
         return false;
+    struct arena arena = { 0 };
     for (size_t i = 0; i < test->count; i++) {
-        spans_drop_overlaps(&found[i]);
-        write_conll(file.stream, &test->items[i], found[i].items, found[i].count, &eval->types);
+        struct span_list apart = found[i];
+        if (!(apart.items = arena_copy(&arena, apart.items, apart.count, sizeof *apart.items, err)))
+            break;
+        spans_drop_overlaps(&apart);
+        write_conll(file.stream, &test->items[i], apart.items, apart.count, &eval->types);
     }
+    arena_free(&arena);
     return atomic_finish(&file, err);
 }
 
-static bool has_gazetteer(const struct eval *eval)
+static bool uses_gazetteer(const struct eval *eval)
 {
-    return eval->gazetteer.tokenizer && (eval->gazetteer_files.count > 0 || eval->gold_names > 0);
+    return eval->gazetteer.tokenizer && eval_has_gazetteer(eval);
 }
 
-static json_t *row_json(const struct eval *eval, struct eval_row row)
+static json_t *row_json(const struct eval *eval, struct eval_line row)
 {
     json_t *line = json_pack(
         "{ss sI ss* sI sI sI}", "scorer", row.scorer, "shots", (json_int_t)row.shots, "labels",
         row.shots ? labels_names[eval->labels] : NULL, "draws", (json_int_t)row.draws, "layer",
         (json_int_t)row.layer, "sentences", (json_int_t)eval->test.count);
-    if (has_gazetteer(eval))
+    if (uses_gazetteer(eval))
         json_put(&line, "gazetteer",
                  json_pack("{sI sI sf sf}", "names", (json_int_t)eval->gazetteer.n_entries,
                            "listed", (json_int_t)eval->n_listed, "gold_names", eval->gold_names,
@@ -132,12 +138,12 @@ static json_t *row_json(const struct eval *eval, struct eval_row row)
     return line;
 }
 
-static void write_heading(const struct eval *eval, struct eval_row row)
+static void write_heading(const struct eval *eval, struct eval_line row)
 {
     printf("%zu test sentences", eval->test.count);
     if (row.shots > 0)
         printf(", %zu draws, --labels %s", row.draws, labels_names[eval->labels]);
-    if (has_gazetteer(eval))
+    if (uses_gazetteer(eval))
         printf("\n%s: %zu names, which list %zu of the %zu entities",
                eval->gold_names > 0 ? "coverage experiment, with the test's own names"
                                     : "gazetteer",
@@ -146,7 +152,7 @@ static void write_heading(const struct eval *eval, struct eval_row row)
                                           : "\nscorer     shots  precision  recall      F1   sd");
 }
 
-bool eval_report(struct eval *eval, struct eval_row row, struct error *err)
+bool eval_report(struct eval *eval, struct eval_line row, struct error *err)
 {
     terminal_clear_status();
     if (eval->n_rows++ == 0 && !eval->cli->json)
@@ -164,7 +170,12 @@ bool eval_report(struct eval *eval, struct eval_row row, struct error *err)
                all.mean.recall, all.mean.f1, all.f1_sd);
     }
     fflush(stdout);
-    return !err->failed;
+    if (!eval->report_path || err->failed)
+        return !err->failed;
+    /* After each row, so that a wrong path shows early, and a stopped run leaves its rows. */
+    eval->page.labels = row.shots ? labels_names[eval->labels] : NULL;
+    return eval_page_add(&eval->page, row.scorer, row.shots, row.tallies, row.draws, row.found, err) &&
+           eval_page_write(&eval->page, eval->report_path, err);
 }
 
 static bool run(struct cli *cli, struct error *err)
@@ -174,15 +185,14 @@ static bool run(struct cli *cli, struct error *err)
     scorer_add_options(&cli->options, &eval.settings);
     if (!cli_parse(cli, err) || !cli_start(cli, err))
         return false;
+    eval.page = (struct eval_page){ &eval.test, &eval.types, eval.model_name, .options = &cli->options };
     /* Only a checkpoint can be a tagger. Any other model may need a download, so it comes last. */
-    const bool is_checkpoint =
-        !path_is_folder(eval.model_name) &&
-        (path_exists(eval.model_name) || text_ends_with(eval.model_name, ".h5"));
-    if (!is_checkpoint || model_open(&eval.model, eval.model_name, cli->progress, err)) {
+    if (!model_is_checkpoint(eval.model_name) || model_open(&eval.model, eval.model_name, cli->progress, err)) {
         const bool is_tagger = head_is_in(&eval.model.checkpoint) && eval.scorers.count == 0;
         if ((is_tagger || cli_require(cli, "pool", err)) && cli_require(cli, "test", err))
             (is_tagger ? eval_tagger : eval_fewshot)(&eval, err);
     }
+    eval_page_free(&eval.page);
     gazetteer_free(&eval.gazetteer);
     model_free(&eval.model);
     corpus_free(&eval.pool);

@@ -5,10 +5,11 @@
 #include "cli/cli.h"
 #include "gemnet/gazetteer.h"
 #include "infer/fewshot.h"
+#include "report/eval_page.h"
 
 struct eval {
     struct option_files pool_files, test_files, gazetteer_files;
-    const char *model_name, *save_folder;
+    const char *model_name, *save_folder, *report_path;
     struct option_numbers scorers, shots;
     size_t draws, labels, limit;
     double gold_names, coverage;
@@ -22,15 +23,21 @@ struct eval {
     struct gazetteer gazetteer;
     size_t n_listed; /* test entities that the gazetteer has */
     size_t n_rows;   /* reported so far */
+    struct eval_page page;
 };
 
 /* One line of results. A tagger has no shots, and one draw. */
-struct eval_row {
+struct eval_line {
     const char *scorer;
     size_t shots, draws, layer;
     const struct tally *tallies; /* [draws, types] */
-    struct span_list *found;     /* for each test sentence, in the last draw */
+    const struct span_list *found;     /* for each test sentence, in the last draw */
 };
+
+static inline bool eval_has_gazetteer(const struct eval *eval)
+{
+    return eval->gazetteer_files.count > 0 || eval->gold_names > 0;
+}
 
 bool eval_fewshot(struct eval *eval, struct error *err);
 bool eval_tagger(struct eval *eval, struct error *err);
@@ -42,6 +49,6 @@ bool eval_load_gazetteer(struct eval *eval, const struct names *known_types, str
  * that the `source` lacks. */
 void eval_note_unknown_types(const struct eval *eval, size_t n_known, const char *source);
 /* Writes the predictions twice: with scores as STEM.jsonl, and as STEM.conll for `exner score`. */
-bool eval_save(const struct eval *eval, const char *stem, struct span_list *found,
+bool eval_save(const struct eval *eval, const char *stem, const struct span_list *found,
                struct error *err);
-bool eval_report(struct eval *eval, struct eval_row row, struct error *err);
+bool eval_report(struct eval *eval, struct eval_line row, struct error *err);

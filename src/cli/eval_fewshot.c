@@ -32,11 +32,8 @@ static bool encode_test(struct eval *eval, struct fewshot *fewshot, struct error
     for (size_t i = 0; i < eval->scorers.count; i++) {
         const enum scorer_kind kind = (enum scorer_kind)eval->scorers.items[i];
         taps_add(&taps, scorer_layer(kind, &eval->settings, model));
-        if (kind != SCORER_FIT && (eval->gazetteer_files.count > 0 || eval->gold_names > 0))
-            return error_set(err,
-                             "scorer %s cannot use a gazetteer; give --scorer fit, or no "
-                             "--gazetteer",
-                             scorer_names[kind]);
+        if (eval_has_gazetteer(eval) && !scorer_check_gazetteer(kind, err))
+            return false;
     }
     return eval_load_gazetteer(eval, NULL, err) &&
            model_load(model, eval->cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
@@ -48,7 +45,7 @@ static bool encode_test(struct eval *eval, struct fewshot *fewshot, struct error
                               eval->test.count, &fewshot->arena, err);
 }
 
-static bool save_draw(const struct eval *eval, struct eval_row row, struct draw draw,
+static bool save_draw(const struct eval *eval, struct eval_line row, struct draw draw,
                       const struct examples *examples, struct error *err)
 {
     struct atomic_file file;
@@ -73,7 +70,7 @@ static bool run_draws(struct eval *eval, struct fewshot *fewshot, enum scorer_ki
     settings.layer = scorer_layer(kind, &settings, &eval->model);
     struct arena arena = { 0 };
     struct tally *tallies = arena_alloc(&arena, eval->draws * n_types, sizeof *tallies, err);
-    const struct eval_row row = { scorer_names[kind], shots,   eval->draws,
+    const struct eval_line row = { scorer_names[kind], shots,   eval->draws,
                                   settings.layer,     tallies, fewshot->found };
     bool ok = tallies != NULL;
     for (size_t i = 0; ok && i < eval->draws; i++) {

@@ -5,8 +5,7 @@
 
 static bool load_gazetteer(struct eval *eval, const struct head *head, struct error *err)
 {
-    const bool given = eval->gazetteer_files.count > 0 || eval->gold_names > 0;
-    const char *warning = head_gazetteer_warning(head, given);
+    const char *warning = head_gazetteer_warning(head, eval_has_gazetteer(eval));
     if (warning && !eval->cli->quiet)
         terminal_note("warning: %s: %s", eval->model_name, warning);
     return !head_has_gazetteer(head) || eval_load_gazetteer(eval, &head->gazetteer_types, err);
@@ -19,7 +18,7 @@ static bool score_test(struct eval *eval, struct tagger *tagger, struct error *e
     struct tagging *taggings = arena_alloc(&arena, test->count, sizeof *taggings, err);
     struct span_list *found = arena_alloc(&arena, test->count, sizeof *found, err);
     struct tally *tallies = arena_alloc(&arena, eval->types.count, sizeof *tallies, err);
-    const struct eval_row row = {
+    const struct eval_line row = {
         eval->model.checkpoint.header.objective, 0, 1, eval->model.config.n_layers, tallies, found
     };
     tagger->threshold = eval->settings.threshold;

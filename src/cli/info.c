@@ -1,6 +1,7 @@
 /* exner info: describe a model, or this build. */
 #include "base/version.h"
 #include "cli/cli.h"
+#include "gemnet/head.h"
 #include "infer/scorer.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
@@ -27,7 +28,7 @@ static json_t *describe_build(void)
     return json;
 }
 
-static json_t *describe_model(const struct model *model)
+static json_t *describe_model(const struct model *model, struct error *err)
 {
     const struct bert_config *config = &model->config;
     const struct checkpoint_header *header = &model->checkpoint.header;
@@ -38,9 +39,17 @@ static json_t *describe_model(const struct model *model)
         "positions", (json_int_t)config->n_positions, "vocabulary", (json_int_t)config->n_words,
         "parameters", (json_int_t)bert_count_weights(config), "lowercase",
         model->tokenizer.lowercase, "scorer", scorer_names[scorer_for(header->objective)]);
-    if (header->objective) {
-        json_put(&json, "format_version", json_integer(CHECKPOINT_VERSION));
+    if (header->objective)
         json_put(&json, "objective", json_string(header->objective));
+    struct head head = { 0 };
+    if (head_is_in(&model->checkpoint) && head_describe(&head, &model->checkpoint, err)) {
+        json_put(&json, "scorer", json_string(header->objective));
+        json_put(&json, "labels", names_json(&head.labels));
+        json_put(&json, "gazetteer_types", names_json(&head.gazetteer_types));
+    }
+    head_free(&head);
+    if (!model->folder) {
+        json_put(&json, "format_version", json_integer(CHECKPOINT_VERSION));
         json_put(&json, "step", json_integer((json_int_t)header->step));
         if (header->best_f1 >= 0)
             json_put(&json, "best_dev_f1", json_real(json_round(header->best_f1, 2)));
@@ -70,8 +79,9 @@ static bool run(struct cli *cli, struct error *err)
         return false;
     struct model model = { 0 };
     if (cli->n_operands == 0 || model_open(&model, cli->operands[0], cli->progress, err)) {
-        json_t *json = cli->n_operands ? describe_model(&model) : describe_build();
-        if (cli->json || !json)
+        json_t *json = cli->n_operands ? describe_model(&model, err) : describe_build();
+ if (err->failed) json_decref(json);
+ else if (cli->json || !json)
             json_write_line(stdout, json, err);
         else
             write_table(json);

@@ -1,156 +1,132 @@
 /* exner tag: find entities in each line of text. */
-#include "cli/tag_bank.h"
-#include "data/read.h"
+#include "cli/examples.h"
+#include "cli/tag_explain.h"
 #include "data/write.h"
-#include "infer/scorer.h"
+#include "report/tag_page.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL };
-static const char *const format_names[] = { "text", "jsonl", "conll", NULL };
+enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL, FORMAT_HTML };
+static const char *const format_names[] = { "text", "jsonl", "conll", "html", NULL };
 
 struct tag {
-    struct option_files example_files;
-    const char *model_name;
-    struct tag_bank bank_flags;
-    size_t scorer_kind, labels, format;
-    struct scorer_settings settings;
-
+    struct example_flags examples;
+    size_t format;
     bool colour;
-    struct names types;
-    struct corpus corpus;
-    struct model model;
-    struct encoder encoder;
-    struct scorer scorer;
 };
 
 #define FIELD(name) offsetof(struct tag, name)
 
 /* clang-format off */
 static const struct option_spec tag_options[] = {
-    { "examples", OPTION_FILES, FIELD(example_files),
-      .help = "[words](type) lines, or CoNLL columns; repeat for more" },
-    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
-      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
-    { "scorer", OPTION_CHOICE, FIELD(scorer_kind),
+    { "scorer", OPTION_CHOICE, FIELD(examples.scorer),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
-    { "labels", OPTION_CHOICE, FIELD(labels), "sentence",
-      "mention: the examples may hold unmarked entities", .choices = labels_names },
     { "format", OPTION_CHOICE, FIELD(format),
       .help = "by default text on a terminal, else jsonl", .choices = format_names },
+    { "explain", OPTION_SWITCH, FIELD(examples.choice.scoring.explain),
+      .help = "show the examples, matches and gate behind each entity" },
     { 0 },
 };
 /* clang-format on */
 
-static bool write_sentence(const struct tag *tag, const struct sentence *sentence,
-                           struct span_list *found, struct error *err)
+static bool write_record(const struct tag *tag, struct explained line, struct error *err)
+{
+    const struct span_list *found = &line.result->taggings[line.index].found;
+    json_t *record = sentence_json(line.sentence, found->items, found->count, &line.result->types);
+    if (tag->examples.choice.scoring.explain)
+        explain_in_json(&record, line);
+    return json_write_line(stdout, record, err);
+}
+
+static bool write_sentence(const struct tag *tag, struct explained line, struct arena *arena,
+                           struct error *err)
 {
     if (tag->format == FORMAT_JSONL)
-        return write_jsonl(stdout, sentence, found->items, found->count, &tag->types, err);
-    if (tag->scorer_kind == SCORER_VOTE)
-        spans_drop_overlaps(found);
-    if (tag->format == FORMAT_CONLL)
-        write_conll(stdout, sentence, found->items, found->count, &tag->types);
+        return write_record(tag, line, err);
+    const bool explain = tag->examples.choice.scoring.explain;
+    const struct names *types = &line.result->types;
+    struct span_list found = line.result->taggings[line.index].found;
+    const char *const *notes = explain ? explain_in_notes(line, arena, err) : NULL;
+    found.items = arena_copy(arena, found.items, found.count, sizeof *found.items, err);
+    if (err->failed)
+        return false;
+    if (tag->format != FORMAT_HTML)
+        spans_drop_overlaps(&found);
+    if (tag->format == FORMAT_HTML)
+        tag_page_sentence(stdout, line.sentence, &found, types, notes);
+    else if (tag->format == FORMAT_CONLL)
+        write_conll(stdout, line.sentence, found.items, found.count, types);
     else
-        terminal_entities(stdout, sentence, found, &tag->types, tag->colour);
-    return true;
+        terminal_entities(stdout, line.sentence, &found, types, tag->colour);
+    return tag->format != FORMAT_TEXT || !explain || explain_in_text(stdout, line, notes, arena, err);
 }
 
 static bool tag_batch(void *context, const struct corpus *lines, struct error *err)
 {
-    struct tag *tag = context;
-    if (!model_check_files(&tag->model, err))
-        return false;
-    struct arena arena = { 0 };
-    struct span_list *found = arena_alloc(&arena, lines->count, sizeof *found, err);
-    const struct encoding *queries = encoder_run_sentences(&tag->encoder, &tag->model.tokenizer,
-                                                           lines->items, lines->count, &arena, err);
-    bool ok = queries && scorer_tag(&tag->scorer, found, queries, lines->count, err);
-    for (size_t i = 0; found && i < lines->count; i++) {
-        ok = ok && write_sentence(tag, &lines->items[i], &found[i], err);
-        free(found[i].items);
+    const struct tag *tag = context;
+    const exner_tagger *tagger = tag->examples.tagger;
+    const bool listed = tagger->gazetteer.types.count > 0;
+    exner_result *result = library_tag(tag->examples.tagger, lines->items, lines->count, err);
+    for (size_t i = 0; i < lines->count && !err->failed; i++) {
+        struct arena arena = { 0 };
+        write_sentence(tag, (struct explained){ result, i, &lines->items[i], !tagger->model->has_head, listed},
+                       &arena, err);
+        arena_free(&arena);
     }
-    arena_free(&arena);
-    return ok;
+    exner_result_free(result);
+    return !err->failed;
 }
 
-static bool learn_examples(struct tag *tag, const struct cli *cli, struct error *err)
+static bool choose_format(struct tag *tag, struct cli *cli, struct error *err)
 {
-    struct model *model = &tag->model;
-    if (!model_open(model, tag->model_name, cli->progress, err))
-        return tag_bank_blame(&tag->bank_flags, err);
-    if (!options_given(&cli->options, "scorer"))
-        tag->scorer_kind = scorer_for(model->checkpoint.header.objective);
-    const enum scorer_kind kind = (enum scorer_kind)tag->scorer_kind;
-    tag->settings.layer = scorer_layer(kind, &tag->settings, model);
-    const struct taps taps = { { tag->settings.layer }, 1 };
-    model->digesting = tag->bank_flags.from.count > 0 || tag->bank_flags.to;
-    if (!model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err))
-        return tag_bank_blame(&tag->bank_flags, err);
+    const bool terminal = isatty(STDOUT_FILENO);
+    tag->colour = terminal && !getenv("NO_COLOR");
+    if (!options_given(&cli->options, "format"))
+        tag->format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
+    if (cli->json && tag->format != FORMAT_JSONL)
+        return cli_misused(cli, "--json means --format jsonl, so give only one of them", err);
+    if (tag->examples.choice.scoring.explain && tag->format == FORMAT_CONLL)
+        return cli_misused(cli, "--explain needs --format text, jsonl or html", err);
+    return true;
+}
 
-    struct bank bank = { 0 };
-    struct examples examples;
-    bool ok = encoder_init(&tag->encoder, &model->bert, taps, err) &&
-              bank_init(&bank, model, &tag->encoder, &tag->corpus, err) &&
-              tag_bank_lend(&tag->bank_flags, cli, &bank, err) &&
-              examples_all(&examples, &tag->corpus, tag->types.count, (enum labels)tag->labels,
-                           &bank.arena, err);
-    tag->encoder.progress = cli->progress;
-    ok = ok && scorer_init(&tag->scorer, kind, &tag->settings, &bank, &examples, err) &&
-         tag_bank_save(&tag->bank_flags, cli, &bank, &tag->types, err);
-    tag->encoder.progress = (struct progress){ 0 };
-    bank_free(&bank);
-    return ok;
+static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
+{
+    const exner_tagger *tagger = tag->examples.tagger;
+    const struct names *types =
+        tagger->model->has_head ? &tagger->model->head.labels : &tagger->shelf.types;
+    if (!cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
+        terminal_note("%zu types. Type a line to tag it; Ctrl-D ends.", types->count);
+    if (tag->format == FORMAT_HTML)
+        tag_page_begin(stdout, cli->n_operands > 0 ? cli->operands[0] : NULL, types);
+    if (cli_each_sentences(cli, tag_batch, tag, err) && tag->format == FORMAT_HTML)
+        tag_page_end(stdout);
+    return !err->failed;
 }
 
 static bool run(struct cli *cli, struct error *err)
 {
     struct tag tag = { 0 };
+    examples_add_options(&cli->options, &tag.examples);
     options_add(&cli->options, tag_options, &tag);
-    tag_bank_add_options(&cli->options, &tag.bank_flags);
-    scorer_add_options(&cli->options, &tag.settings);
-    if (!cli_parse(cli, err) || !cli_start(cli, err) ||
-        (tag.bank_flags.from.count == 0 && !cli_require(cli, "examples", err)))
-        return false;
-    const bool terminal = isatty(STDOUT_FILENO);
-    tag.colour = terminal && !getenv("NO_COLOR");
-    if (!options_given(&cli->options, "format"))
-        tag.format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
-    if (cli->json && tag.format != FORMAT_JSONL)
-        return cli_misused(cli, "--json means --format jsonl, so give only one of them", err);
-    for (size_t i = 0; i < tag.example_files.count; i++)
-        if (!strcmp(tag.example_files.items[i], "-") && !strcmp(cli_input(cli), "-"))
-            return cli_misused(cli, "stdin cannot be both the examples and the INPUT", err);
-
-    bool ok = cli_check_input(cli, err) &&
-              tag_bank_read(&tag.bank_flags, cli, &tag.corpus, &tag.types, err) &&
-              corpus_read_labelled(&tag.corpus, &tag.types, tag.example_files.items,
-                                   tag.example_files.count, &cli->reading, READ_PLAIN_TOO, err) &&
-              tag_bank_check_new(&tag.bank_flags, &tag.corpus, err) &&
-              learn_examples(&tag, cli, err);
-    saved_bank_free(&tag.bank_flags.saved);
-    if (ok && !cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
-        terminal_note("%zu types from %zu examples. Type a line to tag it; Ctrl-D ends.",
-                      tag.types.count, tag.corpus.count);
-    ok = ok && cli_each_batch(cli, tag_batch, &tag, err);
-
-    scorer_free(&tag.scorer);
-    encoder_free(&tag.encoder);
-    model_free(&tag.model);
-    corpus_free(&tag.corpus);
-    names_free(&tag.types);
+    tag_bank_add_options(&cli->options, &tag.examples.bank);
+    scorer_add_options(&cli->options, &tag.examples.choice.scoring);
+    const bool ok = cli_parse(cli, err) && cli_start(cli, err) && choose_format(&tag, cli, err) &&
+                    cli_check_input(cli, err) && examples_open(&tag.examples, cli, NOT_FOUND, err) &&
+                    tag_input(&tag, cli, err);
+    examples_close(&tag.examples);
     return ok;
 }
 
 const struct command tag_command = {
     .name = "tag",
-    .usage = "(--examples FILE | --bank FILE) [FLAGS] [INPUT]",
+    .usage = "(--examples FILE | --bank FILE | --model TAGGER) [FLAGS] [INPUT]",
     .summary = "find entities like those in the examples, in each line of text",
     .example = "echo 'Halo freezes on my Steam Deck' | exner tag --examples examples/support.txt",
     .max_operands = 1,
     .reads_text = true,
+    .reads_stdin = true,
     .run = run,
 };

@@ -81,15 +81,15 @@ bool tag_bank_blame(const struct tag_bank *flags, struct error *err)
                         header->model);
 }
 
-bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank,
+bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank, size_t layer,
                    struct error *err)
 {
     if (flags->from.count == 0)
         return true;
     const struct bank_header *header = &flags->saved.header;
     const bool same_encoder =
-        header->digest == bank->model->digest && header->layer == bank->encoder->taps.layers[0];
-    if (same_encoder && strcmp(header->precision, precision_names[cli->precision]) == 0)
+        header->digest == bank->model->digest && header->layer == layer;
+    if (same_encoder && strcmp(header->precision, precision_names[cli->compute.precision]) == 0)
         return bank_adopt(bank, &flags->saved, err);
     if (!cli->quiet && !flags->to)
         terminal_note("note: %s was saved with %s, so its examples are encoded again; add "
@@ -99,8 +99,7 @@ bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct b
     return true;
 }
 
-bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank,
-                   const struct names *types, struct error *err)
+bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank, const struct names *types, size_t layer, struct error *err)
 {
     if (!flags->to)
         return true;
@@ -114,8 +113,8 @@ bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const st
     const struct bank_header header = {
         .model = realpath(bank->model->name, whole_path) ? whole_path : bank->model->name,
         .flags = text,
-        .precision = precision_names[cli->precision],
-        .layer = bank->encoder->taps.layers[0],
+        .precision = precision_names[cli->compute.precision],
+        .layer = layer,
         .digest = bank->model->digest,
     };
     if (!text)

@@ -3,9 +3,11 @@
 
 #include "base/json.h"
 #include "cli/cli.h"
+#include "report/run_page.h"
 #include "report/terminal.h"
 
 static volatile sig_atomic_t interrupted;
+static bool started; /* the folder is this run's */
 
 static void on_signal(int number)
 {
@@ -13,8 +15,9 @@ static void on_signal(int number)
 }
 
 /* The first signal lets the step finish and be saved. A second acts as usual. */
-static void catch_signals(void)
+static void on_start(void)
 {
+    started = true;
     const struct sigaction action = { .sa_handler = on_signal,
                                       .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
     sigaction(SIGINT, &action, NULL);
@@ -111,12 +114,18 @@ static bool run(struct cli *cli, struct error *err)
         .progress = cli->progress,
         .on_source = cli->quiet ? NULL : on_source,
         .on_head = cli->quiet ? NULL : on_head,
-        .on_start = catch_signals,
+        .on_start = on_start,
         .on_step = cli->quiet ? NULL : on_step,
         .stop = &interrupted,
     };
     size_t step;
-    if (!train(&step, &settings, cli->dev, &hooks, err))
+    train(&step, &settings, cli->dev, &hooks, err);
+    if (started) { /* the curves of a run that diverged are wanted most */
+        struct error writing = { 0 };
+        if (!run_page_write(settings.out, &writing))
+            error_set(err, "%s", writing.message);
+    }
+    if (err->failed)
         return false;
     if (interrupted && step < settings.steps)
         return error_set(err, "%s: interrupted and saved at step %zu; add --resume to go on",

@@ -10,7 +10,7 @@
  * clear of the edges. The CRF then runs over the whole line. */
 #define WINDOW_WORDS ((size_t)512)
 #define MARGIN_WORDS ((size_t)64)
-#define LOT_BATCHES 16 /* whose hidden states are held at once */
+
 
 /* Words of one sentence that are in the batch from `row` on, and those of them that count. */
 struct window {
@@ -161,10 +161,8 @@ static bool tag_lot(struct tagger *tagger, struct tagging *taggings,
 bool tagger_tag(struct tagger *tagger, struct tagging *taggings, const struct sentence *sentences,
                 size_t count, struct progress progress, struct error *err)
 {
-    const size_t lot_words = LOT_BATCHES * tagger->pass.max_words;
-    for (size_t first = 0, end = 0; first < count && !err->failed; first = end) {
-        for (size_t words = 0; end < count && words < lot_words; end++)
-            words += sentences[end].n_words + 2;
+    for (size_t first = 0, end; first < count && !err->failed; first = end) {
+        end = first + encoder_lot_size(&tagger->encoder, sentences + first, count - first);
         struct arena arena = { 0 };
         tag_lot(tagger, taggings + first, sentences + first, end - first, &arena, err);
         arena_free(&arena);

@@ -29,6 +29,14 @@ bool examples_all(struct examples *examples, const struct corpus *corpus, size_t
     return examples->items != NULL;
 }
 
+size_t examples_count_marks(const struct examples *examples)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < examples->count; i++)
+        count += examples->items[i].n_spans;
+    return count;
+}
+
 uint32_t *examples_tags(const struct examples *examples, const struct corpus *corpus,
                         size_t *n_words, struct arena *arena, struct error *err)
 {

@@ -46,6 +46,8 @@ void bank_free(struct bank *bank);
 bool examples_all(struct examples *examples, const struct corpus *corpus, size_t n_types,
                   enum labels labels, struct arena *arena, struct error *err);
 
+size_t examples_count_marks(const struct examples *examples);
+
 /* The BIO tag of each of their *n_words words, end to end. On failure: NULL. */
 uint32_t *examples_tags(const struct examples *examples, const struct corpus *corpus,
                         size_t *n_words, struct arena *arena, struct error *err);

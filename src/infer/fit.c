@@ -1,8 +1,9 @@
 /* Scorer `fit`: a kernel ridge regression from every example word to its tag, then the likely
  * entities along each query. It takes no gradient step. */
+#include "infer/fit.h"
+
 #include "base/random.h"
-#include "infer/chain.h"
-#include "infer/methods.h"
+
 #include "infer/relabel.h"
 
 #include <math.h>
@@ -10,13 +11,6 @@
 
 #define DEFAULT_THRESHOLD 0.3
 #define LEAST_THRESHOLD 0.001
-
-struct fit {
-    struct ridge_model model;
-    float *moments; /* device: of the example words */
-    struct chain_rules rules;
-    size_t *types; /* the caller's number of each type that has an example */
-};
 
 /* The chain column of each example word. Numbers the types in order of appearance. */
 static void set_columns(uint32_t *columns, struct fit *fit, const struct examples *examples,
@@ -64,6 +58,19 @@ static size_t *draw_centres(const struct scorer *scorer, const uint32_t *columns
     return centres;
 }
 
+/* The words of each mark, among those of all the examples. */
+static struct range *mark_ranges(const struct examples *examples, const struct encoding *sentences,
+                                 struct arena *arena, struct error *err)
+{
+    struct range *ranges = arena_alloc(arena, examples_count_marks(examples), sizeof *ranges, err);
+    for (size_t i = 0, at = 0, n = 0; ranges && i < examples->count; at += sentences[i++].tokens.n_words)
+        for (size_t s = 0; s < examples->items[i].n_spans; s++) {
+            const struct span span = examples->items[i].spans[s];
+            ranges[n++] = (struct range){ (uint32_t)(at + span.first), (uint32_t)(at + span.end) };
+        }
+    return ranges;
+}
+
 static bool solve(struct scorer *scorer, struct fit_words words, const struct examples *examples,
                   const struct encoding *sentences, struct arena *arena, struct error *err)
 {
@@ -76,7 +83,7 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct ex
     const size_t n_columns = chain_columns(fit->rules.n_types);
     const bool exact = n <= max_size(scorer->settings.exact_limit, scorer->settings.centres);
     const size_t *centres = exact ? NULL : draw_centres(scorer, columns, n, arena, err);
-    float *targets = arena_alloc(arena, n * n_columns, sizeof *targets, err);
+    float *targets = arena_alloc(scorer->settings.leave_out ? &scorer->arena : arena, n * n_columns, sizeof *targets, err);
     float *precisions = arena_alloc(arena, n, sizeof *precisions, err);
     if (err->failed)
         return false;
@@ -90,9 +97,17 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct ex
                          &scorer->memory, err);
     ridge_weigh(&ridge, precisions);
     const struct marked_words marked = { sentences, examples->count, fit->rules.n_types, columns };
-    ok = ok && (examples->labels == LABELS_MENTION ? relabel(&ridge, targets, marked, err)
+    ok = ok && (examples->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
                                                    : ridge_solve(&ridge, targets, err));
     fit->model = ridge.model;
+    if (ok && scorer->settings.explain) {
+        const struct range *ranges = mark_ranges(examples, sentences, arena, err);
+        ok = ranges && ridge_solve_ranges(&fit->marks, &ridge, ranges, examples_count_marks(examples), &scorer->memory, err);
+    }
+    if (ok && scorer->settings.leave_out) {
+        fit->left_out = targets;
+        ok = ridge_leave_out_sentences(&ridge, targets, sentences, examples->count, err);
+    }
     ridge_free(&ridge);
     return ok;
 }
@@ -127,32 +142,50 @@ bool fit_prepare(struct scorer *scorer, struct bank *bank, const struct examples
     return ok;
 }
 
-bool fit_tag(const struct scorer *scorer, struct query_group *group, struct error *err)
+bool fit_query_words(struct fit_words *words, const struct scorer *scorer,
+                     const struct encoding *queries, size_t count, struct device_arena *memory,
+                     struct error *err)
+{
+    const struct fit *fit = scorer->state;
+    const struct fit_input input = { queries, count, scorer->tap, scorer->dim, fit->moments, .set_moments = false };
+    return fit_words_build(words, input, memory, err);
+}
+
+bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
+                struct error *err)
 {
     const struct fit *fit = scorer->state;
     const size_t n_columns = fit->model.n_columns;
     const double asked = scorer->settings.threshold;
     const double least = asked < 0 ? DEFAULT_THRESHOLD : fmax(asked, LEAST_THRESHOLD);
-    const struct fit_input input = { group->queries, group->count, scorer->tap,
-                                     scorer->dim,    fit->moments, .set_moments = false };
-    float *scores = arena_alloc(&group->arena, group->n_words * n_columns, sizeof *scores, err);
-    struct chain chain = { .rules = fit->rules };
-    chain.weights = arena_alloc(&group->arena, group->n_words * n_columns, sizeof(double), err);
-    struct fit_words words;
-    if (!fit_words_build(&words, input, &group->memory, err) ||
-        !ridge_predict(scores, &fit->model, words, scorer->dev, err))
-        return false;
-
-    for (size_t word = 0; word < group->n_words; word++)
-        chain_share_evidence(scores + word * n_columns, fit->rules.n_types);
-    for (size_t i = 0; i < group->count; i++, scores += chain.n_words * n_columns) {
-        struct span_list *found = &group->found[i];
-        chain.n_words = group->queries[i].tokens.n_words;
+    struct arena arena = { 0 };
+    const struct chain chain = { fit->rules, n_words,
+                                 arena_alloc(&arena, n_words * n_columns, sizeof(double), err) };
+    found->count = 0;
+    if (chain.weights) {
+        for (size_t word = 0; word < n_words; word++)
+            chain_share_evidence(scores + word * n_columns, fit->rules.n_types);
         chain_solve(&chain, scores, NULL);
-        if (!chain_spans(found, &chain, scores, least, err))
-            return false;
-        for (size_t s = 0; s < found->count; s++)
-            found->items[s].type = fit->types[found->items[s].type];
+        chain_spans(found, &chain, scores, least, err);
     }
-    return true;
+    for (size_t s = 0; s < found->count; s++)
+        found->items[s].type = fit->types[found->items[s].type];
+    arena_free(&arena);
+    return !err->failed;
+}
+
+bool fit_tag(const struct scorer *scorer, struct query_group *group, struct error *err)
+{
+    const struct fit *fit = scorer->state;
+    const size_t n_columns = fit->model.n_columns;
+    float *scores = arena_alloc(&group->arena, group->n_words * n_columns, sizeof *scores, err);
+    struct fit_words words;
+    bool ok = fit_query_words(&words, scorer, group->queries, group->count, &group->memory, err) &&
+              ridge_predict(scores, &fit->model, words, scorer->dev, err);
+    for (size_t i = 0; ok && i < group->count; i++) {
+        const size_t n_words = group->queries[i].tokens.n_words;
+        ok = fit_decode(&group->found[i], scorer, scores, n_words, err);
+        scores += n_words * n_columns;
+    }
+    return ok;
 }

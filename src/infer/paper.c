@@ -48,8 +48,7 @@ bool paper_prepare(struct scorer *scorer, struct bank *bank, const struct exampl
     struct paper *paper = scorer->state = arena_alloc(&scorer->arena, 1, sizeof *paper, err);
     if (!paper || !bank_encode_supports(bank, examples, err))
         return false;
-    for (size_t i = 0; i < examples->count; i++)
-        paper->n_supports += examples->items[i].n_spans;
+    paper->n_supports = examples_count_marks(examples);
     const size_t size = paper->n_supports * scorer->dim;
     struct arena scratch = { 0 };
     float *parts = arena_alloc(&scratch, SUPPORT_PARTS * size, sizeof *parts, err);

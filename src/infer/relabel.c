@@ -82,18 +82,6 @@ static bool set_first_weights(float *weights, struct marked_words marked, struct
     return !err->failed;
 }
 
-/* A block is a sentence, or a part of a long one. Returns how many there are. */
-static size_t set_blocks(struct range *blocks, struct marked_words marked)
-{
-    size_t count = 0, at = 0;
-    for (size_t s = 0; s < marked.n_sentences; s++)
-        for (const size_t end = at + marked.sentences[s].tokens.n_words; at < end;
-             at = blocks[count++].end)
-            blocks[count] =
-                (struct range){ (uint32_t)at, (uint32_t)min_size(at + RIDGE_BLOCK_LIMIT, end) };
-    return count;
-}
-
 /* From left-out scores to the probability of each tag, with the marks held fixed. */
 static void estimate_tags(float *scores, struct chain chain, struct marked_words marked)
 {
@@ -108,15 +96,15 @@ static void estimate_tags(float *scores, struct chain chain, struct marked_words
     }
 }
 
-bool relabel(struct ridge *ridge, float *targets, struct marked_words marked, struct error *err)
+bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked, struct error *err)
 {
     const size_t n = ridge->words.count;
     size_t longest = 0;
     for (size_t s = 0; s < marked.n_sentences; s++)
         longest = max_size(longest, marked.sentences[s].tokens.n_words);
     struct arena arena = { 0 };
-    float *precisions = arena_alloc(&arena, n, sizeof *precisions, err);
-    struct range *blocks = arena_alloc(&arena, n, sizeof *blocks, err);
+    
+    
     const struct chain chain = {
         .rules = { marked.n_types, .sharpness = 20, .outside_cost = 0.3,
                    .entity_cost = CHAIN_ENTITY_COST, .repeat_cost = CHAIN_REPEAT_COST },
@@ -124,14 +112,14 @@ bool relabel(struct ridge *ridge, float *targets, struct marked_words marked, st
             arena_alloc(&arena, longest * chain_columns(marked.n_types), sizeof(double), err),
     };
     bool ok = !err->failed && set_first_weights(precisions, marked, err);
-    const size_t n_blocks = ok ? set_blocks(blocks, marked) : 0;
+    
 
     for (size_t i = 0; ok && i < n; i++)
         precisions[i] /= RIDGE;
     ridge_weigh(ridge, precisions);
     ok = ok && ridge_solve(ridge, targets, err);
     for (size_t round = 0; ok && round < ROUNDS; round++) {
-        if (!ridge_leave_out(ridge, targets, blocks, n_blocks, err))
+        if (!ridge_leave_out_sentences(ridge, targets, marked.sentences, marked.n_sentences, err))
             break;
         estimate_tags(targets, chain, marked);
         if (round == 0) { /* the weights change only once */

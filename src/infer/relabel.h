@@ -10,5 +10,6 @@ struct marked_words {
     const uint32_t *columns; /* of each word, as in chain.h; 0 where it is unmarked */
 };
 
-/* `targets` holds the marks, with O elsewhere. Leaves the estimates there, and the ridge solved. */
-bool relabel(struct ridge *ridge, float *targets, struct marked_words marked, struct error *err);
+/* `targets` holds the marks, with O elsewhere. Leaves the estimates there, and the ridge solved
+ * with the precisions [words] that it wrote. */
+bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked, struct error *err);

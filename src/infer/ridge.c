@@ -20,7 +20,7 @@ bool ridge_predict(float *scores, const struct ridge_model *model, struct fit_wo
     const size_t m = model->keys.count, n_columns = model->n_columns;
     struct device_arena scratch = { .dev = dev };
     float *k = device_floats(&scratch, min_size(ROWS, queries.count) * m, err);
-    float *part = device_floats(&scratch, ROWS * n_columns, err);
+    float *part = device_floats(&scratch, min_size(ROWS, queries.count) * n_columns, err);
     for (size_t first = 0; first < queries.count && !err->failed; first += ROWS) {
         const size_t n = min_size(ROWS, queries.count - first);
         fit_kernel(dev, k, fit_words_slice(queries, first, n), model->keys);
@@ -117,10 +117,9 @@ static float *precisions_to(const struct ridge *ridge, float power, struct work 
 }
 
 /* coefficients = coefficients (F F^T)^-1, for the factor F. */
-static void divide_by_factor(const struct ridge *ridge)
+static void divide_by_factor(const struct ridge *ridge, const struct ridge_model *model)
 {
     const struct device *dev = ridge->dev;
-    const struct ridge_model *model = &ridge->model;
     dev->triangular_solve(dev, model->coefficients, ridge->factor, model->n_columns,
                           model->keys.count, true);
     dev->triangular_solve(dev, model->coefficients, ridge->factor, model->n_columns,
@@ -150,7 +149,7 @@ static void solve_exactly(struct ridge *ridge, const float *targets, struct work
         ridge->state = RIDGE_FACTORED;
     }
     dev->scale(dev, ridge->model.coefficients, y, 1.0f, n_columns * n);
-    divide_by_factor(ridge);
+    divide_by_factor(ridge, &ridge->model);
 }
 
 /* Z is never held whole: each pass makes its rows again, and memory stays flat. */
@@ -185,7 +184,7 @@ static void solve_on_centres(struct ridge *ridge, const float *targets, struct w
         dev->cholesky(dev, ridge->factor, m);
         ridge->state = RIDGE_FACTORED;
     }
-    divide_by_factor(ridge);
+    divide_by_factor(ridge, &ridge->model);
     dev->triangular_solve(dev, model->coefficients, ridge->centre_factor, n_columns, m, false);
 }
 
@@ -193,6 +192,57 @@ bool ridge_solve(struct ridge *ridge, const float *targets, struct error *err)
 {
     struct work work = { .memory.dev = ridge->dev };
     (ridge->centre_factor ? solve_on_centres : solve_exactly)(ridge, targets, &work, err);
+    return work_end(&work, err);
+}
+
+/* coefficients = Y^T P Z for those ranges, a block of words at a time. With no centres it is Y^T. */
+static void project_ranges(const struct ridge_model *model, float *coefficients,
+                           const struct ridge *ridge, const struct range *ranges, struct work *work,
+                           struct error *err)
+{
+    const struct device *dev = ridge->dev;
+    const size_t m = model->keys.count, n = ridge->words.count;
+    const size_t step = ridge->centre_factor ? ROWS : n, most = min_size(step, model->n_columns);
+    float *host = arena_alloc(&work->arena, most * step, sizeof *host, err);
+    float *y = ridge->centre_factor ? device_floats(&work->memory, most * step, err) : coefficients;
+    float *k = ridge->centre_factor ? device_floats(&work->memory, step * m, err) : NULL;
+    for (size_t first = 0, from = 0; first < n && !err->failed; first += step) {
+        const size_t size = min_size(step, n - first);
+        size_t rows = 0;
+        while (from < model->n_columns && ranges[from].end <= first)
+            from++;
+        for (; from + rows < model->n_columns && ranges[from + rows].first < first + size; rows++)
+            for (size_t i = 0, word = first; i < size; i++, word++) {
+                const bool inside = ranges[from + rows].first <= word && word < ranges[from + rows].end;
+                host[rows * size + i] = !inside ? 0 : k ? ridge->precisions[word] : 1;
+            }
+        dev->upload(dev, y, host, rows * size * sizeof *y);
+        if (k && rows > 0) {
+            fit_kernel(dev, k, fit_words_slice(ridge->words, first, size), model->keys);
+            dev->gemm(dev, coefficients + from * m, y, k, (struct gemm){ rows, m, size, .add = true });
+        }
+    }
+    if (k && !err->failed)
+        dev->triangular_solve(dev, coefficients, ridge->centre_factor, model->n_columns, m, true);
+}
+
+bool ridge_solve_ranges(struct ridge_model *model, const struct ridge *ridge,
+                        const struct range *ranges, size_t count, struct device_arena *keep,
+                        struct error *err)
+{
+    const struct device *dev = ridge->dev;
+    const size_t m = ridge->model.keys.count;
+    const bool inverted = ridge->state == RIDGE_INVERTED;
+    struct work work = { .memory.dev = dev };
+    *model = (struct ridge_model){ ridge->model.keys, count, device_floats(keep, count * m, err) };
+    float *y = inverted ? device_floats(&work.memory, count * m, err) : model->coefficients;
+    project_ranges(model, y, ridge, ranges, &work, err);
+    if (!err->failed && inverted)
+        dots_forward(dev, model->coefficients, y, ridge->factor, count, m, m);
+    else if (!err->failed)
+        divide_by_factor(ridge, model);
+    if (!err->failed && ridge->centre_factor)
+        dev->triangular_solve(dev, model->coefficients, ridge->centre_factor, count, m, false);
     return work_end(&work, err);
 }
 
@@ -298,4 +348,19 @@ bool ridge_leave_out(struct ridge *ridge, float *targets, const struct range *bl
     (ridge->centre_factor ? leave_out_on_centres : leave_out_exactly)(ridge, targets, blocks,
                                                                       n_blocks, b, &work, err);
     return work_end(&work, err) && check_finite(targets, ridge->words.count * b.n_columns, err);
+}
+
+bool ridge_leave_out_sentences(struct ridge *ridge, float *targets, const struct encoding *sentences,
+                               size_t count, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct range *blocks = arena_alloc(&arena, ridge->words.count, sizeof *blocks, err);
+    size_t n = 0, at = 0;
+    for (size_t s = 0; blocks && s < count; s++)
+        for (const size_t end = at + sentences[s].tokens.n_words; at < end; at = blocks[n++].end)
+            blocks[n] =
+                (struct range){ (uint32_t)at, (uint32_t)min_size(at + RIDGE_BLOCK_LIMIT, end) };
+    const bool ok = blocks && ridge_leave_out(ridge, targets, blocks, n, err);
+    arena_free(&arena);
+    return ok;
 }

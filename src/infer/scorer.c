@@ -62,6 +62,13 @@ enum scorer_kind scorer_for(const char *objective)
     return objective && strcmp(objective, "neighbor") == 0 ? SCORER_NEIGHBOR : SCORER_FIT;
 }
 
+bool scorer_check_gazetteer(enum scorer_kind kind, struct error *err)
+{
+    return kind == SCORER_FIT ||
+           error_set(err, "scorer %s cannot use a gazetteer; give none, or choose scorer fit",
+                     scorer_names[kind]);
+}
+
 size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *settings,
                     const struct model *model)
 {

@@ -25,6 +25,8 @@ struct scorer_settings {
     size_t exact_limit; /* `fit` solves exactly up to this many example words */
     size_t centres;     /* and past that, on this many of them */
     size_t seed;
+    bool explain;   /* keep what scorer_explain() needs */
+    bool leave_out; /* and what audit_examples() needs */
 };
 
 /* Sets the defaults, and lets flags change them. */
@@ -33,6 +35,8 @@ struct scorer_settings scorer_defaults(void);
 
 /* The scorer that an objective trains for; `fit` for a stock encoder, whose objective is NULL. */
 enum scorer_kind scorer_for(const char *objective);
+/* Whether it can use a gazetteer's matches. */
+bool scorer_check_gazetteer(enum scorer_kind kind, struct error *err);
 /* The layer that a scorer reads. */
 size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *settings,
                     const struct model *model);

@@ -1,0 +1,21 @@
+/* Where to compute, as the command line and the library both let a user say. */
+#pragma once
+
+#include "base/options.h"
+#include "nn/device.h"
+
+enum { DEVICE_CPU, DEVICE_CUDA };
+
+struct compute {
+    size_t device, precision, threads;
+};
+
+extern const char *const precision_names[];
+extern const struct option_spec compute_options[];
+
+/* Whether the device has that precision. */
+bool compute_check(struct compute compute, struct error *err);
+/* On failure: NULL. */
+const struct device *compute_open(struct compute compute, struct error *err);
+/* `dev` may be NULL. */
+void compute_close(const struct device *dev);

@@ -1,0 +1,189 @@
+#include "cli/tag_explain.h"
+
+#include "base/text.h"
+#include "report/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CONTEXT_BYTES ((size_t)60) /* of an example, on each side of its mark */
+
+static json_t *place_json(const char *text, size_t start, size_t end, size_t first_code_point)
+{
+    const size_t length = text_count_code_points(text + start, end - start);
+    return json_pack("{sI sI}", "start", (json_int_t)first_code_point, "end",
+                     (json_int_t)(first_code_point + length));
+}
+
+static json_t *examples_json(const exner_entity *entity)
+{
+    json_t *examples = json_array();
+    const exner_contribution *c;
+    for (size_t i = 0; (c = exner_contribution_at(entity, i)); i++) {
+        json_t *example = json_pack("{so sI ss}", "file", json_path(c->file), "line",
+                                    (json_int_t)c->line, "text", c->text);
+        json_merge(&example, place_json(c->text, c->start, c->end, text_count_code_points(c->text, c->start)));
+        json_put(&example, "weight", json_real(json_round(c->weight, 4)));
+        json_push(&examples, example);
+    }
+    return examples;
+}
+
+static void put_gate(json_t **object, const exner_entity *entity)
+{
+    if (entity->gate >= 0)
+        json_put(object, "gate", json_real(json_round(entity->gate, 4)));
+}
+
+static json_t *matches_json(struct explained line)
+{
+    const char *text = line.sentence->text;
+    json_t *matches = json_array();
+    const exner_entity *m;
+    for (size_t i = 0, byte = 0, code_point = 0; (m = exner_match_at(line.result, line.index, i)); i++) {
+        code_point += text_count_code_points(text + byte, m->start - byte);
+        byte = m->start;
+        json_t *match = place_json(text, m->start, m->end, code_point);
+        json_merge(&match, json_pack("{ss% ss}", "text", text + m->start, m->end - m->start, "label", m->label));
+        put_gate(&match, m);
+        json_push(&matches, match);
+    }
+    return matches;
+}
+
+void explain_in_json(json_t **record, struct explained line)
+{
+    json_t *plain = json_object_get(*record, "entities"), *entities = json_array();
+    for (size_t i = 0; i < json_array_size(plain); i++) {
+        const exner_entity *entity = exner_entity_at(line.result, line.index, i);
+        json_t *item = json_incref(json_array_get(plain, i));
+        put_gate(&item, entity);
+        if (line.has_examples)
+            json_put(&item, "examples", examples_json(entity));
+        json_push(&entities, item);
+    }
+    json_put(record, "entities", entities);
+    if (line.has_gazetteer)
+        json_put(record, "matches", matches_json(line));
+}
+
+/* Appends text[start, end) on one line. */
+static void append_flat(struct char_list *note, const char *text, size_t start, size_t end,
+                        struct error *err)
+{
+    for (size_t i = start; i < end; i++)
+        char_list_append(note, text[i] == '\n' || text[i] == '\r' ? " " : text + i, 1, err);
+}
+
+static void append(struct char_list *note, const char *text, struct error *err)
+{
+    if (text)
+        append_flat(note, text, 0, strlen(text), err);
+}
+
+/* The start of the code point at a byte. */
+static size_t round_down(const char *text, size_t at)
+{
+    while ((text[at] & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
+static void append_example(struct char_list *note, const exner_contribution *c, struct arena *arena,
+                           struct error *err)
+{
+    const size_t first = round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
+    const size_t end = round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
+    append(note, arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, c->file, c->line,
+                              first > 0 ? "…" : ""), err);
+    append_flat(note, c->text, first, c->start, err);
+    append(note, "[", err);
+    append_flat(note, c->text, c->start, c->end, err);
+    append(note, "]", err);
+    append_flat(note, c->text, c->end, end, err);
+    append(note, c->text[end] ? "…" : "", err);
+    char_list_append(note, "\n", 1, err);
+}
+
+static void append_match(struct char_list *note, const char *text, const exner_entity *match,
+                         const char *before, struct error *err)
+{
+    append(note, before, err);
+    append_flat(note, text, match->start, match->end, err);
+    append(note, " (", err);
+    append(note, match->label, err);
+    append(note, ")", err);
+}
+
+/* A line of the matches that overlap an entity. Those before *passed end before it. */
+static void append_matches(struct char_list *note, struct explained line, const exner_entity *entity,
+                           size_t *passed, struct error *err)
+{
+    const exner_entity *m;
+    size_t count = 0;
+    while ((m = exner_match_at(line.result, line.index, *passed)) && m->end <= entity->start)
+        ++*passed;
+    for (size_t i = *passed; (m = exner_match_at(line.result, line.index, i)) && m->start < entity->end; i++)
+        if (m->end > entity->start)
+            append_match(note, line.sentence->text, m, count++ ? ", " : "matches: ", err);
+    append(note, count ? "" : "no match", err);
+    char_list_append(note, "\n", 1, err);
+}
+
+const char *const *explain_in_notes(struct explained line, struct arena *arena, struct error *err)
+{
+    size_t count = 0, passed = 0;
+    while (exner_entity_at(line.result, line.index, count))
+        count++;
+    const char **notes = arena_alloc(arena, count, sizeof *notes, err);
+    struct char_list note = { 0 };
+    for (size_t i = 0; i < count && !err->failed; i++, note.count = 0) {
+        const exner_entity *entity = exner_entity_at(line.result, line.index, i);
+        const exner_contribution *c;
+        for (size_t j = 0; (c = exner_contribution_at(entity, j)); j++)
+            append_example(&note, c, arena, err);
+        if (line.has_gazetteer)
+            append_matches(&note, line, entity, &passed, err);
+        if (entity->gate >= 0)
+            append(&note, arena_format(arena, err, "gate: %.2f encoder, %.2f gazetteer", entity->gate,
+                                       1 - entity->gate), err);
+        note.count -= note.count > 0 && note.items[note.count - 1] == '\n';
+        notes[i] = note.count > 0 ? arena_string(arena, note.items, note.count, err) : NULL;
+    }
+    free(note.items);
+    return err->failed ? NULL : notes;
+}
+
+static void write_lines(FILE *out, const char *indent, const char *text)
+{
+    for (size_t length; text && *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        fputs(indent, out);
+        terminal_write(out, text, length);
+        fputc('\n', out);
+    }
+}
+
+bool explain_in_text(FILE *out, struct explained line, const char *const *notes, struct arena *arena,
+                     struct error *err)
+{
+    const char *text = line.sentence->text;
+    struct char_list note = { 0 };
+    const exner_entity *entity, *m;
+    for (size_t i = 0; (entity = exner_entity_at(line.result, line.index, i)); i++, note.count = 0) {
+        append_match(&note, text, entity, "", err);
+        append(&note, arena_format(arena, err, " %.2f", entity->score), err);
+        write_lines(out, "  ", note.items);
+        write_lines(out, "    ", notes[i]);
+    }
+    for (size_t i = 0, next = 0; (m = exner_match_at(line.result, line.index, i)); i++) {
+        while ((entity = exner_entity_at(line.result, line.index, next)) && entity->end <= m->start)
+            next++;
+        if (!entity || entity->start >= m->end)
+            append_match(&note, text, m, note.count ? ", " : "other matches: ", err);
+    }
+    if (note.count > 0)
+        write_lines(out, "  ", note.items);
+    free(note.items);
+    return !err->failed;
+}
