@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 bool lines_open(struct lines *lines, const char *path, const char *encoding, struct error *err)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
@@ -20,73 +22,153 @@ bool lines_open(struct lines *lines, const char *path, const char *encoding, str
     if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0 ||
         (S_ISREG(status.st_mode) && !(lines->file = gzdopen(lines->descriptor, "rb"))))
         return error_set(err, "%s: cannot open (%s); check the path", lines->name, strerror(errno));
+    if (!encoding)
+        return true;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return error_set(err,
+                         "--encoding: '%s' is not known; give a name from `iconv --list`, such as "
+                         "cp1252 or UTF-16",
+                         encoding);
+    lines->converter = converter;
     return true;
 }
 
-/* The next byte, not consumed; or EOF. */
-static int peek(struct lines *lines, struct error *err)
+/* 0 at the end of the file, or on failure. */
+static size_t read_bytes(struct lines *lines, char *bytes, size_t room, struct error *err)
 {
-    if (lines->at == lines->filled) {
-        const ssize_t count = lines->file
-                                  ? gzread(lines->file, lines->buffer, sizeof lines->buffer)
-                                  : read(lines->descriptor, lines->buffer, sizeof lines->buffer);
-        int status = count < 0 ? Z_ERRNO : Z_OK;
-        if (count <= 0 && lines->file)
-            gzerror(lines->file, &status);
-        if (status == Z_ERRNO)
-            error_set(err, "%s: cannot read (%s); give a readable text file", lines->name,
-                      strerror(errno));
-        else if (status != Z_OK)
-            error_set(err, "%s:%zu: the gzip data is cut short or damaged; get the file again",
-                      lines->name, lines->number);
-        if (count <= 0)
-            return EOF;
-        if (lines->filled == 0)
-            lines->cr_ends = memchr(lines->buffer, '\r', (size_t)count) &&
-                             !memchr(lines->buffer, '\n', (size_t)count);
-        lines->at = 0;
-        lines->filled = (size_t)count;
+    const ssize_t count = lines->file ? gzread(lines->file, bytes, (unsigned)room)
+                                      : read(lines->descriptor, bytes, room);
+    if (count > 0)
+        return (size_t)count;
+    int status = count < 0 ? Z_ERRNO : Z_OK;
+    if (lines->file)
+        gzerror(lines->file, &status);
+    if (status == Z_ERRNO)
+        error_set(err, "%s: cannot read (%s); give a readable text file", lines->name,
+                  strerror(errno));
+    else if (status != Z_OK)
+        error_set(err, "%s:%zu: the gzip data is cut short or damaged; get the file again",
+                  lines->name, lines->number);
+    return 0;
+}
+
+/* The same through iconv, into the buffer. What precedes a bad byte is delivered first, so that the
+ * error names its line. */
+static size_t read_converted(struct lines *lines, struct error *err)
+{
+    char *out = lines->buffer;
+    size_t room = sizeof lines->buffer;
+    for (;;) {
+        char *in = lines->raw;
+        const bool illegal =
+            iconv(lines->converter, &in, &lines->n_raw, &out, &room) == SIZE_MAX && errno == EILSEQ;
+        memmove(lines->raw, in, lines->n_raw);
+        if (out > lines->buffer)
+            return sizeof lines->buffer - room;
+        const size_t count = illegal ? 0
+                                     : read_bytes(lines, lines->raw + lines->n_raw,
+                                                  sizeof lines->raw - lines->n_raw, err);
+        if (count == 0)
+            break;
+        lines->n_raw += count;
     }
-    return (unsigned char)lines->buffer[lines->at];
+    if (lines->n_raw > 0)
+        error_set(err, "%s:%zu: not %s text (0x%02X); give the file's own --encoding", lines->name,
+                  lines->number, lines->encoding, (unsigned char)lines->raw[0]);
+    else /* Some encodings hold a letter back, in case an accent follows. */
+        iconv(lines->converter, NULL, NULL, &out, &room);
+    return sizeof lines->buffer - room;
+}
+
+/* Whether there is a byte at buffer[at], after reading more if need be. */
+static bool fill(struct lines *lines, struct error *err)
+{
+    if (lines->at < lines->filled)
+        return true;
+    const size_t count = lines->converter
+                             ? read_converted(lines, err)
+                             : read_bytes(lines, lines->buffer, sizeof lines->buffer, err);
+    if (count == 0)
+        return false;
+    if (lines->filled == 0)
+        lines->cr_ends = memchr(lines->buffer, '\r', count) && !memchr(lines->buffer, '\n', count);
+    lines->at = 0;
+    lines->filled = count;
+    return true;
+}
+
+static bool check_length(const struct lines *lines, struct error *err)
+{
+    const struct char_list *line = &lines->line;
+    if (line->count <= LINE_LIMIT ||
+        (line->count == LINE_LIMIT + 1 && line->items[LINE_LIMIT] == '\r'))
+        return true;
+    const char opening = line->items[strspn(line->items, BYTE_ORDER_MARK " \t")];
+    const bool json = lines->long_json && (opening == '{' || opening == '[');
+    return (json && line->count <= JSON_LINE_LIMIT) ||
+           error_set(err, "%s:%zu: the line is longer than 1 %s; split it into lines", lines->name,
+                     lines->number, json ? "GiB" : "MiB");
+}
+
+/* Gathers the bytes up to the next line end. */
+static bool read_line(struct lines *lines, struct error *err)
+{
+    struct char_list *line = &lines->line;
+    line->count = 0;
+    for (const char *end = NULL; !end && fill(lines, err);) {
+        const char *start = lines->buffer + lines->at;
+        size_t length = lines->filled - lines->at;
+        end = memchr(start, lines->cr_ends ? '\r' : '\n', length);
+        length = end ? (size_t)(end - start) : length;
+        const char *feed = lines->cr_ends ? memchr(start, '\n', length) : NULL;
+        if (feed)
+            length = (size_t)((end = feed) - start);
+        lines->at += length + (end != NULL);
+        if (!char_list_append(line, start, length, err))
+            return false;
+        if (!check_length(lines, err))
+            return false;
+        if (end && *end == '\r' && fill(lines, err) && lines->buffer[lines->at] == '\n')
+            lines->at++;
+    }
+    while (line->count > 0 && line->items[line->count - 1] == '\r')
+        line->count--;
+    return !err->failed && char_list_append(line, "", 0, err);
+}
+
+static bool refuse_bytes(const struct lines *lines, size_t valid, struct error *err)
+{
+    const char *line = lines->line.items;
+    if (text_starts_with(line, "\x1f\x8b"))
+        return error_set(err,
+                         "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",
+                         lines->name);
+    if (text_starts_with(line, "\x89HDF"))
+        return error_set(
+            err, "%s: an HDF5 file, not text; a bank goes to --bank, and a checkpoint to --model",
+            lines->name);
+    const unsigned char *bad = (const unsigned char *)line + valid;
+    return error_set(err,
+                     "%s:%zu: not UTF-8 text (0x%02X at byte %zu of the line%s); save the file as "
+                     "UTF-8, or give a data file's --encoding, such as cp1252 or UTF-16",
+                     lines->name, lines->number, bad[0], valid + 1,
+                     bad[0] == 0xed && (bad[1] & 0xe0) == 0xa0
+                         ? ", perhaps an emoji written as two surrogates, which you can retype"
+                         : "");
 }
 
 bool lines_next(struct lines *lines, struct error *err)
 {
     lines->number++;
-    if (peek(lines, err) == EOF)
+    if (!fill(lines, err) || !read_line(lines, err))
         return false;
-    struct char_list *line = &lines->line;
-    line->count = 0;
-    for (int byte; (byte = peek(lines, err)) != EOF;) {
-        lines->at++;
-        if (byte == '\n' || (byte == '\r' && lines->cr_ends && peek(lines, err) != '\n'))
-            break;
-        if (line->count == LINE_LIMIT)
-            return error_set(err, "%s:%zu: the line is longer than 1 MiB; split it into lines",
-                             lines->name, lines->number);
-        if (!list_push(line, (char)byte, err))
-            return false;
-    }
-    while (line->count > 0 && line->items[line->count - 1] == '\r')
-        line->count--;
-    if (err->failed || !char_list_append(line, "", 0, err))
-        return false;
-
-    if (text_starts_with(line->items, "\x1f\x8b"))
-        return error_set(err,
-                         "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",
-                         lines->name);
-    if (text_starts_with(line->items, "\x89HDF"))
-        return error_set(
-            err, "%s: an HDF5 file, not text; a bank goes to --bank, and a checkpoint to --model",
-            lines->name);
+    const struct char_list *line = &lines->line;
     const size_t valid = text_valid_length(line->items, line->count);
     if (valid < line->count)
-        return error_set(err,
-                         "%s:%zu: not UTF-8 text (0x%02X at byte %zu of the line); save the file "
-                         "as UTF-8, or convert it with iconv",
-                         lines->name, lines->number, (unsigned char)line->items[valid], valid + 1);
-    const size_t mark = lines->number == 1 && text_starts_with(line->items, "\xef\xbb\xbf") ? 3 : 0;
+        return refuse_bytes(lines, valid, err);
+    const size_t mark =
+        lines->number == 1 && text_starts_with(line->items, BYTE_ORDER_MARK) ? 3 : 0;
     lines->text = line->items + mark;
     lines->length = line->count - mark;
     return true;
@@ -105,5 +187,7 @@ void lines_close(struct lines *lines)
         gzclose(lines->file);
     else if (lines->descriptor >= 0)
         close(lines->descriptor);
+    if (lines->converter)
+        iconv_close(lines->converter);
     free(lines->line.items);
 }

@@ -24,8 +24,11 @@ size_t text_count_code_points(const char *text, size_t length)
 size_t text_valid_length(const char *text, size_t length)
 {
     size_t valid = 0;
-    for (size_t at = 0; at < length && text_next(text, length, &at) > 0;)
-        valid = at;
+    for (size_t at = 0; at < length; valid = at)
+        if ((signed char)text[at] > 0)
+            at++;
+        else if (text_next(text, length, &at) <= 0)
+            break;
     return valid;
 }
 
@@ -50,21 +53,23 @@ bool text_is_ideograph(int32_t code)
     return false;
 }
 
+static bool is_trimmed(int32_t code)
+{
+    return text_is_space(code) || code == 0xfeff;
+}
+
 void text_trim(const char *text, size_t *start, size_t *end)
 {
-    const size_t limit = *end;
-    bool seen = false;
-    *end = *start;
-    for (size_t at = *start; at < limit;) {
-        const size_t here = at;
-        const int32_t code = text_next(text, limit, &at);
-        if (text_is_space(code) || code == 0xfeff)
-            continue;
-        if (!seen)
-            *start = here;
-        seen = true;
-        *end = at;
+    while (*end > *start) {
+        size_t last = *end - 1;
+        while (last > *start && (text[last] & 0xc0) == 0x80)
+            last--;
+        if (!is_trimmed(text_next(text, *end, &(size_t){ last })))
+            break;
+        *end = last;
     }
+    for (size_t at = *start; at < *end && is_trimmed(text_next(text, *end, &at));)
+        *start = at;
 }
 
 bool text_starts_with(const char *text, const char *prefix)
