@@ -1,136 +1,207 @@
-/* CoNLL columns: a word a line, its IOB1 or IOB2 tag last, and a blank line after a sentence. */
+/* CoNLL columns: a word a line, its tag first or last, and a blank line after a sentence. */
 #include "base/text.h"
 #include "data/reader.h"
-#include "data/tags.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-struct tag_list LIST(uint32_t);
-
-/* A line's first and last column. Tabs part columns if it has any, and spaces otherwise. */
-struct columns {
-    size_t count;
-    size_t word_length;
-    const char *tag;
+/* How many cells of a column are O or have a prefix; of the latter, how many name a phrase. */
+struct column {
+    size_t n_tags, n_entities, n_phrases;
 };
 
-static struct columns split_columns(const char *line)
+/* What a first pass over the file sees. */
+struct survey {
+    size_t n_rows, n_short, n_numbered;
+    struct column first, inner, last; /* inner: the last but one */
+};
+
+struct layout {
+    bool tag_first, numbered;
+    bool ragged; /* some words have a tag, and some stand alone */
+    size_t n_columns;
+};
+
+/* Tabs part columns if the line has any, and spaces otherwise. */
+static bool split_row(struct reader *reader, const char *line, struct error *err)
 {
-    const char *gap = strchr(line, '\t') ? "\t" : " ";
-    struct columns columns = { .word_length = strcspn(line, gap), .tag = line };
-    while (columns.word_length > 0 && line[columns.word_length - 1] == ' ')
-        columns.word_length--;
-    for (const char *at = line; *at; columns.count++) {
-        columns.tag = at + strspn(at, " ");
-        at += strcspn(at, gap);
-        at += strspn(at, gap);
+    return fields_split(&reader->fields, line, strchr(line, '\t') ? "\t" : " ", err);
+}
+
+static struct field last_field(const struct reader *reader)
+{
+    return reader->fields.items[reader->fields.count - 1];
+}
+
+bool conll_is_entity_line(struct reader *reader, const char *line, struct error *err)
+{
+    if (strstr(line, "](") || !split_row(reader, line, err) || reader->fields.count < 2)
+        return false;
+    const struct field tag = last_field(reader);
+    return tag_is_plain(tag) && strchr("BI", tag.text[0]) &&
+           (strchr(line, '\t') || reader->fields.count == 2);
+}
+
+static bool is_break(const struct reader *reader)
+{
+    for (size_t i = 0; i < min_size(reader->fields.count, 2); i++)
+        if (field_is(reader->fields.items[i], "-DOCSTART-"))
+            return true;
+    return reader->fields.count == 0;
+}
+
+/* `#` is also a word. A comment has more after "# ": no tag, or `key = value`. */
+static bool is_comment(const struct reader *reader, const char *line)
+{
+    return text_starts_with(line, "# ") &&
+           (!tag_is_plain(last_field(reader)) || (strstr(line, " = ") && !strchr(line, '\t')));
+}
+
+static void count_cell(struct column *column, struct field cell)
+{
+    static const char *const phrases[] = { "NP",   "VP",    "PP",  "ADVP", "ADJP", "SBAR", "PRT",
+                                           "INTJ", "CONJP", "LST", "UCP",  "NC",   "VC",   "PC" };
+    if (!tag_is_plain(cell))
+        return;
+    column->n_tags++;
+    if (cell.length == 1)
+        return;
+    column->n_entities++;
+    for (size_t i = 0; i < COUNT(phrases); i++)
+        column->n_phrases += field_is((struct field){ cell.text + 2, cell.length - 2 }, phrases[i]);
+}
+
+static bool holds_chunks(struct column column)
+{
+    return column.n_phrases > 1 && 10 * column.n_phrases >= 9 * column.n_entities;
+}
+
+static bool survey_rows(struct survey *survey, struct reader *reader, struct error *err)
+{
+    for (size_t i = 0; i < reader->file.lines.count; i++) {
+        const char *line = reader->file.lines.items[i];
+        if (!split_row(reader, line, err))
+            return false;
+        if (is_break(reader) || is_comment(reader, line))
+            continue;
+        const struct field *cells = reader->fields.items;
+        const size_t count = reader->fields.count;
+        survey->n_rows++;
+        survey->n_short += count == 1;
+        if (count > 1) {
+            count_cell(&survey->first, cells[0]);
+            count_cell(&survey->last, cells[count - 1]);
+        }
+        if (count > 2) {
+            count_cell(&survey->inner, cells[count - 2]);
+            survey->n_numbered += strspn(line, "0123456789") == cells[0].length;
+        }
     }
-    return columns;
+    return true;
 }
 
-static bool is_tag(const char *text)
+/* Bare types could be anything, so a column counts as tags only if a third of it is sure to be. */
+static bool holds_tags(struct column column, const struct survey *survey)
 {
-    return strcmp(text, "O") == 0 ||
-           ((text_starts_with(text, "B-") || text_starts_with(text, "I-")) && text[2] != '\0');
+    return column.n_tags > 0 && 3 * column.n_tags >= survey->n_rows;
 }
 
-bool conll_is_entity_line(const char *line)
+static bool check_sure(const struct survey *survey, bool tag_first, struct error *err)
 {
-    const struct columns columns = split_columns(line);
-    const bool tabs = strchr(line, '\t') != NULL;
-    return is_tag(columns.tag) && columns.tag[0] != 'O' && (tabs || columns.count == 2) &&
-           !strstr(line, "](");
+    const struct column tags = tag_first ? survey->first : survey->last, inner = survey->inner;
+    if (!holds_tags(tags, survey))
+        return error_set(err, "neither the first column nor the last looks like entity tags; if "
+                              "the last holds bare types, give --input-format io; " FORMATS);
+    if (survey->first.n_tags == survey->n_rows && survey->last.n_tags == survey->n_rows &&
+        survey->first.n_entities + survey->last.n_entities > 0)
+        return error_set(err, "the first column and the last could both be the tags; give "
+                              "--input-format conll for the last, or tag-first");
+    if (holds_chunks(tags))
+        return error_set(err, "the tags look like phrase chunks (NP, VP), not entities; put the "
+                              "entity tags last, or give --input-format conll to read these");
+    if (!tag_first && inner.n_tags == survey->n_rows && inner.n_entities > inner.n_phrases &&
+        !holds_chunks(inner))
+        return error_set(err, "the last two columns both hold tags; remove one, or give "
+                              "--input-format conll to read the last");
+    return true;
 }
 
-/* `#` is also a word. A comment has more after "# ", and no tag. */
-static bool is_comment(const char *line)
+static bool find_layout(struct layout *layout, struct reader *reader, struct error *err)
 {
-    return text_starts_with(line, "# ") && !is_tag(split_columns(line).tag);
+    struct survey survey = { 0 };
+    if (!survey_rows(&survey, reader, err))
+        return false;
+    const bool words_only = reader->flags & READ_WORDS_ONLY;
+    layout->numbered = survey.n_rows > 1 && survey.n_numbered == survey.n_rows;
+    layout->tag_first = reader->format_given ? reader->format == INPUT_TAG_FIRST
+                                             : survey.first.n_tags > survey.last.n_tags &&
+                                                   holds_tags(survey.first, &survey);
+    layout->ragged = words_only && survey.n_short + survey.last.n_tags == survey.n_rows;
+    if (layout->tag_first)
+        reader->format = INPUT_TAG_FIRST;
+    return reader->format_given || words_only || survey.n_rows == 0 ||
+           check_sure(&survey, layout->tag_first, err);
 }
 
-static bool check_tag(const char *line, struct columns columns, struct error *err)
+/* With bare types, a row of headings would pass for an entity. */
+static bool is_heading(struct field tag)
 {
-    const char *tag = columns.tag;
-    if (columns.count < 2)
+    static const char *const headings[] = { "tag", "tags", "label", "labels", "ner", "ner_tags" };
+    for (size_t i = 0; i < COUNT(headings); i++)
+        if (tag.length == strlen(headings[i]) && !strncasecmp(tag.text, headings[i], tag.length))
+            return true;
+    return false;
+}
+
+static bool add_row(struct reader *reader, struct layout *layout, struct error *err)
+{
+    const struct field *cells = reader->fields.items;
+    const size_t count = reader->fields.count;
+    const struct field tag = layout->tag_first ? cells[0] : last_field(reader);
+    if (count < 2 && (layout->tag_first || !(reader->flags & READ_WORDS_ONLY)))
         return error_set(err,
-                         "'%.60s' has no tag; write a word, then a tab or a space, then O, "
-                         "B-type or I-type",
-                         line);
-    if (is_tag(tag) && (strstr(tag, ",B-") || strstr(tag, ",I-") || text_ends_with(tag, ",O") ||
-                        strstr(tag, " B-") || strstr(tag, " I-") || text_ends_with(tag, " O")))
-        return error_set(err, "'%.60s' is several tags; give one word and one tag a line", tag);
-    if (is_tag(tag))
-        return true;
-    if (strchr("ESLUM", tag[0]) && tag[1] == '-')
-        return error_set(err, "'%.60s' is a BIOES or BILOU tag; convert the file to IOB2", tag);
-    return error_set(err,
-                     "'%.60s' is not O, B-type or I-type; put one word a line, with the word in "
-                     "the first column and its IOB tag in the last",
-                     tag);
-}
-
-static bool add_word(struct reader *reader, struct tag_list *tags, const char *line,
-                     struct columns columns, struct error *err)
-{
-    uint32_t tag = TAG_OUTSIDE;
-    if (columns.tag[0] != 'O') {
-        const char *name = columns.tag + 2 + strspn(columns.tag + 2, " ");
-        const size_t type = names_intern(reader->types, name, strlen(name), err);
-        tag = columns.tag[0] == 'B' ? tag_begin(type) : tag_inside(type);
-    }
-    if (tags->count > 0)
-        char_list_append(&reader->text, " ", 1, err);
-    const struct word word = { reader->text.count, reader->text.count + columns.word_length };
-    return !err->failed && char_list_append(&reader->text, line, columns.word_length, err) &&
-           list_push(&reader->words, word, err) && list_push(tags, tag, err);
-}
-
-static bool end_sentence(struct reader *reader, struct tag_list *tags, size_t first_line,
-                         struct error *err)
-{
-    const size_t n_words = tags->count;
-    tags->count = 0;
-    return tags_to_spans(&reader->spans, tags->items, n_words, reader->strict, err) &&
-           reader_end_sentence(reader, first_line, err);
-}
-
-static bool read_sentences(struct reader *reader, struct tag_list *tags, struct error *err)
-{
-    size_t first_line = 0, n_columns = 0;
-    for (reader->at = 0; reader->at < reader->lines.count; reader->at++) {
-        const char *line = reader->lines.items[reader->at];
-        if (*line == '\0' || text_starts_with(line, "-DOCSTART-")) {
-            if (!end_sentence(reader, tags, first_line, err))
-                return false;
-            continue;
-        }
-        if (is_comment(line) && tags->count > 0)
-            return error_set(err, "a comment inside a sentence; put a blank line before it");
-        if (is_comment(line))
-            continue;
-        const struct columns columns = split_columns(line);
-        if (!check_tag(line, columns, err))
-            return false;
-        if (tags->count == 0) {
-            first_line = reader->at;
-            n_columns = n_columns ? n_columns : columns.count;
-        }
-        if (columns.count != n_columns)
-            return error_set(err,
-                             "%zu columns, where earlier lines have %zu; give every line the "
-                             "same columns, and part them by tabs if a word holds a space",
-                             columns.count, n_columns);
-        if (!add_word(reader, tags, line, columns, err))
-            return false;
-    }
-    return end_sentence(reader, tags, first_line, err);
+                         "'%.*s' has no tag, or no word; give both, with a tab or a space between",
+                         SHOW(cells[0]));
+    if (layout->n_columns == 0 && count > 1 && !reader->format_given && is_heading(tag))
+        return error_set(err, "this looks like a row of headings; remove it");
+    if (layout->n_columns == 0)
+        layout->n_columns = count;
+    if (count != layout->n_columns && !(layout->ragged && min_size(count, layout->n_columns) == 1))
+        return error_set(err,
+                         "%zu columns, where earlier lines have %zu; give every line the same "
+                         "columns, and part them by tabs if a word holds a space",
+                         count, layout->n_columns);
+    return reader_add_word(reader, cells[layout->tag_first || layout->numbered], tag, err);
 }
 
 bool conll_read(struct reader *reader, struct error *err)
 {
-    struct tag_list tags = { 0 };
-    const bool ok = read_sentences(reader, &tags, err);
-    free(tags.items);
-    return ok;
+    struct layout layout = { 0 };
+    if (!find_layout(&layout, reader, err))
+        return false;
+    unsigned long last_number = 0;
+    for (size_t i = 0; i < reader->file.lines.count && !err->failed; i++) {
+        const char *line = reader->file.lines.items[i];
+        const bool inside = reader->words.count > 0;
+        reader->place.line = i + 1;
+        if (!split_row(reader, line, err))
+            return false;
+        if (is_break(reader)) {
+            reader_end_words(reader, err);
+        } else if (is_comment(reader, line) &&
+                   (!inside || reader->has_prefixes || layout.numbered || layout.tag_first ||
+                    reader->fields.count != layout.n_columns)) {
+            if (inside)
+                return error_set(err, "a comment inside a sentence; put a blank line before it");
+        } else {
+            const unsigned long number = layout.numbered ? strtoul(line, NULL, 10) : 0;
+            if (layout.numbered && inside && number != last_number + 1)
+                return error_set(err, "the first column holds numbers that do not count the words; "
+                                      "remove it, and put a blank line after each sentence");
+            last_number = number;
+            add_row(reader, &layout, err);
+        }
+    }
+    if (reader->first_bare.file && !layout.tag_first)
+        reader->format = INPUT_IO;
+    return !err->failed && reader_end_words(reader, err);
 }

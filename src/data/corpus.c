@@ -5,6 +5,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
+                      const struct sentence *sentence, struct error *err)
+{
+    letters->count = spans->count = 0;
+    if (!list_reserve(letters, strlen(sentence->text) + 1, err) ||
+        !list_reserve(spans, sentence->n_spans, err))
+        return false;
+    for (size_t i = 0, start = 0; i < sentence->n_words; i++) {
+        const struct span *next =
+            spans->count < sentence->n_spans ? &sentence->spans[spans->count] : NULL;
+        if (next && next->first == i)
+            start = letters->count;
+        for (size_t at = sentence->words[i].start; at < sentence->words[i].end; at++)
+            if (sentence->text[at] != ' ')
+                letters->items[letters->count++] = sentence->text[at];
+        if (next && next->end == i + 1)
+            spans->items[spans->count++] =
+                (struct span){ start, letters->count, next->type, next->score };
+    }
+    letters->items[letters->count] = '\0';
+    return true;
+}
+
 bool corpus_add(struct corpus *corpus, const struct sentence *sentence, struct error *err)
 {
     struct arena *arena = &corpus->arena;

@@ -27,6 +27,11 @@ struct sentence {
     size_t line;
 };
 
+/* Sets `letters` to a sentence's words end to end, with no spaces, and `spans` to its spans as
+ * bytes of that. Sentences that differ only in how they were cut into words then compare equal. */
+bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
+                      const struct sentence *sentence, struct error *err);
+
 /* Start from { 0 }. */
 struct corpus {
     struct sentence *items;

@@ -73,6 +73,16 @@ bool words_split(struct word_list *words, const char *text, size_t start, size_t
     return true;
 }
 
+bool words_exist(const char *text, size_t start, size_t end)
+{
+    for (size_t at = start; at < end;) {
+        const enum role role = next_character(text, end, &at);
+        if (role != SPACE && role != INVISIBLE)
+            return true;
+    }
+    return false;
+}
+
 enum word_shape word_shape(const char *text, struct word word)
 {
     enum word_shape shape = SHAPE_NO_LETTER;

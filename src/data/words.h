@@ -8,6 +8,8 @@
  * stays whole. */
 bool words_split(struct word_list *words, const char *text, size_t start, size_t end,
                  struct error *err);
+/* Whether that would find any. */
+bool words_exist(const char *text, size_t start, size_t end);
 
 /* What a word looks like, which an uncased encoder partly loses. The first that fits applies. */
 enum word_shape { SHAPE_HAS_DIGIT, SHAPE_NO_LETTER, SHAPE_CAPITALISED, SHAPE_OTHER };

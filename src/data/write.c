@@ -1,14 +1,28 @@
 #include "data/write.h"
 
-#include "base/json.h"
 #include "base/text.h"
+#include "data/reader.h"
+#include "data/words.h"
+
+#include <stdlib.h>
+
+/* Puts a space for each character in `spaced`, and a backslash before each in `escaped`. */
+static void write_text(FILE *out, const char *text, size_t start, size_t end, const char *spaced,
+                       const char *escaped)
+{
+    for (size_t at = start; at < end; at++) {
+        if (strchr(escaped, text[at]))
+            putc('\\', out);
+        putc(strchr(spaced, text[at]) ? ' ' : text[at], out);
+    }
+}
 
 void write_conll(FILE *out, const struct sentence *sentence, const struct span *spans,
                  size_t n_spans, const struct names *types)
 {
     for (size_t i = 0, next = 0; i < sentence->n_words; i++) {
         const struct word word = sentence->words[i];
-        fwrite(sentence->text + word.start, 1, word.end - word.start, out);
+        write_text(out, sentence->text, word.start, word.end, "\t\r\n", "");
         if (next < n_spans && spans[next].end == i)
             next++;
         if (next < n_spans && spans[next].first <= i)
@@ -20,23 +34,135 @@ void write_conll(FILE *out, const struct sentence *sentence, const struct span *
     fputc('\n', out);
 }
 
-bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *spans,
-                 size_t n_spans, const struct names *types, struct error *err)
+static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
 {
-    json_t *entities = json_array();
-    size_t byte = 0, code_point = 0; /* of the last start, so that a long line is counted once */
+    write_text(out, text, start, end, "\t\r\n", "[]\\");
+}
+
+void write_marked(FILE *out, const struct sentence *sentence, const struct span *spans,
+                  size_t n_spans, const struct names *types)
+{
+    size_t done = 0;
     for (size_t i = 0; i < n_spans; i++) {
         const size_t start = sentence->words[spans[i].first].start;
-        const size_t length = sentence->words[spans[i].end - 1].end - start;
-        const char *text = sentence->text + start;
-        code_point += text_count_code_points(sentence->text + byte, start - byte);
-        byte = start;
-        const size_t end = code_point + text_count_code_points(text, length);
-        json_push(&entities, json_pack("{sI sI ss% ss sf}", "start", (json_int_t)code_point, "end",
-                                       (json_int_t)end, "text", text, length, "label",
+        write_escaped(out, sentence->text, done, start);
+        done = sentence->words[spans[i].end - 1].end;
+        fputc('[', out);
+        write_escaped(out, sentence->text, start, done);
+        fprintf(out, "](%s)", types->items[spans[i].type]);
+    }
+    write_escaped(out, sentence->text, done, strlen(sentence->text));
+    fputc('\n', out);
+}
+
+/* Whether the word rule, cutting at the edges of these spans, finds the sentence's own words. */
+static bool rule_finds_words(const struct sentence *sentence, const struct span *spans,
+                             size_t n_spans)
+{
+    struct word_list words = { 0 };
+    struct error err = { 0 };
+    size_t done = 0;
+    for (size_t i = 0; i < n_spans; i++) {
+        const size_t start = sentence->words[spans[i].first].start;
+        words_split(&words, sentence->text, done, start, &err);
+        done = sentence->words[spans[i].end - 1].end;
+        words_split(&words, sentence->text, start, done, &err);
+    }
+    const bool same =
+        words_split(&words, sentence->text, done, strlen(sentence->text), &err) &&
+        words.count == sentence->n_words &&
+        (!words.items || !memcmp(words.items, sentence->words, words.count * sizeof *words.items));
+    free(words.items);
+    return same;
+}
+
+/* Where bytes lie in code points. It counts on from the last start, so a long line is counted once.
+ */
+struct counter {
+    const char *text;
+    size_t byte;
+    json_int_t start, end;
+};
+
+static void count_to(struct counter *counter, size_t start, size_t end)
+{
+    counter->start +=
+        (json_int_t)text_count_code_points(counter->text + counter->byte, start - counter->byte);
+    counter->end =
+        counter->start + (json_int_t)text_count_code_points(counter->text + start, end - start);
+    counter->byte = start;
+}
+
+static json_t *words_json(const struct sentence *sentence)
+{
+    json_t *words = json_array();
+    struct counter at = { .text = sentence->text };
+    for (size_t i = 0; i < sentence->n_words; i++) {
+        count_to(&at, sentence->words[i].start, sentence->words[i].end);
+        json_push(&words, json_pack("[II]", at.start, at.end));
+    }
+    return words;
+}
+
+json_t *sentence_json(const struct sentence *sentence, const struct span *spans, size_t n_spans,
+                      const struct names *types)
+{
+    json_t *entities = json_array();
+    struct counter at = { .text = sentence->text };
+    for (size_t i = 0; i < n_spans; i++) {
+        const size_t start = sentence->words[spans[i].first].start;
+        const size_t end = sentence->words[spans[i].end - 1].end;
+        count_to(&at, start, end);
+        json_push(&entities, json_pack("{sI sI ss% ss sf}", "start", at.start, "end", at.end,
+                                       "text", sentence->text + start, end - start, "label",
                                        types->items[spans[i].type], "score",
                                        json_round((double)spans[i].score, 4)));
     }
-    return json_write_line(out, json_pack("{ss so}", "text", sentence->text, "entities", entities),
-                           err);
+    json_t *record = json_pack("{ss so}", "text", sentence->text, "entities", entities);
+    if (!rule_finds_words(sentence, NULL, 0))
+        json_put(&record, "words", words_json(sentence));
+    return record;
+}
+
+bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *spans,
+                 size_t n_spans, const struct names *types, struct error *err)
+{
+    return json_write_line(out, sentence_json(sentence, spans, n_spans, types), err);
+}
+
+bool conll_can_hold(const struct sentence *sentence, const struct names *types, struct error *err)
+{
+    for (size_t i = 0; i < sentence->n_words; i++) {
+        const struct word word = sentence->words[i];
+        if (field_is((struct field){ sentence->text + word.start, word.end - word.start },
+                     "-DOCSTART-"))
+            return error_set(err, "the word -DOCSTART- would end the sentence");
+    }
+    for (size_t i = 0; i < sentence->n_spans; i++) {
+        const struct field type = field_of(types->items[sentence->spans[i].type]);
+        if (tag_is_several(type))
+            return error_set(err, "the type '%.*s' would read as several tags", SHOW(type));
+    }
+    return true;
+}
+
+bool marked_can_hold(const struct sentence *sentence, const struct names *types, struct error *err)
+{
+    for (size_t i = 0; i < sentence->n_spans; i++) {
+        const struct span span = sentence->spans[i];
+        const struct field type = field_of(types->items[span.type]);
+        if (strpbrk(type.text, "()[]:"))
+            return error_set(err, "the type '%.*s' has a bracket, a parenthesis or a colon",
+                             SHOW(type));
+        if (!words_exist(sentence->text, sentence->words[span.first].start,
+                         sentence->words[span.end - 1].end))
+            return error_set(err, "an entity is only invisible characters");
+    }
+    return words_exist(sentence->text, 0, strlen(sentence->text)) ||
+           error_set(err, "the sentence is only invisible characters");
+}
+
+bool marked_keeps_words(const struct sentence *sentence)
+{
+    return rule_finds_words(sentence, sentence->spans, sentence->n_spans);
 }

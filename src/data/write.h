@@ -1,14 +1,28 @@
 /* Writes a sentence with the given entities, which are sorted left to right. */
 #pragma once
 
+#include "base/json.h"
 #include "data/corpus.h"
-
-#include <stdio.h>
 
 /* `word<TAB>tag` lines in IOB2, then a blank line. The spans must not overlap. */
 void write_conll(FILE *out, const struct sentence *sentence, const struct span *spans,
                  size_t n_spans, const struct names *types);
 
-/* One line: {"text", "entities": [{"start", "end", "text", "label", "score"}]}, in code points. */
+/* One line with each entity as [words](type). The spans must not overlap. */
+void write_marked(FILE *out, const struct sentence *sentence, const struct span *spans,
+                  size_t n_spans, const struct names *types);
+
+/* {"text", "entities": [{"start", "end", "text", "label", "score"}]}, in code points; and "words":
+ * [[start, end]] if the word rule would find others. NULL if it could not be built. */
+json_t *sentence_json(const struct sentence *sentence, const struct span *spans, size_t n_spans,
+                      const struct names *types);
+/* That record on one line. */
 bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *spans,
                  size_t n_spans, const struct names *types, struct error *err);
+
+/* Whether a sentence's own entities, once written in that format, would read back. If not, err
+ * says why. */
+bool conll_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
+bool marked_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
+/* Whether its words would too, as typed examples. */
+bool marked_keeps_words(const struct sentence *sentence);

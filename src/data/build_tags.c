@@ -1,0 +1,121 @@
+/* The half of the span builder that takes words with tags: IOB1, IOB2, BIOES, BILOU or IO. */
+#include "data/reader.h"
+#include "data/tags.h"
+
+#include <ctype.h>
+
+static const char prefixes[] = "BIESLUM";
+
+static bool has_prefix(struct field tag)
+{
+    return tag.length > 2 && tag.text[1] == '-' && strchr(prefixes, tag.text[0]);
+}
+
+bool tag_is_plain(struct field tag)
+{
+    return field_is(tag, "O") || has_prefix(tag);
+}
+
+bool tag_is_several(struct field tag)
+{
+    for (size_t i = 1; i < tag.length; i++)
+        if (strchr(",|; ", tag.text[i - 1])) {
+            const struct field rest = { tag.text + i, tag.length - i };
+            if (field_is(rest, "O") || (has_prefix(rest) && strchr("BI", rest.text[0])))
+                return true;
+        }
+    return false;
+}
+
+/* Whether what could be a bare type is more likely a tag in a spelling of its own, or a gap:
+ * o, 0, _, B, B_PER, b-per, PER-B. */
+static bool is_misspelt(struct field tag)
+{
+    const char *text = tag.text, *end = text + tag.length;
+    if (tag.length < 2)
+        return tag.length == 0 || strchr("BIo0_-*", text[0]);
+    return (strchr("BIbi", text[0]) && ispunct((unsigned char)text[1])) ||
+           (strchr("BI", end[-1]) && strchr("-_", end[-2]));
+}
+
+static bool refuse_tag(struct field tag, struct error *err)
+{
+    return error_set(err,
+                     "'%.*s' is not O, B-type or I-type; correct it, or give --input-format io if "
+                     "the tags are bare types",
+                     SHOW(tag));
+}
+
+bool reader_add_tagged(struct reader *reader, struct field word, char prefix, struct field type,
+                       struct error *err)
+{
+    while (word.length > 0 && isspace((unsigned char)word.text[0]))
+        word = (struct field){ word.text + 1, word.length - 1 };
+    while (word.length > 0 && isspace((unsigned char)word.text[word.length - 1]))
+        word.length--;
+    if (word.length == 0) {
+        reader_note(reader, NOTE_EMPTY_WORD, 1);
+        reader->entity_ended |= prefix != 'I';
+        return true;
+    }
+
+    uint32_t tag = TAG_OUTSIDE;
+    const bool continues = prefix == 'I' || prefix == 'E';
+    const bool stray = continues && reader->entity_ended;
+    if (prefix != 'O' && !(reader->flags & READ_WORDS_ONLY) &&
+        !(stray && reader->flags & READ_STRICT)) {
+        const size_t number = reader_type(reader, type, err);
+        tag = continues && !stray ? tag_inside(number) : tag_begin(number);
+    }
+    reader->entity_ended = prefix == 'E' || prefix == 'S';
+
+    if (reader->words.count == 0)
+        reader->first_line = reader->place.line;
+    else
+        reader_add_text(reader, field_of(" "), err);
+    const struct word bytes = { reader->text.count, reader->text.count + word.length };
+    return !err->failed && reader_add_text(reader, word, err) &&
+           list_push(&reader->words, bytes, err) && list_push(&reader->tags, tag, err);
+}
+
+/* A run of one type is one entity. */
+static bool add_bare(struct reader *reader, struct field word, struct field tag, struct error *err)
+{
+    if (reader->has_prefixes || (reader->format != INPUT_IO && is_misspelt(tag)))
+        return refuse_tag(tag, err);
+    const size_t type = reader_type(reader, tag, err), count = reader->tags.count;
+    if (!reader->first_bare.file) {
+        reader->first_bare = reader->place;
+        reader->first_bare_type = type;
+    }
+    const uint32_t last = count > 0 ? reader->tags.items[count - 1] : TAG_OUTSIDE;
+    const bool continues = last != TAG_OUTSIDE && tag_type(last) == type && !reader->entity_ended;
+    return !err->failed && reader_add_tagged(reader, word, continues ? 'I' : 'B', tag, err);
+}
+
+bool reader_add_word(struct reader *reader, struct field word, struct field tag, struct error *err)
+{
+    if (field_is(tag, "O") || reader->flags & READ_WORDS_ONLY)
+        return reader_add_tagged(reader, word, 'O', tag, err);
+    if (reader->format != INPUT_IO && tag_is_several(tag))
+        return error_set(err, "'%.*s' is several tags; give each word one", SHOW(tag));
+    if (reader->format == INPUT_IO || !has_prefix(tag))
+        return add_bare(reader, word, tag, err);
+    if (reader->first_bare.file) {
+        reader->place = reader->first_bare;
+        return refuse_tag(field_of(reader->types->items[reader->first_bare_type]), err);
+    }
+    reader->has_prefixes = true;
+    /* Last, unit and middle are other names for end, single and inside. */
+    const char prefix = "BIESESI"[strchr(prefixes, tag.text[0]) - prefixes];
+    return reader_add_tagged(reader, word, prefix, (struct field){ tag.text + 2, tag.length - 2 },
+                             err);
+}
+
+bool reader_end_words(struct reader *reader, struct error *err)
+{
+    reader->entity_ended = false;
+    return tags_to_spans(&reader->spans, reader->tags.items, reader->tags.count,
+                         reader->flags & READ_STRICT, err) &&
+           reader_end_sentence(reader, err);
+}

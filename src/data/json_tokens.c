@@ -1,0 +1,115 @@
+/* Hugging Face and T-NER: {"tokens": ["to", "Oslo"], "tags": [0, 1]}. Tags are names, or numbers
+ * that the label.json beside the file explains. */
+#include "base/file.h"
+#include "data/records.h"
+#include "data/tags.h"
+
+#define MAP_SHAPE "{\"O\": 0, \"B-PER\": 1, ...}"
+
+static const char *const token_keys[] = { "tokens", "words", NULL };
+/* "tags" may be parts of speech where there is also a key that says NER. */
+static const char *const tag_keys[] = { "ner_tags", "ner", "tags", "labels", NULL };
+
+/* Of strings or numbers. Prodigy's tokens are objects, and doccano's labels are arrays. */
+static bool is_flat(const json_t *array)
+{
+    const json_t *first = json_array_get(array, 0);
+    return json_is_array(array) && !json_is_array(first) && !json_is_object(first);
+}
+
+bool tokens_is_record(const json_t *record)
+{
+    const json_t *tokens = record_member(record, token_keys),
+                 *tags = record_member(record, tag_keys);
+    return is_flat(tokens) && is_flat(tags) &&
+           (json_array_size(tokens) == json_array_size(tags) || !offsets_format(record));
+}
+
+/* {"1": "B-PER", ...}, from a file that has that or its inverse. */
+static json_t *read_label_map(const char *data_path, struct error *err)
+{
+    const char *slash = strrchr(data_path, '/');
+    char path[PATH_MAX];
+    if (!path_format(path, err, "%.*slabel.json", slash ? (int)(slash + 1 - data_path) : 0,
+                     data_path))
+        return NULL;
+    if (!path_exists(path)) {
+        error_set(err,
+                  "the tags are numbers, and there is no %s to name them; write it as " MAP_SHAPE,
+                  path);
+        return NULL;
+    }
+    json_t *file = json_read_object(path, err), *map = json_object();
+    for (void *at = json_object_iter(file); at && !err->failed;
+         at = json_object_iter_next(file, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        char number[24];
+        snprintf(number, sizeof number, "%zu", record_index(value));
+        const bool by_name = record_index(value) != NOT_FOUND;
+        if ((!by_name && !json_is_string(value)) || (by_name && json_object_get(map, number)))
+            error_set(err, "%s: '%.*s' has no number of its own; write the file as " MAP_SHAPE,
+                      path, SHOW(field_of(key)));
+        json_put(&map, by_name ? number : key,
+                 json_string(by_name ? key : json_string_value(value)));
+    }
+    json_decref(file);
+    return map;
+}
+
+/* NULL on failure. */
+static const json_t *name_tag(struct reader *reader, const json_t *tag, json_t **label_map,
+                              struct error *err)
+{
+    if (!json_is_number(tag) && !json_is_string(tag))
+        error_set(err, "a tag is neither a name nor a number; give each token one");
+    if (!json_is_number(tag))
+        return err->failed ? NULL : tag;
+    if (!*label_map)
+        *label_map = read_label_map(reader->file.name, err);
+    char number[32];
+    snprintf(number, sizeof number, "%.15g", json_number_value(tag));
+    const json_t *name = json_object_get(*label_map, number);
+    if (!name)
+        error_set(err, "tag %s is not in label.json; put this corpus's own beside the file",
+                  number);
+    return err->failed ? NULL : name;
+}
+
+/* A label map of the right size but another order shows only in tags that do not follow on. */
+static void note_strays(struct reader *reader)
+{
+    const uint32_t *tags = reader->tags.items;
+    for (size_t i = 0; i < reader->tags.count; i++)
+        if (tag_is_inside(tags[i]) &&
+            (i == 0 || (tags[i - 1] != tags[i] && tags[i - 1] + 1 != tags[i])))
+            reader_note(reader, NOTE_STRAY_INSIDE, 1);
+}
+
+bool tokens_read(struct reader *reader, const json_t *record, json_t **label_map, struct error *err)
+{
+    const json_t *tokens = record_member(record, token_keys),
+                 *tags = record_member(record, tag_keys);
+    if (!json_is_array(tokens) || !json_is_array(tags))
+        return error_set(err, "no lists of \"tokens\" and \"tags\" or \"ner_tags\"; give both");
+    if (json_array_size(tokens) != json_array_size(tags))
+        return error_set(err, "%zu tokens but %zu tags; give each token one",
+                         json_array_size(tokens), json_array_size(tags));
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        const json_t *token = json_array_get(tokens, i);
+        if (!json_is_string(token))
+            return error_set(err, "token %zu is not a string; put it in quotes", i + 1);
+        const json_t *tag = name_tag(reader, json_array_get(tags, i), label_map, err);
+        if (!tag)
+            return false;
+        const struct field name = field_of_json(tag);
+        if (name.length > 0 && strspn(name.text, "0123456789") == name.length)
+            return error_set(err, "the tag \"%.*s\" is a number in quotes; remove them, or name it",
+                             SHOW(name));
+        if (!reader_add_word(reader, field_of_json(token), name, err))
+            return false;
+    }
+    if (*label_map)
+        note_strays(reader);
+    return reader_end_words(reader, err);
+}
