@@ -1,3 +1,126 @@
+/* exner convert: rewrite a labelled file in another format. */
+#include "base/file.h"
 #include "cli/cli.h"
+#include "data/write.h"
+#include "report/terminal.h"
 
-const struct command convert_command = { .name = "convert", .summary = "" };
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum target { TO_CONLL, TO_JSONL, TO_MARKED };
+static const char *const target_names[] = { "conll", "jsonl", "marked", NULL };
+
+static const struct option_spec convert_options[] = {
+    { "to", OPTION_CHOICE, 0, .help = "only jsonl holds everything", .choices = target_names },
+    { 0 },
+};
+
+/* Whether a single space, and nothing else, lies between each word and the next. */
+static bool is_spaced_words(const struct sentence *sentence)
+{
+    for (size_t i = 1; i < sentence->n_words; i++) {
+        const size_t end = sentence->words[i - 1].end;
+        if (sentence->words[i].start != end + 1 || sentence->text[end] != ' ')
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_loss(const struct cli *cli, const char *file, const char *what, size_t count)
+{
+    if (count > 0 && !cli->quiet)
+        terminal_note("warning: %s: sentences %s: %zu; --to jsonl keeps everything", file, what,
+                      count);
+}
+
+/* Before anything is written: a change to an entity is refused, and one to the text is counted. */
+static bool check_target(const struct cli *cli, enum target target, const struct corpus *corpus,
+                         const struct names *types, struct error *err)
+{
+    size_t n_respaced = 0, n_recut = 0;
+    for (size_t i = 0; i < corpus->count && target != TO_JSONL; i++) {
+        const struct sentence *sentence = &corpus->items[i];
+        struct error cause = { 0 };
+        if (!(target == TO_CONLL ? conll_can_hold : marked_can_hold)(sentence, types, &cause))
+            return error_set(err, "%s:%zu: %s cannot hold this: %s; change that, or use --to jsonl",
+                             sentence->file, sentence->line, target_names[target], cause.message);
+        n_respaced +=
+            strpbrk(sentence->text, "\t\r\n") || (target == TO_CONLL && !is_spaced_words(sentence));
+        n_recut += target == TO_MARKED && !marked_keeps_words(sentence);
+    }
+    const char *file = corpus->items[0].file;
+    warn_of_loss(cli, file,
+                 target == TO_CONLL ? "that keep their words but not their spacing"
+                                    : "whose line breaks and tabs become spaces",
+                 n_respaced);
+    warn_of_loss(cli, file, "that will be cut into other words when read again", n_recut);
+    return true;
+}
+
+static bool write_corpus(FILE *out, enum target target, const struct corpus *corpus,
+                         const struct names *types, struct error *err)
+{
+    for (size_t i = 0; i < corpus->count && !err->failed; i++) {
+        const struct sentence *sentence = &corpus->items[i];
+        if (target == TO_JSONL)
+            write_jsonl(out, sentence, sentence->spans, sentence->n_spans, types, err);
+        else
+            (target == TO_CONLL ? write_conll : write_marked)(out, sentence, sentence->spans,
+                                                              sentence->n_spans, types);
+    }
+    return !err->failed;
+}
+
+/* A file gets control characters as they are, and a terminal must not. */
+static bool show_corpus(enum target target, const struct corpus *corpus, const struct names *types,
+                        struct error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return file_write_error("stdout", err);
+    write_corpus(out, target, corpus, types, err);
+    if (fclose(out) != 0)
+        file_write_error("stdout", err);
+    for (size_t at = 0, length; !err->failed && at < size; at += length + 1) {
+        length = strcspn(text + at, "\n");
+        terminal_write(stdout, text + at, length);
+        putchar('\n');
+    }
+    free(text);
+    return !err->failed;
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    size_t choice = TO_JSONL;
+    options_add(&cli->options, convert_options, &choice);
+    if (!cli_parse(cli, err) || (!cli->json && !cli_require(cli, "to", err)))
+        return false;
+    const enum target target = (enum target)choice;
+    if (cli->json && target != TO_JSONL)
+        return cli_misused(cli, "--json means --to jsonl, so give only one of them", err);
+
+    struct corpus corpus = { 0 };
+    struct names types = { 0 };
+    const bool ok = corpus_read(&corpus, &types, cli_input(cli), &cli->reading, 0, err) &&
+                    check_target(cli, target, &corpus, &types, err) &&
+                    (isatty(STDOUT_FILENO) ? show_corpus(target, &corpus, &types, err)
+                                           : write_corpus(stdout, target, &corpus, &types, err));
+    corpus_free(&corpus);
+    names_free(&types);
+    return ok;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .usage = "FILE --to conll|jsonl|marked [FLAGS]",
+    .summary = "rewrite a labelled file in another format",
+    .example = "exner convert examples/support.txt --to jsonl > support.jsonl",
+    .min_operands = 1,
+    .max_operands = 1,
+    .reads_text = true,
+    .run = run,
+};
