@@ -1,44 +1,8 @@
-/* Readers, the word splitter and the metrics. */
+/* The readers of lines and columns, and how files are decoded. */
 #include "base/lines.h"
-#include "data/metrics.h"
-#include "data/read.h"
-#include "data/words.h"
-#include "support.h"
+#include "reading.h"
 
-static const char *join_words(const char *text, const struct word *words, size_t count)
-{
-    const char *joined = "";
-    for (size_t i = 0; i < count; i++)
-        joined = format("%s%s%.*s", joined, i ? "|" : "", (int)(words[i].end - words[i].start),
-                        text + words[i].start);
-    return joined;
-}
-
-/* "Ana|ran: 0-1 PER; ..."; NULL if the file is refused. */
-static const char *describe_file(const char *path)
-{
-    struct corpus corpus = { 0 };
-    struct names types = { 0 };
-    const char *text =
-        corpus_read(&corpus, &types, path, AS_FOUND, READ_PLAIN_TOO, &err) ? "" : NULL;
-    for (size_t i = 0; text && i < corpus.count; i++) {
-        const struct sentence *s = &corpus.items[i];
-        text = format("%s%s%s: %s", text, i ? "; " : "", join_words(s->text, s->words, s->n_words),
-                      describe_spans(s->spans, s->n_spans, &types));
-    }
-    corpus_free(&corpus);
-    names_free(&types);
-    return text;
-}
-
-static void check_reads(const char *const (*cases)[2], size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *read = describe_file(write_text("data", cases[i][0]));
-        CHECK(read, "%s: %s", cases[i][0], err.message);
-        assert_string_equal(read, cases[i][1]);
-    }
-}
+#define ROW(word, entity) "d 0 0   " word " NN (NP*) - - - Speaker#1   " entity " (ARG0*) -\n"
 
 static void conll_as_published(void **state)
 {
@@ -57,6 +21,23 @@ static void conll_as_published(void **state)
         { "# a = 1\n# b = 2\n# c = 3\nOslo\tB- LOC\n", "Oslo: 0-1 LOC" },
         { "[ O\nx B-A\n", "[|x: 1-2 A" },
         { "{ O\nx B-A\n", "{|x: 1-2 A" },
+        { "[]\tO\nx\tB-A\n", "[]|x: 1-2 A" },
+        { "# text = vitamin O\nx B-A\n", "x: 0-1 A" },
+        { "a S-x\nb S-x\nc B-x\nd M-x\ne E-x\nf E-x\n", "a|b|c|d|e|f: 0-1 x, 1-2 x, 2-5 x, 5-6 x" },
+        { "a U-x\nb B-x\nc I-x\nd L-x\ne O\n", "a|b|c|d|e: 0-1 x, 1-4 x" },
+        { "to\tO\nNew\tloc-city\nYork\tloc-city\nAna\tper\n.\tO\n",
+          "to|New|York|Ana|.: 1-3 loc-city, 3-4 per" },
+        { "Ana per\nBo per\nran O\n# O\n# tag\n", "Ana|Bo|ran|#|#: 0-2 per, 4-5 tag" },
+        { "O\t-DOCSTART-\n\nB-Rating\t2\nI-Rating\tstars\nO\tO\n\nO\t34\n",
+          "2|stars|O: 0-2 Rating; 34: " },
+        { "per Ana\nO ran\n", "Ana|ran: 0-1 per" },
+        { "1\tAna\tB-PER\n2\tran\tO\n\n1\thi\tO\n", "Ana|ran: 0-1 PER; hi: " },
+        { "Ana NNP I-NP I-PER\nran VBD I-VP O\n", "Ana|ran: 0-1 PER" },
+        { "BOS to new york EOS\t O O B-to.city I-to.city atis_flight\n\nBOS hi EOS\tO O O\n",
+          "to|new|york: 1-3 to.city; hi: " },
+        { "#begin document (d); part 000\n" ROW("Ana", "(PERSON)") ROW("Bo", "(PERSON*")
+              ROW("de", "*") ROW("Wit", "*)") ROW("#", "*") "\n" ROW("hi", "*") "\n#end document\n",
+          "Ana|Bo|de|Wit|#: 0-1 PERSON, 1-4 PERSON; hi: " },
     };
     check_reads(cases, COUNT(cases));
 }
@@ -107,27 +88,30 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "[](city)\n", "has no words" },
         { "[Oslo]()\n", "has no type" },
         { "a\tO\nb\nc\tO\n", "data:2: 'b' has no tag" },
-        { "a\tO\nb\tS-PER\n", "data:2: 'S-PER' is a BIOES" },
-        { "a\tO\nb\tperson\n", "data:2: 'person' is not O, B-type or I-type" },
-        { "B-PER\tAna\nO\tran\n", "data:1: 'Ana' is not O" },
-        { "B-PER Ana\nO ran\n", "data:1: 'Ana' is not O" },
-        { "Ana B-PER NNP\nsaw O VBD\n", "data:1: 'NNP' is not O" },
-        { "bn/abc   0   0   Ana   (PERSON)   -\n", "data:1: '-' is not O" },
         { "[a](x)\n[b](x)\nAna\tB-PER\n", "data:3: a CoNLL line among typed examples" },
         { "a\tO\n# id 2\nb\tO\n", "data:2: a comment inside a sentence" },
         { "[NYC](city:New York)\n", "type has a colon" },
         { "a\tB-x,B-y\n", "several tags" },
         { "a b\tB-x O\n", "several tags" },
         { "a O\nNew York B-LOC\n", "data:2: 3 columns, where earlier lines have 2" },
-        { "Ana,B-PER\nran,O\n", "data:1: 'Ana,B-PER' has no tag" },
-        { "Ana|NNP|B-PER ran|VBD|O\n", "data:1: 'ran|VBD|O' is not O" },
-        { "\n{\"text\": \"a\"}\n", "data:2: JSON is not" },
-        { "[\n  {\"text\": \"a\"}\n]\n", "data:1: JSON is not" },
+        { "a\tB-PER\nb\tO\nc\tperson\n", "data:3: 'person' is not O, B-type or I-type" },
+        { "a\tO\nb\tperson\nc\tB-PER\n", "data:2: 'person' is not O, B-type or I-type" },
+        { "a\tO\nb\tB_PER\n", "data:2: 'B_PER' is not O" },
+        { "a\tO\nb\tPER-B\n", "data:2: 'PER-B' is not O" },
+        { "a\tO\nb\tB\nc\tI\n", "data:2: 'B' is not O" },
+        { "a\tO\nb\tB-\n", "data:2: 'B-' is not O" },
+        { "word\ttag\na\tO\nb\tPER\n", "data:1: this looks like a row of headings" },
+        { "7 a O\n7 b B-x\n", "data:2: the first column holds numbers" },
+        { "BOS a EOS\tO O O\nBOS a b EOS\tO O O\n", "data:2: the words and the tags do not pair" },
+        { ROW("a", "(ORG*") ROW("b", "(GPE)"), "data:2: '(GPE)' nests" },
+        { ROW("a", "*") ROW("b", "*)"), "data:2: '*)' nests in an entity, or closes none" },
+        { ROW("a", "(ORG*") "\n" ROW("b", "*"), "data:1: the sentence ends inside a ORG" },
+        { ROW("a", "*") "d 0 1 b\n", "data:2: not an OntoNotes row" },
+        { ROW("[WORD]", "*"), "a skeleton file" },
         { "a\tO\nMalm\xf6\tB-LOC\n", "data:2: not UTF-8 text (0xF6 at byte 5" },
         { "a\tO\n\xed\xa0\xbc\tO\n", "data:2: not UTF-8" },
     };
-    for (size_t i = 0; i < COUNT(cases); i++)
-        assert_refused(describe_file(write_text("data", cases[i][0])), cases[i][1]);
+    check_refusals(cases, COUNT(cases));
     assert_refused(describe_file(write_bytes("data", "a\0\t\0O\0", 6)), "data:1: not UTF-8");
     assert_refused(describe_file(temporary("absent")), "absent: cannot open");
     assert_refused(describe_file(temporary(".")), "cannot read (Is a directory)");
@@ -135,6 +119,159 @@ static void bad_files_name_the_place_and_the_cause(void **state)
     char *line = memset(zeros(LINE_LIMIT + 2, 1), 'x', LINE_LIMIT + 1);
     assert_refused(describe_file(write_text("data", line)),
                    "data:1: the line is longer than 1 MiB");
+}
+
+static void other_formats_get_the_list_of_ours(void **state)
+{
+    (void)state;
+    static const char *const files[] = {
+        "Ana B-PER NNP\nsaw O VBD\n",
+        "Ana,B-PER\nran,O\n",
+        "Ana|NNP|B-PER ran|VBD|O\n",
+        "Oslo\tcity\nAna\tperson\n",
+        "Ana\tNNP\nsaw\tVBD\nhim\tO\n.\t.\n",
+        "T1\tPER 0 3\tAna\n",
+        "nlu:\n- intent: go\n  examples: |\n    - to [Oslo](city)\n",
+        "<p><PER>Ana</PER> ran</p>\n",
+        "{\"text\": \"a\"}\n",
+        "{\"text\": \"a\", \"label\": [\"happy\"]}\n",
+        "{\"support\": {\"word\": [[\"a\"]], \"label\": [[\"O\"]]}}\n",
+        "[\n {\"id\": 0, \"paragraphs\": []}\n]\n",
+        "{\"O\": 0, \"B-PER\": 1}",
+    };
+    flags = 0;
+    for (size_t i = 0; i < COUNT(files); i++)
+        check_refusals(&(const char *const[2]){ files[i], "Prodigy, doccano and Label Studio" }, 1);
+}
+
+static void doubt_is_settled_by_input_format(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *file, *doubt;
+        enum input_format format;
+        const char *read;
+    } cases[] = {
+        { "B-movie O\nO B-x\n", "--input-format conll or tag-first", INPUT_CONLL,
+          "B-movie|O: 1-2 x" },
+        { "B-x a O\n", "could both be the tags", INPUT_TAG_FIRST, "a: 0-1 x" },
+        { "Ana NNP B-NP\nran VBD B-VP\n", "phrase chunks", INPUT_CONLL, "Ana|ran: 0-1 NP, 1-2 VP" },
+        { "a B-x O\nb O B-y\n", "the last two columns", INPUT_CONLL, "a|b: 1-2 y" },
+        { "Oslo\tcity\nAna\tname\n", "--input-format io", INPUT_IO,
+          "Oslo|Ana: 0-1 city, 1-2 name" },
+        { "a O\nb E-mail\nc name\n", "--input-format io", INPUT_IO, "a|b|c: 1-2 E-mail, 2-3 name" },
+        { "[Up](film)\n[Big](film)\na B-movie\n", "--input-format marked", INPUT_MARKED,
+          "Up: 0-1 film; Big: 0-1 film; a|B-movie: " },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        settings.format = INPUT_AUTO;
+        check_refusals(&(const char *const[2]){ cases[i].file, cases[i].doubt }, 1);
+        settings.format = cases[i].format;
+        check_reads(&(const char *const[2]){ cases[i].file, cases[i].read }, 1);
+    }
+}
+
+static void strict_reading_of_other_schemes(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "a S-x\nb I-x\nc E-x\nd B-x\ne E-x\n", "a|b|c|d|e: 0-1 x, 3-5 x" },
+        { "a x\nb x\nc O\n", "a|b|c: 0-2 x" },
+    };
+    flags = READ_STRICT;
+    check_reads(cases, COUNT(cases));
+}
+
+static void words_only(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "U.S.\nwins\n\n[\n#\nO\n", "U.S.|wins: ; [|#|O: " },
+        { "{\n\"\n", "{|\": " },
+        { "# id 1\nAna NNP B-PER\nran VBD B-x,B-y\n", "Ana|ran: " },
+        { "Ana\tNNP\nran\tVBD\n", "Ana|ran: " },
+        { "B-PER\tAna\nO\tran\n", "Ana|ran: " },
+        { "Ana\tB-PER\nran\n", "Ana|ran: " },
+        { ROW("Ana", "(PERSON)"), "Ana: " },
+    };
+    flags = READ_WORDS_ONLY;
+    settings.format = INPUT_JSONL;
+    check_reads(cases, COUNT(cases));
+    assert_refused(describe_file(write_text("data", "to\nNew York\n")), "data:2: 2 columns");
+}
+
+static void pairs_of_files(void **state)
+{
+    (void)state;
+    const char *words = write_text("seq.in", "to  New York \n\nhi\n");
+    assert_refused(describe_file(words), "seq.out: cannot open");
+    const char *tags = write_text("seq.out", "O B-city I-city \r\nO");
+    assert_string_equal(describe_file(words), "to|New|York: 1-3 city; hi: ");
+    assert_refused(describe_file(tags), format("the tags of a pair; give %s", words));
+    static const char *const cases[][2] = {
+        { "O O O\n", "seq.out has fewer lines" },
+        { "O O O\nO\nO\n", "seq.out has more lines" },
+        { "O O O\nO O\n", "seq.in:3: 1 words, but" },
+        { "O B-x O\nname\n", "seq.out:2: 'name' is not O" },
+        { "at Old Town\nho\n", "check which file is which" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        write_text("seq.out", cases[i][0]);
+        assert_refused(describe_file(words), cases[i][1]);
+    }
+    write_text("train.ner", "per per O\n");
+    assert_string_equal(describe_file(write_text("train.words", "Ana Berg ran\n")),
+                        "Ana|Berg|ran: 0-2 per");
+    assert_refused(describe_file(write_text("tags", "O B-x I-x\nO O O\n")), "tags and no words");
+}
+
+static void other_encodings(void **state)
+{
+    (void)state;
+    const char *path = write_text("latin", "a\tO\nMalm\xf6\tB-LOC\n\n\x81\tO\n");
+    assert_refused(describe_file(path), "--encoding");
+    settings.encoding = "cp1252";
+    assert_refused(describe_file(path), "latin:4: not cp1252 text (0x81)");
+    check_reads(&(const char *const[2]){ "\x93[Malm\xf6](city)", "“|Malmö: 1-2 city" }, 1);
+    settings.encoding = "utf-99";
+    assert_refused(describe_file(path), "--encoding: 'utf-99' is not known");
+
+    /* Long enough that the ends of reads fall inside characters and between CR and LF. */
+    static const uint16_t line[] = { '[', 0xd83c, 0xdf55, ']', '(', 'x', ')', '\r', '\n' };
+    enum { N_LINES = 20000 };
+    uint16_t *units = zeros(1 + N_LINES * COUNT(line), sizeof *units);
+    units[0] = 0xfeff;
+    for (size_t i = 0; i < N_LINES; i++)
+        memcpy(units + 1 + i * COUNT(line), line, sizeof line);
+    struct lines lines;
+    assert_ok(
+        lines_open(&lines, write_bytes("wide", units, 2 + N_LINES * sizeof line), "UTF-16", &err));
+    while (lines_next(&lines, &err))
+        assert_string_equal(lines.text, "[🍕](x)");
+    CHECK(!err.failed && lines.number == N_LINES + 1, "line %zu: %s", lines.number, err.message);
+    lines_close(&lines);
+    settings.encoding = "UTF-16";
+    assert_refused(describe_file(write_bytes("cut", units, 2 + sizeof line + 3)),
+                   "cut:2: not UTF-16");
+}
+
+static void limits(void **state)
+{
+    (void)state;
+    struct char_list file = { 0 };
+    for (int i = 0; i <= TYPE_LIMIT; i++) {
+        const char *line = format("[a](t%d)\n", i);
+        assert_ok(char_list_append(&file, line, strlen(line), &err));
+    }
+    const char *many_types = write_text("types", file.items);
+    for (file.count = 0; file.count < 2 * TEXT_LIMIT;)
+        assert_ok(char_list_append(&file, "internationalisation O\n", 23, &err));
+    const char *no_breaks = write_text("long", file.items);
+    free(file.items);
+    assert_refused(describe_file(many_types), "types:10001: more than 10000 types");
+    assert_refused(describe_file(no_breaks), "the sentence is longer than 1 MiB");
+    assert_refused(describe_file(write_text("data", format("[a](%0257d)", 0))),
+                   "longer than 256 bytes");
 }
 
 static void gzip_whole_and_cut(void **state)
@@ -150,90 +287,21 @@ static void gzip_whole_and_cut(void **state)
         assert_refused(describe_file(write_bytes("cut.gz", bytes, cut)), "cut short or damaged");
 }
 
-static void the_word_rule(void **state)
-{
-    (void)state;
-    static const char *const cases[][2] = {
-        { "   ", "" },
-        { "don't, it’s 3:30 at AT&T/x.y-z.", "don't|,|it’s|3:30|at|AT&T/x.y-z|." },
-        { "-a- b--c 'd' e_f $5", "-|a|-|b|-|-|c|'|d|'|e|_|f|$|5" },
-        { "“Oslo” wins", "“|Oslo|”|wins" },
-        { "Zoe\u0308 नई दिल्ली", "Zoe\u0308|नई|दिल्ली" },
-        { "🍕🍕👍🏽👨\u200d👩 at", "🍕|🍕|👍🏽|👨\u200d👩|at" },
-        { "a東京タワb 서울", "a|東|京|タ|ワ|b|서울" },
-        { "so\u00adft a\u200bb\u00a0c \u200e", "so\u00adft|a|b|c" },
-    };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        struct word_list words = { 0 };
-        assert_ok(words_split(&words, cases[i][0], 0, strlen(cases[i][0]), &err));
-        assert_string_equal(join_words(cases[i][0], words.items, words.count), cases[i][1]);
-        free(words.items);
-    }
-}
-
-static void exact_span_scores(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *gold, *predicted;
-        bool strict;
-        struct tally tally;
-        double f1;
-    } cases[] = {
-        { "a B-PER\nb I-PER\nc O\nd B-LOC",
-          "a I-PER\nb I-PER\nc O\nd B-LOC",
-          false,
-          { 2, 2, 2 },
-          100 },
-        { "a B-PER\nb I-PER\nc O\nd B-LOC",
-          "a I-PER\nb I-PER\nc O\nd B-LOC",
-          true,
-          { 2, 1, 1 },
-          66.667 },
-        { "a I-PER\nb I-PER\nc B-PER\nd O",
-          "a I-PER\nb I-PER\nc I-PER\nd O",
-          false,
-          { 2, 1, 0 },
-          0 },
-        { "a B-LOC\nb I-LOC\nc I-LOC", "a B-LOC\nb I-LOC\nc O", false, { 1, 1, 0 }, 0 },
-        { "a B-LOC", "a B-PER", false, { 1, 1, 0 }, 0 },
-        { "a O", "a O", false, { 0, 0, 0 }, 0 },
-    };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        struct corpus both = { 0 };
-        struct names types = { 0 };
-        assert_ok(corpus_read(&both, &types, write_text("a", cases[i].gold), AS_FOUND,
-                              cases[i].strict, &err));
-        assert_ok(corpus_read(&both, &types, write_text("b", cases[i].predicted), AS_FOUND,
-                              cases[i].strict, &err));
-        struct tally by_type[2] = { 0 };
-        const struct sentence *s = both.items;
-        tally_sentence(by_type, s[0].spans, s[0].n_spans, s[1].spans, s[1].n_spans);
-        const struct tally sum = tally_sum(by_type, 2);
-        assert_memory_equal(&sum, &cases[i].tally, sizeof sum);
-        assert_near(tally_scores(sum).f1, cases[i].f1, 1e-3);
-        corpus_free(&both);
-        names_free(&types);
-    }
-}
-
-static void mean_and_deviation_over_draws(void **state)
-{
-    (void)state;
-    const struct tally tallies[] = { { 4, 4, 4 }, { 6, 6, 0 }, { 4, 4, 2 }, { 6, 6, 6 } };
-    const struct summary all = tally_summary(tallies, 2, 2, NOT_FOUND);
-    assert_near(all.mean.f1, 60, 1e-9);
-    assert_near(all.f1_sd, sqrt(800), 1e-9);
-    assert_near(tally_summary(tallies, 2, 2, 0).mean.recall, 75, 1e-9);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(conll_as_published), TEST(files_as_people_save_them),
-        TEST(typed_examples),     TEST(bad_files_name_the_place_and_the_cause),
-        TEST(gzip_whole_and_cut), TEST(the_word_rule),
-        TEST(exact_span_scores),  TEST(mean_and_deviation_over_draws),
+        READING_TEST(conll_as_published),
+        READING_TEST(files_as_people_save_them),
+        READING_TEST(typed_examples),
+        READING_TEST(bad_files_name_the_place_and_the_cause),
+        READING_TEST(other_formats_get_the_list_of_ours),
+        READING_TEST(doubt_is_settled_by_input_format),
+        READING_TEST(strict_reading_of_other_schemes),
+        READING_TEST(words_only),
+        READING_TEST(pairs_of_files),
+        READING_TEST(other_encodings),
+        READING_TEST(limits),
+        READING_TEST(gzip_whole_and_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

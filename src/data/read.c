@@ -102,7 +102,7 @@ static bool tell_format(struct reader *reader, struct error *err)
     /* Two plain fields may be a word and a bare type. */
     const bool columns =
         (census.n_marked > 0 ? census.n_tagged : census.n_columns) > census.n_marked &&
-        census.n_columns >= census.n_plain - census.n_two;
+        (census.n_columns >= census.n_plain || census.n_plain == census.n_two);
     reader->format = census.first_row ? census.first_row : columns ? INPUT_CONLL : INPUT_MARKED;
 
     char other[PATH_MAX];
