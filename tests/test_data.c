@@ -100,7 +100,9 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "a\tO\nb\tPER-B\n", "data:2: 'PER-B' is not O" },
         { "a\tO\nb\tB\nc\tI\n", "data:2: 'B' is not O" },
         { "a\tO\nb\tB-\n", "data:2: 'B-' is not O" },
-        { "word\ttag\na\tO\nb\tPER\n", "data:1: this looks like a row of headings" },
+        { "word\ttag\na\tO\nb\tPER\n", "data:1: this looks like a title or a row of headings" },
+        { "My corpus\n\na\tO\nb\tO\n", "data:1: this looks like a title" },
+        { "```json\n[[\"a\", {\"entities\": []}]]\n```\n", "data:1: not valid JSON" },
         { "7 a O\n7 b B-x\n", "data:2: the first column holds numbers" },
         { "BOS a EOS\tO O O\nBOS a b EOS\tO O O\n", "data:2: the words and the tags do not pair" },
         { ROW("a", "(ORG*") ROW("b", "(GPE)"), "data:2: '(GPE)' nests" },
@@ -192,6 +194,7 @@ static void words_only(void **state)
         { "Ana\tNNP\nran\tVBD\n", "Ana|ran: " },
         { "B-PER\tAna\nO\tran\n", "Ana|ran: " },
         { "Ana\tB-PER\nran\n", "Ana|ran: " },
+        { "1\tAna\n2\tran\n", "Ana|ran: " },
         { ROW("Ana", "(PERSON)"), "Ana: " },
     };
     flags = READ_WORDS_ONLY;

@@ -151,6 +151,7 @@ static void bad_records_name_the_place_and_the_cause(void **state)
         { "{'x': ['[E] a [/E]',\n'[E] b']}", "data:2: record 2: no whole mark" },
         { "{'Go': [{'data': []}, {'data': [{'entity': 'x'}]}]}", "data:1: record 2: part 1" },
         { "[{'data': {'a': 'x', 'b': 'y'}, 'annotations': []}]", "2 strings and none is" },
+        { "[{'data': {'text': null, 'b': 'y'}, 'annotations': []}]", "is not a string" },
         { TASK("'annotations': [{'result': [{'type': 'hypertextlabels'}]}]"), "Labels on a Text" },
     };
     for (size_t i = 0; i < COUNT(cases); i++)

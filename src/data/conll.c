@@ -11,12 +11,13 @@ struct column {
 
 /* What a first pass over the file sees. */
 struct survey {
-    size_t n_rows, n_short, n_numbered;
+    size_t n_rows, n_short, n_numbered, n_tabbed;
     struct column first, inner, last; /* inner: the last but one */
 };
 
 struct layout {
     bool tag_first, numbered;
+    bool tabbed; /* most rows are parted by tabs */
     bool ragged; /* some words have a tag, and some stand alone */
     size_t n_columns;
 };
@@ -44,7 +45,7 @@ bool conll_is_entity_line(struct reader *reader, const char *line, struct error 
 static bool is_break(const struct reader *reader)
 {
     for (size_t i = 0; i < min_size(reader->fields.count, 2); i++)
-        if (field_is(reader->fields.items[i], "-DOCSTART-"))
+        if (text_starts_with(reader->fields.items[i].text, DOCUMENT_START))
             return true;
     return reader->fields.count == 0;
 }
@@ -87,14 +88,15 @@ static bool survey_rows(struct survey *survey, struct reader *reader, struct err
         const size_t count = reader->fields.count;
         survey->n_rows++;
         survey->n_short += count == 1;
+        survey->n_tabbed += strchr(line, '\t') != NULL;
         if (count > 1) {
             count_cell(&survey->first, cells[0]);
             count_cell(&survey->last, cells[count - 1]);
         }
-        if (count > 2) {
+        if (count > 2)
             count_cell(&survey->inner, cells[count - 2]);
+        if (count > 2 || (count == 2 && reader->flags & READ_WORDS_ONLY && !tag_is_plain(cells[1])))
             survey->n_numbered += strspn(line, "0123456789") == cells[0].length;
-        }
     }
     return true;
 }
@@ -135,6 +137,7 @@ static bool find_layout(struct layout *layout, struct reader *reader, struct err
     layout->tag_first = reader->format_given ? reader->format == INPUT_TAG_FIRST
                                              : survey.first.n_tags > survey.last.n_tags &&
                                                    holds_tags(survey.first, &survey);
+    layout->tabbed = 2 * survey.n_tabbed > survey.n_rows;
     layout->ragged = words_only && survey.n_short + survey.last.n_tags == survey.n_rows;
     if (layout->tag_first)
         reader->format = INPUT_TAG_FIRST;
@@ -142,9 +145,11 @@ static bool find_layout(struct layout *layout, struct reader *reader, struct err
            check_sure(&survey, layout->tag_first, err);
 }
 
-/* With bare types, a row of headings would pass for an entity. */
-static bool is_heading(struct field tag)
+/* With bare types, a title or a row of headings would pass for an entity. */
+static bool is_heading(const char *line, struct field tag, const struct layout *layout)
 {
+    if (layout->tabbed && !strchr(line, '\t') && !tag_is_plain(tag))
+        return true;
     static const char *const headings[] = { "tag", "tags", "label", "labels", "ner", "ner_tags" };
     for (size_t i = 0; i < COUNT(headings); i++)
         if (tag.length == strlen(headings[i]) && !strncasecmp(tag.text, headings[i], tag.length))
@@ -152,7 +157,8 @@ static bool is_heading(struct field tag)
     return false;
 }
 
-static bool add_row(struct reader *reader, struct layout *layout, struct error *err)
+static bool add_row(struct reader *reader, const char *line, struct layout *layout,
+                    struct error *err)
 {
     const struct field *cells = reader->fields.items;
     const size_t count = reader->fields.count;
@@ -161,8 +167,9 @@ static bool add_row(struct reader *reader, struct layout *layout, struct error *
         return error_set(err,
                          "'%.*s' has no tag, or no word; give both, with a tab or a space between",
                          SHOW(cells[0]));
-    if (layout->n_columns == 0 && count > 1 && !reader->format_given && is_heading(tag))
-        return error_set(err, "this looks like a row of headings; remove it");
+    if (layout->n_columns == 0 && count > 1 && !reader->format_given &&
+        is_heading(line, tag, layout))
+        return error_set(err, "this looks like a title or a row of headings; remove it");
     if (layout->n_columns == 0)
         layout->n_columns = count;
     if (count != layout->n_columns && !(layout->ragged && min_size(count, layout->n_columns) == 1))
@@ -171,6 +178,13 @@ static bool add_row(struct reader *reader, struct layout *layout, struct error *
                          "columns, and part them by tabs if a word holds a space",
                          count, layout->n_columns);
     return reader_add_word(reader, cells[layout->tag_first || layout->numbered], tag, err);
+}
+
+/* Inside a sentence, what looks like a comment may be the word # with a bare type. */
+static bool may_be_row(const struct reader *reader, const struct layout *layout)
+{
+    return !reader->has_prefixes && !layout->numbered && !layout->tag_first &&
+           reader->fields.count == layout->n_columns;
 }
 
 bool conll_read(struct reader *reader, struct error *err)
@@ -187,9 +201,7 @@ bool conll_read(struct reader *reader, struct error *err)
             return false;
         if (is_break(reader)) {
             reader_end_words(reader, err);
-        } else if (is_comment(reader, line) &&
-                   (!inside || reader->has_prefixes || layout.numbered || layout.tag_first ||
-                    reader->fields.count != layout.n_columns)) {
+        } else if (is_comment(reader, line) && !(inside && may_be_row(reader, &layout))) {
             if (inside)
                 return error_set(err, "a comment inside a sentence; put a blank line before it");
         } else {
@@ -198,7 +210,7 @@ bool conll_read(struct reader *reader, struct error *err)
                 return error_set(err, "the first column holds numbers that do not count the words; "
                                       "remove it, and put a blank line after each sentence");
             last_number = number;
-            add_row(reader, &layout, err);
+            add_row(reader, line, &layout, err);
         }
     }
     if (reader->first_bare.file && !layout.tag_first)

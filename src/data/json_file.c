@@ -28,10 +28,15 @@ json_t *record_member(const json_t *record, const char *const *keys)
     return value;
 }
 
-/* `[` also opens a mark, and either bracket may be a CoNLL word. */
+/* `[` also opens a mark, and either bracket may be a CoNLL word. JSON after a comment or a Markdown
+ * fence counts too, so that it is refused as JSON. */
 bool json_opens(const char *content)
 {
     const char *line = content + strspn(content, BLANKS);
+    while (*line == '#' || text_starts_with(line, "//") || text_starts_with(line, "```")) {
+        line = strchr(line, '\n');
+        line += strspn(line, BLANKS);
+    }
     if (*line != '{' && *line != '[')
         return false;
     const char *next = line + 1 + strspn(line + 1, BLANKS), *end = strchr(line, '\n');
@@ -101,7 +106,10 @@ static json_t *parse(struct walk *walk, struct error *err)
     else if (code == json_error_stack_overflow)
         error_set(err, "the JSON nests deeper than %d levels; flatten it", JSON_PARSER_MAX_DEPTH);
     else
-        error_set(err, "not valid JSON (%s); correct it, or export the file again", problem.text);
+        error_set(
+            err,
+            "not valid JSON (%s, at byte %d of the record); correct it, or export the file again",
+            problem.text, problem.position);
     return NULL;
 }
 

@@ -222,6 +222,10 @@ static const json_t *task_text(json_t *data, struct error *err)
     const json_t *text = json_object_get(data, "text");
     if (json_is_string(text))
         return text;
+    if (text) {
+        error_set(err, "the \"text\" of \"data\" is not a string; correct the task, or remove it");
+        return NULL;
+    }
     size_t n_strings = 0;
     for (void *at = json_object_iter(data); at; at = json_object_iter_next(data, at))
         if (json_is_string(json_object_iter_value(at)) && n_strings++ == 0)

@@ -94,23 +94,23 @@ static bool read_in_step(struct reader *reader, const struct text_file *tag_file
     }
 }
 
-/* Halves that were swapped would read as a great many bare types. */
+/* Halves that were swapped would read as bare types. As in columns, a third must be O. */
 static bool check_outside_is_used(struct reader *reader, const struct text_file *tag_file,
                                   size_t first_sentence, struct error *err)
 {
-    if (!reader->first_bare.file || reader->format_given)
-        return true;
+    size_t n_words = 0, n_inside = 0;
     for (size_t i = first_sentence; i < reader->corpus->count; i++) {
         const struct sentence *sentence = &reader->corpus->items[i];
-        size_t n_inside = 0;
+        n_words += sentence->n_words;
         for (size_t s = 0; s < sentence->n_spans; s++)
             n_inside += sentence->spans[s].end - sentence->spans[s].first;
-        if (n_inside < sentence->n_words)
-            return true;
     }
+    if (!reader->first_bare.file || reader->format_given || 3 * n_inside <= 2 * n_words)
+        return true;
     reader->place = (struct place){ .file = tag_file->name };
-    return error_set(err, "no O, B- or I- here, so these may not be tags; check which file is "
-                          "which, or give --input-format pair");
+    return error_set(err,
+                     "few O and no B- or I- here, so these may not be tags; check which file is "
+                     "which, or give --input-format pair");
 }
 
 bool pair_read(struct reader *reader, struct error *err)

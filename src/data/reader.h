@@ -10,6 +10,8 @@
     "seq.in/seq.out and .words/.ner pairs, SNIPS and fsner JSON, Hugging Face tokens and tags, "   \
     "spaCy offsets, Prodigy, doccano and Label Studio exports, and its own JSONL"
 
+#define DOCUMENT_START "-DOCSTART-"
+
 /* The bytes that open a character which takes two units in UTF-16, as emoji do. */
 #define FOUR_BYTE_LEADS "\xf0\xf1\xf2\xf3\xf4"
 

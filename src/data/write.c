@@ -133,10 +133,10 @@ bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *
 bool conll_can_hold(const struct sentence *sentence, const struct names *types, struct error *err)
 {
     for (size_t i = 0; i < sentence->n_words; i++) {
-        const struct word word = sentence->words[i];
-        if (field_is((struct field){ sentence->text + word.start, word.end - word.start },
-                     "-DOCSTART-"))
-            return error_set(err, "the word -DOCSTART- would end the sentence");
+        const char *word = sentence->text + sentence->words[i].start;
+        const size_t length = sentence->words[i].end - sentence->words[i].start;
+        if (length >= strlen(DOCUMENT_START) && text_starts_with(word, DOCUMENT_START))
+            return error_set(err, "the word " DOCUMENT_START " would end the sentence");
     }
     for (size_t i = 0; i < sentence->n_spans; i++) {
         const struct field type = field_of(types->items[sentence->spans[i].type]);
