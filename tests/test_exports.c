@@ -25,7 +25,7 @@ static void each_export_is_told_by_its_content(void **state)
         { "jsonl",
           "{'text': 'to Oslo', 'entities': [{'start': 3, 'end': 7, 'text': 'Oslo', 'label': 'L', "
           "'score': 0.5, 'examples': [{'line': 2}]}]}\n{'text': ' ', 'entities': []}" },
-        { "jsonl", "[{'text': 'to Oslo', 'annotation_id': 1, 'label': [{'start': 3, 'end': 7, "
+        { "jsonl", "[{'text': 'to Oslo', 'annotation_id': 1, 'ner': [{'start': 3, 'end': 7, "
                    "'labels': ['L']}]}]" },
         { "spacy", "[\n [\n  'to Oslo',\n  {'entities': [[3, 7, 'L']]}\n ]\n]" },
         { "spacy", "['to Oslo', {'entities': [[3.0, 7.0, 'L']]}]\n" },

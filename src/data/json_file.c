@@ -121,8 +121,7 @@ static enum input_format record_format(const json_t *record)
 }
 
 /* `group` is the key of the array that holds the record, if it has one. */
-static bool read_record(struct walk *walk, const json_t *record, const json_t *group,
-                        struct error *err)
+static bool read_record(struct walk *walk, json_t *record, const json_t *group, struct error *err)
 {
     struct reader *reader = walk->reader;
     const enum input_format format =

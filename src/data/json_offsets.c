@@ -11,7 +11,7 @@
 
 #define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static const char *const list_keys[] = { "entities", "spans", "ents", "label", "labels" };
+static const char *const list_keys[] = { "entities", "spans", "ents", "label", "labels", NULL };
 
 /* Adds a record's text. `starts` gets the byte where each code point starts, and then the end. */
 static bool add_text(struct reader *reader, struct size_list *starts, const json_t *string,
@@ -129,6 +129,19 @@ static bool is_entity_list(const json_t *value)
            json_is_object(first);
 }
 
+static bool is_among(const char *text, const char *const *choices)
+{
+    while (*choices && strcmp(text, *choices) != 0)
+        choices++;
+    return *choices != NULL;
+}
+
+static bool has_answer(const json_t *record, const char *const *answers)
+{
+    const char *answer = json_string_value(json_object_get(record, "answer"));
+    return answer && is_among(answer, answers);
+}
+
 enum input_format offsets_format(const json_t *record)
 {
     if (json_is_string(json_array_get(record, 0)))
@@ -141,7 +154,7 @@ enum input_format offsets_format(const json_t *record)
         return INPUT_PRODIGY;
     if (json_object_get(record, "annotation_id"))
         return INPUT_JSONL;
-    for (size_t i = 0; i < COUNT(list_keys); i++) {
+    for (size_t i = 0; list_keys[i]; i++) {
         static const enum input_format formats[] = { INPUT_JSONL, INPUT_PRODIGY, INPUT_SPACY,
                                                      INPUT_DOCCANO, INPUT_DOCCANO };
         const json_t *list = json_object_get(record, list_keys[i]);
@@ -149,35 +162,36 @@ enum input_format offsets_format(const json_t *record)
             return json_object_get(json_array_get(list, 0), "start_offset") ? INPUT_DOCCANO
                                                                             : formats[i];
     }
-    return json_is_string(json_object_get(record, "answer")) ? INPUT_PRODIGY : INPUT_AUTO;
+    return has_answer(record, KEYS("accept", "reject", "ignore")) ? INPUT_PRODIGY : INPUT_AUTO;
 }
 
-/* The one list that has entities; NULL if none has. */
-static const json_t *find_entities(const json_t *record, struct error *err)
+/* The one list that has entities; NULL if none has. In Label Studio's JSON-MIN it may have any key.
+ */
+static const json_t *find_entities(json_t *record, struct error *err)
 {
-    const json_t *found = NULL;
-    for (size_t i = 0, key = 0; i < COUNT(list_keys); i++) {
-        const json_t *list = json_object_get(record, list_keys[i]);
-        if (!is_entity_list(list) || json_array_size(list) == 0)
+    const char *found = NULL;
+    for (void *at = json_object_iter(record); at; at = json_object_iter_next(record, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *list = json_object_iter_value(at), *first = json_array_get(list, 0);
+        const bool min = json_object_get(first, "start") && json_object_get(first, "labels");
+        if (!first || !is_entity_list(list) || !(min || is_among(key, list_keys)))
             continue;
         if (found)
-            error_set(err, "both \"%s\" and \"%s\" could be the entities; remove one",
-                      list_keys[key], list_keys[i]);
-        found = list;
-        key = i;
+            error_set(err, "both \"%.*s\" and \"%.*s\" could be the entities; remove one",
+                      SHOW(field_of(found)), SHOW(field_of(key)));
+        found = key;
     }
-    return found;
+    return found ? json_object_get(record, found) : NULL;
 }
 
-bool offsets_read(struct reader *reader, const json_t *record, struct error *err)
+bool offsets_read(struct reader *reader, json_t *record, struct error *err)
 {
     const bool listed = json_is_array(record);
     const json_t *text =
         listed ? json_array_get(record, 0) : record_member(record, KEYS("text", "data"));
     if (!json_is_string(text))
         return error_set(err, "no \"text\"; give it as a string");
-    const char *answer = json_string_value(json_object_get(record, "answer"));
-    if (answer && (!strcmp(answer, "reject") || !strcmp(answer, "ignore"))) {
+    if (has_answer(record, KEYS("reject", "ignore"))) {
         reader_note(reader, NOTE_NOT_ACCEPTED, 1);
         return true;
     }

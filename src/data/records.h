@@ -16,7 +16,7 @@ json_t *record_member(const json_t *record, const char *const *keys);
 
 /* Text with offsets: ours, spaCy's, Prodigy's or doccano's. INPUT_AUTO if it is none of them. */
 enum input_format offsets_format(const json_t *record);
-bool offsets_read(struct reader *reader, const json_t *record, struct error *err);
+bool offsets_read(struct reader *reader, json_t *record, struct error *err);
 
 bool label_studio_is_task(const json_t *record);
 bool label_studio_read(struct reader *reader, const json_t *task, struct error *err);
