@@ -1,10 +1,15 @@
 # make                  build/exner; with CUDA=1, for GPUs too
+# make library          build/libexner.a and build/libexner.so.0
+# make install          into PREFIX (/usr/local), under DESTDIR; and make uninstall
 # make test             the test suite (no network, no data)
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
+# make test-install     an install into an empty prefix, and the example program against it
+# make fuzz             libFuzzer on the parsers
 # make sanitize         the test suite under AddressSanitizer and UBSan
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
 # make bench            speed beside PyTorch and ONNX Runtime, which it installs under build/
-# make dist             a tarball for GPU hosts that have no packages
+# make dist             a tarball for hosts that have no packages
+# make reproduce-gemnet DATA=DIR   the tables of docs/gemnet.md
 # `scripts/quickstart setup` installs what these need, CUDA aside.
 
 BUILD ?= build
@@ -26,6 +31,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 # Kernels keep up to 200 KiB on the stack. A thread with less must crash, not write past its guard.
 STACK := -fstack-clash-protection
+# The program and the libraries share their objects, and only exner.h is exported.
+LINKAGE := -fPIC -fvisibility=hidden
 LDLIBS := $(shell pkg-config --libs $(PACKAGES) $(OPENBLAS)) $(RPATH) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
@@ -37,13 +44,15 @@ TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_% tests/cuda/%,$(TEST_SOURCES)))
 LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test-programs test sanitize bench lint format clean always
+.PHONY: all test-programs test sanitize bench reproduce-gemnet lint format clean always
 .SECONDARY:
+.DELETE_ON_ERROR:
 
 all: $(BUILD)/exner
 
 include cuda.mk
 include fuzz.mk
+include install.mk
 
 $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND)
 	$(LINK) $(BACKEND_LIBS)
@@ -54,13 +63,13 @@ endif
 
 $(BUILD)/src/%.o: src/%.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(MATH) $(STACK) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/%.o: tests/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Itests -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS)
+$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(NO_CUDA:%.c=$(BUILD)/%.o)
 	$(LINK) -lcmocka
 
 test-programs: $(TESTS)
@@ -83,8 +92,12 @@ bench: $(BUILD)/exner $(PEERS)/bin/onnxruntime_test
 	TRANSFORMERS_VERBOSITY=error HF_HUB_DISABLE_PROGRESS_BARS=1 \
 		$(PEERS)/bin/python -u scripts/bench_peers.py --exner $< --input $(INPUT) $(BENCH_FLAGS)
 
-C_FILES := $(SOURCES) $(TEST_SOURCES) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
-	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh tests/*.h tests/cuda/host/*.h)
+reproduce-gemnet: $(BUILD)/exner
+	EXNER=$< scripts/reproduce-gemnet '$(DATA)' '$(or $(OUT),runs/gemnet)' $(FLAGS)
+
+PLAIN_C := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(wildcard examples/*.c)
+C_FILES := $(PLAIN_C) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
+	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh include/*.h tests/*.h tests/*/*.h tests/*/*/*.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %/__pycache__,$(wildcard scripts/*))
 LINTERS := $(BUILD)/linters/bin
 
@@ -95,7 +108,7 @@ $(LINTERS)/ruff:
 lint: $(LINTERS)/ruff
 	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror" all $(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(SOURCES) $(TEST_SOURCES) | xargs -P "$$(nproc)" -I {} \
+	printf '%s\n' $(PLAIN_C) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) -Itests -march=native
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)

@@ -9,7 +9,7 @@ CUDA_SOURCES := $(sort $(wildcard src/nn/cuda/*.cu))
 STAND_IN_SOURCES := $(sort $(wildcard tests/cuda/host/*.cpp))
 
 # With these host flags nothing needs libstdc++, which would tie `make dist` to a newer glibc.
-NVCC_FLAGS := -Xcompiler -fno-exceptions,-fno-threadsafe-statics \
+NVCC_FLAGS := -Xcompiler -fno-exceptions,-fno-threadsafe-statics,-fPIC,-fvisibility=hidden \
 	-std=c++20 --extended-lambda -O3 -lineinfo -Isrc -Werror all-warnings \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
@@ -69,8 +69,10 @@ test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_commands $(H
 
 gpu-programs: all $(GPU_TESTS)
 
+# With the CUDA backend if there is an nvcc, unless CUDA=0.
+DIST_CUDA := $(or $(CUDA),$(if $(shell command -v $(NVCC)),1,0))
 dist:
-	$(MAKE) CUDA=1 BUILD=$(BUILD)/release gpu-programs test-programs
+	$(MAKE) CUDA=$(DIST_CUDA) BUILD=$(BUILD)/release installable gpu-programs test-programs
 	scripts/make-dist $(BUILD)/release $(BUILD)/exner-dist.tar.gz
 
 -include $(CUDA_SOURCES:%.cu=$(BUILD)/%.d) $(HOST_OBJECTS:.o=.d)

@@ -2,13 +2,13 @@
  *
  *     cc program.c $(pkg-config --cflags --libs exner)
  *
- * A model holds the weights, and serves any number of taggers. A tagger holds examples. Any function
- * may be called from any thread, on the same objects too, except that nothing may use an object
- * while it is freed. A calling thread needs 512 KiB of stack.
+ * A model holds the weights, and serves any number of taggers. A tagger holds examples. Any
+ * function may be called from any thread, on the same objects too, except that nothing may use an
+ * object while it is freed. A calling thread needs 512 KiB of stack.
  *
- * Text is UTF-8, and offsets are half-open, in bytes. Arguments are copied. The library never prints
- * or exits: a function that fails returns NULL, 0 or false, says why in `error` unless that is NULL,
- * and changes nothing.
+ * Text is UTF-8, and offsets are half-open, in bytes. Arguments are copied. The library never
+ * prints or exits: a function that fails returns NULL, 0 or false, says why in `error` unless that
+ * is NULL, and changes nothing.
  *
  * Settings are "key=value" strings in an array that ends with NULL, or NULL for the defaults. They
  * mean what the flags of `exner tag` mean. */
@@ -77,13 +77,13 @@ bool exner_set_gazetteer(exner_tagger *tagger, const char *const *paths, size_t 
                          exner_error *error);
 
 /* Tagging -------------------------------------------------------------------------------------
- * A result owns all that it points to, and outlasts its tagger. Later versions may add fields to the
- * end of these structs. */
+ * A result owns all that it points to, and outlasts its tagger. Later versions may add fields to
+ * the end of these structs. */
 
 typedef struct exner_entity {
     size_t start, end;
     const char *label;
-    double score; /* from 0 to 1 */
+    double score; /* from 0 to 1; for a match, 0 if a longer one holds it and else 1 */
     double gate;  /* GEMNET: the encoder's weight on these words against the gazetteer's; else -1 */
 } exner_entity;
 

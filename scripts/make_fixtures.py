@@ -129,8 +129,8 @@ def tagger_step(
     case: str, fusion: str | None, model: Any, episode: Episode
 ) -> dict[str, torch.Tensor]:
     gazetteer = [line.split("\t") for line in (FIXTURES / "gazetteer.tsv").read_text().splitlines()]
-    n_bits = 1 + 2 * len({kind for _, kind in gazetteer})
-    head = Head(model.config.hidden_size, ["who", "where", "when"], n_bits, fusion)
+    n_types = len({kind for _, kind in gazetteer})
+    head = Head(model.config.hidden_size, ["who", "where", "when"], n_types, fusion)
     loss = tagger_loss(model, head, episode, gazetteer)
     loss.backward()
     tensors = dict(model.named_parameters()) | head.tensors()

@@ -13,28 +13,36 @@ def bio_columns(types: list[str]) -> list[str]:
     return ["O", *(f"{edge}-{name}" for name in types for edge in "BI")]
 
 
-def match_bits(sentence: Sentence, gazetteer: list[list[str]]) -> torch.Tensor:
-    columns = bio_columns(sorted({kind for _, kind in gazetteer}))
+def match_bits(sentence: Sentence, gazetteer: list[list[str]], per_type: int) -> torch.Tensor:
+    """`per_type` is 2 for BIO, and 8 for places."""
+    types = sorted({kind for _, kind in gazetteer})
     words = [word.lower() for word in sentence.words]
-    bits = torch.zeros(len(words), len(columns), dtype=torch.float64)
-    for name, kind in gazetteer:
-        parts = name.lower().split()
-        for first in range(len(words)):
-            if words[first : first + len(parts)] == parts:
-                bits[first, columns.index(f"B-{kind}")] = 1
-                bits[first + 1 : first + len(parts), columns.index(f"I-{kind}")] = 1
+    matches = [
+        (range(first, end), types.index(kind))
+        for name, kind in gazetteer
+        for end in range(len(words) + 1)
+        for first in range(end)
+        if words[first:end] == name.lower().split()
+    ]
+    bits = torch.zeros(len(words), 1 + per_type * len(types), dtype=torch.float64)
+    for span, kind in matches:
+        nested = any(set(span) < set(other) for other, _ in matches)
+        for word in span:
+            place = (word != span[0]) + 2 * (word != span[-1]) + 4 * nested
+            bits[word, 1 + per_type * kind + place % per_type] = 1
     bits[:, 0] = bits.sum(1) == 0
     return bits
 
 
 class Head:
-    """`fusion` is gate, concat, or None for no gazetteer. Every tensor is random."""
+    """`fusion` is gate, concat (with BIO), or None for no gazetteer. Every tensor is random."""
 
-    def __init__(self, dim: int, labels: list[str], n_bits: int, fusion: str | None) -> None:
+    def __init__(self, dim: int, labels: list[str], n_types: int, fusion: str | None) -> None:
         self.labels, self.tags, self.fusion = labels, bio_columns(labels), fusion
-        self.dense = torch.nn.Linear(n_bits, DENSE_SIZE).double()
+        self.per_type = 2 if fusion == "concat" else 8
+        self.dense = torch.nn.Linear(1 + self.per_type * n_types, DENSE_SIZE).double()
         self.lstm = torch.nn.LSTM(DENSE_SIZE, dim // 2, bidirectional=True).double()
-        self.gate = torch.nn.Linear(2 * dim, 1).double()
+        self.gate = torch.nn.Linear(2 * dim, dim).double()
         self.output = torch.nn.Linear(dim * (1 + (fusion == "concat")), len(self.tags)).double()
         self.moves = torch.zeros(len(self.tags) + 1, len(self.tags) + 1).double().requires_grad_()
         self.lstm.bias_hh_l0.data.zero_()  # exner has one bias
@@ -82,6 +90,6 @@ def tagger_loss(
     for one in sentences:
         states = encode(model, episode.ids(one))
         words = [states[one.token(i) : one.token(i + 1)].mean(0) for i in range(len(one.words))]
-        scores = head.scores(torch.stack(words), match_bits(one, gazetteer))
+        scores = head.scores(torch.stack(words), match_bits(one, gazetteer, head.per_type))
         terms.append(head.crf_loss(scores, [head.tags.index(t) for t in bio_tags(one, head.labels)]))
     return torch.stack(terms).sum() / sum(len(one.words) for one in sentences)

@@ -7,7 +7,7 @@ const struct objective_case objective_cases[7] = {
     { "fit", OBJECTIVE_FIT, LOSS_CE },
     { "tagger", OBJECTIVE_TAGGER },
     { "gemnet", OBJECTIVE_GEMNET },
-    { "concat", OBJECTIVE_GEMNET, .fusion = FUSION_CONCAT },
+    { "concat", OBJECTIVE_GEMNET, .fusion = FUSION_CONCAT, .match_tags = MATCH_BIO },
 };
 
 float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols)
@@ -55,9 +55,11 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
         .anchor = 1.5,
         .train_share = 1,
         .fusion = c->fusion,
+        .match_tags = c->match_tags,
         .dense_size = 6,
         .drop_sentences = dropout,
         .drop_matches = dropout,
+        .drop_words = dropout,
         .coverage = 1,
         .gazetteers = { { "tests/fixtures/gazetteer.tsv" }, 1 },
     };

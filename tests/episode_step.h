@@ -9,6 +9,7 @@ struct objective_case {
     enum objective_kind objective;
     enum loss_kind loss;
     enum fusion fusion;
+    enum match_tags match_tags;
 };
 
 extern const struct objective_case objective_cases[7];

@@ -273,14 +273,13 @@ static void lstm_and_gate(struct trial *t, const size_t *sizes)
         keep(t, gates, 4 * n);
         keep(t, dc, n);
     }
-    float *both = floats(t, 2 * n), *d_both = floats(t, 2 * n), *w = floats(t, rows);
-    float *logits = wide_floats(t, rows, 4);
-    OP(gate_forward, h, w, logits, both, rows, size);
+    float *both = floats(t, 2 * n), *d_both = floats(t, 2 * n), *w = wide_floats(t, n, 4);
+    OP(gate_forward, h, w, both, rows, size);
     keep(t, h, n);
-    keep(t, w, rows);
-    OP(gate_backward, d_both, logits, dc, w, both, rows, size);
+    keep(t, w, n);
+    OP(gate_backward, d_both, w, dc, both, rows, size);
     keep(t, d_both, 2 * n);
-    keep(t, logits, rows);
+    keep(t, w, n);
 }
 
 /* tags, then three sentence lengths. The right path is all O and B, which may follow anything. */

@@ -62,26 +62,28 @@ static void bilstm_matches_finite_differences(void **state)
 }
 
 struct gate_trial {
-    float *logits, *both, *dy, y[WORDS * DIM], w[WORDS];
+    float *logits, *both, *dy, y[WORDS * DIM], w[WORDS * DIM];
 };
 
 static double gate_value(void *context)
 {
     struct gate_trial *t = context;
-    cpu_device()->gate_forward(cpu_device(), t->y, t->w, t->logits, t->both, WORDS, DIM);
+    memcpy(t->w, t->logits, sizeof t->w);
+    cpu_device()->gate_forward(cpu_device(), t->y, t->w, t->both, WORDS, DIM);
     return project(t->y, t->dy, WORDS * DIM);
 }
 
 static void gate_matches_finite_differences(void **state)
 {
     (void)state;
-    struct gate_trial t = { random_floats(WORDS), random_floats(2 * WORDS * DIM),
+    struct gate_trial t = { random_floats(WORDS * DIM), random_floats(2 * WORDS * DIM),
                             random_floats(WORDS * DIM) };
-    float d_both[2 * WORDS * DIM], d_logits[WORDS];
+    float d_both[2 * WORDS * DIM], d_logits[WORDS * DIM];
     gate_value(&t);
-    cpu_device()->gate_backward(cpu_device(), d_both, d_logits, t.dy, t.w, t.both, WORDS, DIM);
+    memcpy(d_logits, t.w, sizeof d_logits);
+    cpu_device()->gate_backward(cpu_device(), d_both, d_logits, t.dy, t.both, WORDS, DIM);
     assert_gradient(gate_value, &t, t.both, d_both, 2 * WORDS * DIM);
-    assert_gradient(gate_value, &t, t.logits, d_logits, WORDS);
+    assert_gradient(gate_value, &t, t.logits, d_logits, WORDS * DIM);
 }
 
 struct crf_trial {

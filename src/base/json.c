@@ -1,8 +1,12 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 json_t *json_read_object(const char *path, struct error *err)
 {
@@ -60,6 +64,17 @@ bool json_write_line(FILE *out, json_t *item, struct error *err)
         return error_set(err, "cannot write the output (%s); check its free space",
                          strerror(errno));
     return true;
+}
+
+json_t *json_path(const char *path)
+{
+    char text[3 * PATH_MAX];
+    size_t used = 0;
+    for (size_t at = 0, length = strnlen(path, PATH_MAX); at < length;) {
+        const int32_t code = text_next(path, length, &at);
+        used += (size_t)utf8proc_encode_char(code < 0 ? 0xfffd : code, (uint8_t *)text + used);
+    }
+    return json_stringn(text, used);
 }
 
 double json_round(double number, int decimals)

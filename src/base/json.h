@@ -17,4 +17,7 @@ void json_put(json_t **object, const char *key, json_t *item);
 void json_merge(json_t **object, json_t *item);
 bool json_write_line(FILE *out, json_t *item, struct error *err);
 
+/* A file's name as a string. Bytes that are not UTF-8 become U+FFFD. */
+json_t *json_path(const char *path);
+
 double json_round(double number, int decimals);

@@ -167,8 +167,10 @@ bool options_read_pairs(struct options *options, const char *const *pairs, struc
         const size_t length = strcspn(*pairs, "=");
         const char *key = arena_string(&options->arena, *pairs, length, err);
         if (key && (!(*pairs)[length] || find_entry(options, key) == options->count))
-            return error_set(err, "'%s' is no setting here; write key=value, with a key that "
-                                  "exner.h lists for this function", *pairs);
+            return error_set(err,
+                             "'%s' is no setting here; write key=value, with a key that "
+                             "exner.h lists for this function",
+                             *pairs);
         if (key && !options_suggest(options, key, *pairs + length + 1, err))
             error_prefix(err, "%s", key);
     }
@@ -345,7 +347,7 @@ void options_write_config(FILE *out, const struct option_spec *table, const void
             break;
         case OPTION_COUNTS:
         case OPTION_CHOICES:
-            assert(!"lists of numbers are flags only");
+            assert(false); /* lists of numbers are flags only */
         }
     }
 }

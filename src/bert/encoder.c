@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 /* On a CPU, threads share each op of one batch. Given enough work they each take whole batches
@@ -23,6 +24,7 @@ struct job {
     const struct encoder *encoder;
     struct LIST(struct window) windows;
     size_t next, n_workers, tokens_left;
+    pthread_mutex_t lock;    /* of those that take a batch */
     float *states[MAX_TAPS]; /* of all its sentences, end to end */
     struct error *err;
 };
@@ -117,9 +119,9 @@ static void run_batches(struct job *job, struct bert_pass *pass, struct progress
 {
     const struct taps *taps = &job->encoder->taps;
     for (;;) {
-        const struct window *windows;
-#pragma omp critical(take_batch)
-        windows = take_batch(job, pass);
+        pthread_mutex_lock(&job->lock);
+        const struct window *windows = take_batch(job, pass);
+        pthread_mutex_unlock(&job->lock);
         if (pass->batch.n_sentences == 0)
             return;
         progress_report(progress, "encoding", (double)(windows - job->windows.items),
@@ -180,7 +182,7 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
                  struct arena *arena, struct error *err)
 {
     const size_t dim = encoder->pass.bert->config.dim;
-    struct job job = { .encoder = encoder, .err = err };
+    struct job job = { .encoder = encoder, .lock = PTHREAD_MUTEX_INITIALIZER, .err = err };
     size_t rows = 0;
     for (size_t i = 0; i < count; i++)
         rows += encodings[i].tokens.n_ids;
@@ -211,7 +213,8 @@ void encodings_upload(const struct device *dev, float *states, const struct enco
     }
 }
 
-size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences, size_t count)
+size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
+                        size_t count)
 {
     const size_t enough = LOT_BATCHES * max_size(encoder->pass.max_tokens,
                                                  (size_t)omp_get_max_threads() * WORKER_TOKENS);

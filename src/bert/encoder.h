@@ -16,6 +16,10 @@ struct taps {
 size_t taps_add(struct taps *taps, size_t layer);
 size_t taps_depth(const struct taps *taps);
 
+/* The score of a gazetteer's match: whether a longer one holds it. */
+#define MATCH_NESTED 0.0f
+#define MATCH_OUTERMOST 1.0f
+
 struct encoding {
     struct tokens tokens;
     float *states[MAX_TAPS];    /* each [n_ids, dim] */
@@ -49,9 +53,10 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
 void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
                       size_t count, size_t tap, size_t dim);
 
-/* How many of these sentences to encode at once: enough to keep the device busy, and few enough that
- * their states take little memory. At least one. */
-size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences, size_t count);
+/* How many of these sentences to encode at once: enough to keep the device busy, and few enough
+ * that their states take little memory. At least one. */
+size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
+                        size_t count);
 /* Tokenises sentences and encodes them. On failure: NULL. */
 struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
                                        const struct sentence *sentences, size_t count,

@@ -78,15 +78,16 @@ static json_t *example_json(const struct sentence *example)
                      (json_int_t)example->line);
 }
 
-static json_t *span_json(const struct sentence *example, struct span span, const struct names *types)
+static json_t *span_json(const struct sentence *example, struct span span,
+                         const struct names *types)
 {
     if (span.end == span.first)
         return json_null();
     const char *text = example->text;
     const size_t start = example->words[span.first].start, end = example->words[span.end - 1].end;
-    return json_pack("{sI sI ss% ss}", "start", (json_int_t)text_count_code_points(text, start), "end",
-                     (json_int_t)text_count_code_points(text, end), "text", text + start, end - start,
-                     "label", types->items[span.type]);
+    return json_pack("{sI sI ss% ss}", "start", (json_int_t)text_count_code_points(text, start),
+                     "end", (json_int_t)text_count_code_points(text, end), "text", text + start,
+                     end - start, "label", types->items[span.type]);
 }
 
 static json_t *review_json(const struct review *review)
@@ -196,7 +197,7 @@ static bool review_examples(struct review *review, struct cli *cli, struct error
     const struct shelf *shelf = review->shelf = &tagger->shelf;
     if (shelf->count < 2)
         return error_set(err, "%s: one example has no others to be tagged from; add more",
-                         review->flags.files.items[0]);
+                         shelf->corpus.items[0].file);
     if (!audit_examples(&review->audit, &tagger->scorer, &shelf->corpus, &tagger->examples, err) ||
         (has_text && !measure_usage(review, cli, err)))
         return false;

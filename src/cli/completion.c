@@ -110,7 +110,6 @@ void completion_write(FILE *out)
         fprintf(out, "%s%s", i ? " " : "", commands[i]->name);
     fputs(")\n    case $1 in\n", out);
     for (size_t i = 0; i < n_commands; i++)
-        if (commands[i]->run)
-            write_command(out, commands[i]);
+        write_command(out, commands[i]);
     fputs(after_commands, out);
 }

@@ -138,8 +138,7 @@ void man_page_write(FILE *out)
         write_flag(out, shared.items[i]);
     fputs(".SH COMMANDS\n", out);
     for (size_t i = 0; i < n_commands; i++)
-        if (commands[i]->run)
-            write_command(out, commands[i], &shared);
+        write_command(out, commands[i], &shared);
 
     write_terms(out, "EXIT STATUS", statuses);
     write_terms(out, "ENVIRONMENT", variables);

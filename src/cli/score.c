@@ -3,6 +3,7 @@
 #include "data/read.h"
 #include "report/scores.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct option_spec score_options[] = {
@@ -10,29 +11,34 @@ static const struct option_spec score_options[] = {
     { 0 },
 };
 
-static bool same_words(const struct sentence *a, const struct sentence *b)
+/* Spans are compared by their letters, so the files may cut the same text into different words. */
+static bool tally_pair(struct tally *tallies, const struct sentence *a, const struct sentence *b,
+                       struct error *err)
 {
-    for (size_t i = 0; i < min_size(a->n_words, b->n_words); i++) {
-        const size_t length = a->words[i].end - a->words[i].start;
-        if (length != b->words[i].end - b->words[i].start ||
-            memcmp(a->text + a->words[i].start, b->text + b->words[i].start, length) != 0)
-            return false;
+    struct char_list letters[2] = { 0 };
+    struct span_list spans[2] = { 0 };
+    if (sentence_squeeze(&letters[0], &spans[0], a, err) &&
+        sentence_squeeze(&letters[1], &spans[1], b, err)) {
+        if (strcmp(letters[0].items, letters[1].items) != 0)
+            error_set(err,
+                      "%s:%zu: this sentence's words differ from those at %s:%zu; give both files "
+                      "the same text in the same order",
+                      b->file, b->line, a->file, a->line);
+        tally_sentence(tallies, spans[0].items, spans[0].count, spans[1].items, spans[1].count);
     }
-    return a->n_words == b->n_words;
+    for (size_t i = 0; i < 2; i++) {
+        free(letters[i].items);
+        free(spans[i].items);
+    }
+    return !err->failed;
 }
 
 static bool tally_files(struct tally *tallies, const struct corpus *gold,
                         const struct corpus *predicted, char *const paths[2], struct error *err)
 {
-    for (size_t i = 0; i < min_size(gold->count, predicted->count); i++) {
-        const struct sentence *a = &gold->items[i], *b = &predicted->items[i];
-        if (!same_words(a, b))
-            return error_set(err,
-                             "%s:%zu: this sentence's words differ from those at %s:%zu; give both "
-                             "files the same words in the same order",
-                             b->file, b->line, a->file, a->line);
-        tally_sentence(tallies, a->spans, a->n_spans, b->spans, b->n_spans);
-    }
+    for (size_t i = 0; i < min_size(gold->count, predicted->count); i++)
+        if (!tally_pair(tallies, &gold->items[i], &predicted->items[i], err))
+            return false;
     if (gold->count != predicted->count)
         return error_set(err, "%s: %zu sentences, but %s has %zu; give both files the same ones",
                          paths[1], predicted->count, paths[0], gold->count);

@@ -112,11 +112,26 @@ static void match_from(const struct gazetteer *gazetteer, struct span_list *matc
         const size_t length = starts[end] - starts[first], bit = beginning_of(gazetteer, hash);
         for (const struct gazetteer_slot *slot;
              (slot = next_slot(gazetteer, &at, hash, name, length))->name;)
-            if (!list_push(matches, ((struct span){ first, end, type_in(gazetteer, slot), 1 }),
+            if (!list_push(matches,
+                           ((struct span){ first, end, type_in(gazetteer, slot), MATCH_NESTED }),
                            err))
                 return;
         if (!(gazetteer->beginnings[bit / 8] >> bit % 8 & 1))
             return;
+    }
+}
+
+/* Those are the longest of their first word, if nothing earlier reaches as far. */
+static void mark_outermost(struct span_list *sorted)
+{
+    struct span *matches = sorted->items;
+    for (size_t first = 0, end = 0, reach = 0; first < sorted->count; first = end) {
+        while (end < sorted->count && matches[end].first == matches[first].first)
+            end++;
+        const size_t longest = matches[end - 1].end;
+        for (size_t i = first; i < end && longest > reach; i++)
+            matches[i].score = matches[i].end == longest ? MATCH_OUTERMOST : MATCH_NESTED;
+        reach = max_size(reach, longest);
     }
 }
 
@@ -137,6 +152,7 @@ bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matche
         if (starts[first + 1] > starts[first])
             match_from(gazetteer, matches, text.items, starts, first, n, err);
     spans_sort(matches);
+    mark_outermost(matches);
     free(text.items);
     arena_free(&arena);
     return !err->failed;

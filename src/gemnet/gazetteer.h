@@ -43,7 +43,7 @@ bool gazetteer_renumber(struct gazetteer *gazetteer, const struct names *types, 
 void gazetteer_free(struct gazetteer *gazetteer);
 
 /* Sets `matches` to every run of whole words that is a name, once for each of its types. They may
- * overlap, and are sorted. */
+ * overlap, and are sorted. A score is MATCH_NESTED or MATCH_OUTERMOST. */
 bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matches,
                      const struct sentence *sentence, struct error *err);
 /* Gives each sentence's encoding its matches, which live in `arena`. */

@@ -9,7 +9,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DESCRIPTION "{so so ss ss si}"
+
 const char *const fusion_names[] = { "gate", "concat", NULL };
+const char *const match_tags_names[] = { "places", "bio", NULL };
+
+static size_t bits_per_type(const struct head *head)
+{
+    return head->match_tags == MATCH_BIO ? 2 : 8;
+}
+
+size_t head_match_bit(const struct head *head, struct span match, size_t word)
+{
+    const size_t place = (word > match.first ? 1u : 0u) + (word + 1 < match.end ? 2u : 0u) +
+                         (match.score == MATCH_NESTED ? 4u : 0u);
+    return 1 + match.type * bits_per_type(head) + place % bits_per_type(head);
+}
 
 const char *head_gazetteer_warning(const struct head *head, bool given)
 {
@@ -36,20 +51,25 @@ static bool names_from_json(struct names *names, const json_t *array, size_t lim
     return json_is_array(array) && names->count <= limit;
 }
 
+static bool choice_from_name(size_t *choice, const char *const *names, const char *name)
+{
+    for (*choice = 0; names[*choice] && strcmp(names[*choice], name) != 0;)
+        ++*choice;
+    return names[*choice] != NULL;
+}
+
 bool head_describe(struct head *head, const struct checkpoint *checkpoint, struct error *err)
 {
     json_t *json = json_loads(checkpoint->header.head, 0, NULL), *labels, *types;
-    const char *fusion;
-    int size;
-    const bool ok = json_unpack(json, "{so so ss si}", "labels", &labels, "gazetteer_types", &types,
-                                "fusion", &fusion, "dense_size", &size) == 0 &&
+    const char *fusion, *tags;
+    int size = 0;
+    const bool ok = json_unpack(json, DESCRIPTION, "labels", &labels, "gazetteer_types", &types,
+                                "fusion", &fusion, "match_tags", &tags, "dense_size", &size) == 0 &&
                     names_from_json(&head->labels, labels, HEAD_LABEL_LIMIT, err) &&
                     names_from_json(&head->gazetteer_types, types, GAZETTEER_TYPE_LIMIT, err) &&
-                    size > 0;
-    if (ok) {
-        head->fusion = strcmp(fusion, fusion_names[FUSION_GATE]) ? FUSION_CONCAT : FUSION_GATE;
-        head->dense_size = (size_t)size;
-    }
+                    choice_from_name(&head->fusion, fusion_names, fusion) &&
+                    choice_from_name(&head->match_tags, match_tags_names, tags) && size > 0;
+    head->dense_size = (size_t)size;
     json_decref(json);
     return ok || error_set(err, "%s: the attribute `head` is missing or damaged; restore the file",
                            checkpoint->path);
@@ -57,10 +77,10 @@ bool head_describe(struct head *head, const struct checkpoint *checkpoint, struc
 
 const char *head_description(struct head *head, struct error *err)
 {
-    json_t *json =
-        json_pack("{so so ss sI}", "labels", names_json(&head->labels), "gazetteer_types",
-                  names_json(&head->gazetteer_types), "fusion", fusion_names[head->fusion],
-                  "dense_size", (json_int_t)head->dense_size);
+    json_t *json = json_pack(
+        DESCRIPTION, "labels", names_json(&head->labels), "gazetteer_types",
+        names_json(&head->gazetteer_types), "fusion", fusion_names[head->fusion], "match_tags",
+        match_tags_names[head->match_tags], "dense_size", (int)head->dense_size);
     char *text = json_dumps(json, 0);
     const char *copy = text ? arena_string(&head->arena, text, strlen(text), err) : NULL;
     if (!copy)
@@ -94,7 +114,7 @@ bool head_init(struct head *head, const struct device *dev, size_t dim, struct e
     head->params.memory.dev = dev;
     head->dim = dim;
     head->n_tags = tag_count(head->labels.count);
-    head->n_bits = tag_count(head->gazetteer_types.count);
+    head->n_bits = 1 + bits_per_type(head) * head->gazetteer_types.count;
     const size_t size = head->lstm.size = dim / 2, n = head->n_tags;
 
     if (listed)
@@ -105,10 +125,22 @@ bool head_init(struct head *head, const struct device *dev, size_t dim, struct e
         declare(head, &head->lstm.recurrent[way], module, "recurrent", 4 * size, size, err);
     }
     if (gated)
-        declare_linear(head, &head->gate, "gate", 2 * dim, 1, err);
+        declare_linear(head, &head->gate, "gate", 2 * dim, dim, err);
     declare_linear(head, &head->output, "output", listed && !gated ? 2 * dim : dim, n, err);
     declare(head, &head->moves, "crf", "moves", n + 1, n + 1, err);
     return !err->failed && params_allocate(&head->params, err);
+}
+
+/* Weights are uniform within this. The usual 1 / the root of the inputs would shrink a match to all
+ * but nothing on its way to the gate, since few bits are set; the head then learns to do without.
+ */
+static double reach_of(const struct head *head, const struct param *param)
+{
+    if (param->tensor == &head->dense.weight)
+        return 1.5;
+    const bool feeds_lstm = param->tensor == &head->lstm.input[0].weight ||
+                            param->tensor == &head->lstm.input[1].weight;
+    return (feeds_lstm ? 2 : 1) / sqrt((double)param->cols);
 }
 
 bool head_randomize(struct head *head, uint64_t seed, struct error *err)
@@ -122,7 +154,7 @@ bool head_randomize(struct head *head, uint64_t seed, struct error *err)
             continue;
         struct rng rng = rng_stream(seed, RNG_HEAD, i);
         for (size_t j = 0; j < param_size(param); j++)
-            host[j] = (float)((2 * rng_uniform(&rng) - 1) / sqrt((double)param->cols));
+            host[j] = (float)((2 * rng_uniform(&rng) - 1) * reach_of(head, param));
         params_set(params, param, host);
     }
     arena_free(&arena);

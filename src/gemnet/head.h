@@ -2,6 +2,7 @@
  * gazetteer types it is GEMNET, and with none the plain CRF tagger. */
 #pragma once
 
+#include "data/corpus.h"
 #include "gemnet/bilstm.h"
 #include "store/checkpoint.h"
 
@@ -11,11 +12,18 @@
 enum fusion { FUSION_GATE, FUSION_CONCAT };
 extern const char *const fusion_names[]; /* ends with NULL */
 
+/* What a match tells each of its words, beside its type. */
+enum match_tags {
+    MATCH_PLACES, /* whether it is the first, whether the last, and whether a longer match holds
+                     this */
+    MATCH_BIO,    /* only the first of those, as in the poster */
+};
+extern const char *const match_tags_names[];
+
 /* Start from { 0 }, and fill in the first group. It must not move. */
 struct head {
     struct names labels, gazetteer_types;
-    enum fusion fusion;
-    size_t dense_size;
+    size_t fusion, match_tags, dense_size;
 
     size_t dim, n_tags, n_bits;
     struct linear dense;
@@ -36,6 +44,9 @@ static inline bool head_has_gate(const struct head *head)
     return head_has_gazetteer(head) && head->fusion == FUSION_GATE;
 }
 
+/* The bit that a match sets at one of its words. Bit 0 says that a word has no match. */
+size_t head_match_bit(const struct head *head, struct span match, size_t word);
+
 /* What to tell a user who gives a gazetteer to a plain tagger, or none to GEMNET; else NULL. */
 const char *head_gazetteer_warning(const struct head *head, bool given);
 
@@ -48,7 +59,7 @@ const char *head_description(struct head *head, struct error *err);
 
 /* Allocates zeroed weights, for word vectors of this size. */
 bool head_init(struct head *head, const struct device *dev, size_t dim, struct error *err);
-/* Uniform weights within 1 / the root of their inputs. Biases and moves stay zero. */
+/* Biases and moves stay zero. */
 bool head_randomize(struct head *head, uint64_t seed, struct error *err);
 /* Leaves it as { 0 }. */
 void head_free(struct head *head);

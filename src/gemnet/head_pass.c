@@ -18,8 +18,7 @@ static void allocate_gazetteer_expert(struct head_pass *pass, bool training, str
     pass->bits = device_floats(memory, n * head->n_bits, err);
     pass->dense = device_floats(memory, n * head->dense_size, err);
     pass->both = device_floats(memory, 2 * n * dim, err);
-    pass->logits = device_floats(memory, n, err);
-    pass->gate = device_floats(memory, n, err);
+    pass->gate = device_floats(memory, n * dim, err);
     pass->mixed = device_floats(memory, n * dim, err);
     bilstm_pass_init(&pass->lstm, &head->lstm, n, training, arena, memory, err);
     if (training) {
@@ -72,7 +71,7 @@ void head_pass_mark(struct head_pass *pass, struct range words, struct span matc
     for (size_t word = max_size(match.first, words.first); word < end; word++) {
         float *bits = pass->host_bits + (pass->n_words - (words.end - word)) * pass->head->n_bits;
         bits[TAG_OUTSIDE] = 0;
-        bits[word == match.first ? tag_begin(match.type) : tag_inside(match.type)] = 1;
+        bits[head_match_bit(pass->head, match, word)] = 1;
     }
 }
 
@@ -111,8 +110,8 @@ void head_forward(struct head_pass *pass)
         dev->pool_forward(dev, pass->both, pass->experts, pass->pairs, 2 * n, dim);
     }
     if (head_has_gate(head)) {
-        dev->linear_forward(dev, pass->logits, pass->both, &head->gate, n);
-        dev->gate_forward(dev, pass->mixed, pass->gate, pass->logits, pass->both, n, dim);
+        dev->linear_forward(dev, pass->gate, pass->both, &head->gate, n);
+        dev->gate_forward(dev, pass->mixed, pass->gate, pass->both, n, dim);
     }
     float *features = features_of(pass).value;
     dev->dropout(dev, features, pass->dropout, n * head->output.in);
@@ -129,10 +128,8 @@ void head_backward(struct head_pass *pass)
     dev->linear_backward(dev, features.grad, pass->scores, features.value, &head->output, n, false);
     dev->dropout(dev, features.grad, pass->dropout, n * head->output.in);
     if (head_has_gate(head)) {
-        float *d_logits = pass->logits;
-        dev->gate_backward(dev, pass->d_both, d_logits, pass->d_mixed, pass->gate, pass->both, n,
-                           dim);
-        dev->linear_backward(dev, pass->d_both, d_logits, pass->both, &head->gate, n, true);
+        dev->gate_backward(dev, pass->d_both, pass->gate, pass->d_mixed, pass->both, n, dim);
+        dev->linear_backward(dev, pass->d_both, pass->gate, pass->both, &head->gate, n, true);
     }
     if (head_has_gazetteer(head)) {
         dev->zero(dev, pass->d_experts, (pass->max_words + n) * dim * sizeof *pass->d_experts);

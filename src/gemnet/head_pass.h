@@ -11,7 +11,7 @@ struct head_pass {
     struct dropout dropout; /* on what the output layer reads; the caller sets it for each step */
 
     struct range *host_sentences, *sentences;
-    float *host_bits, *bits; /* [words, n_bits]: the matches, as multi-hot BIO */
+    float *host_bits, *bits; /* [words, n_bits]: the matches, multi-hot */
 
     /* [2, max_words, dim]. The caller puts the word vectors in the first half, and finds their
      * gradient in that of d_experts. The second is the gazetteer's. */
@@ -20,7 +20,7 @@ struct head_pass {
     struct bilstm_pass lstm;
     struct range *pairs;  /* the row of `experts` for each of `both` */
     float *both, *d_both; /* [words, 2, dim] */
-    float *logits, *gate; /* [words]: `gate` is the encoder's weight */
+    float *gate;          /* [words, dim]: the encoder's weight */
     float *mixed, *d_mixed;
     float *scores; /* [words, n_tags]. For backward, the caller puts their gradient here */
 };

@@ -11,7 +11,6 @@
 #define WINDOW_WORDS ((size_t)512)
 #define MARGIN_WORDS ((size_t)64)
 
-
 /* Words of one sentence that are in the batch from `row` on, and those of them that count. */
 struct window {
     size_t sentence, row;
@@ -24,7 +23,7 @@ struct job {
     const struct encoding *encodings;
     float **scores; /* of each sentence: [n_words, n_tags] */
     struct window *windows;
-    float *batch_scores, *batch_gate;
+    float *batch_scores;
 };
 
 bool tagger_load(struct model *model, struct head *head, const struct device *dev, size_t layer,
@@ -73,13 +72,14 @@ static bool run_batch(struct job *job, struct error *err)
 {
     struct head_pass *pass = &job->tagger->pass;
     const struct device *dev = pass->dev;
-    const size_t n = pass->n_words, n_tags = pass->head->n_tags;
-    dev->upload(dev, pass->experts, job->tagger->vectors, n * pass->head->dim * sizeof(float));
+    const size_t n = pass->n_words, n_tags = pass->head->n_tags, dim = pass->head->dim;
+    float *gates = job->tagger->vectors; /* which are on the device by then */
+    dev->upload(dev, pass->experts, job->tagger->vectors, n * dim * sizeof(float));
     head_pass_upload(pass);
     head_forward(pass);
     if (!dev->download(dev, job->batch_scores, pass->scores, n * n_tags * sizeof(float), err) ||
         (head_has_gate(pass->head) &&
-         !dev->download(dev, job->batch_gate, pass->gate, n * sizeof(float), err)))
+         !dev->download(dev, gates, pass->gate, n * dim * sizeof(float), err)))
         return false;
     for (size_t i = 0; i < n * n_tags; i++)
         if (!isfinite(job->batch_scores[i]))
@@ -92,7 +92,8 @@ static bool run_batch(struct job *job, struct error *err)
         memcpy(job->scores[w->sentence] + w->kept.first * n_tags, job->batch_scores + from * n_tags,
                count * n_tags * sizeof(float));
         for (size_t i = 0; i < count && head_has_gate(pass->head); i++)
-            gate->items[gate->count++] = job->batch_gate[from + i];
+            mean_of_rows(&gate->items[gate->count++], gates + (from + i) * dim,
+                         (struct range){ 0, (uint32_t)dim }, 1);
     }
     head_pass_clear(pass);
     return true;
@@ -136,7 +137,7 @@ static bool tag_lot(struct tagger *tagger, struct tagging *taggings,
     job.scores = arena_alloc(arena, count, sizeof *job.scores, err);
     job.windows = arena_alloc(arena, pass->max_words, sizeof *job.windows, err);
     job.batch_scores = arena_alloc(arena, pass->max_words * n_tags, sizeof(float), err);
-    job.batch_gate = arena_alloc(arena, pass->max_words, sizeof(float), err);
+
     job.encodings = encoder_run_sentences(&tagger->encoder, &tagger->model->tokenizer, sentences,
                                           count, arena, err);
     head_pass_clear(pass);

@@ -10,7 +10,7 @@
 /* What became of one sentence. */
 struct tagging {
     struct span_list found, matches;
-    struct float_list gate; /* the encoder's weight at each word; empty if there is no gate */
+    struct float_list gate; /* the encoder's mean weight at each word; empty if there is no gate */
 };
 
 /* Counts those of a corpus's sentences into by_type. Its types start with the head's labels. */

@@ -36,13 +36,12 @@ static void add_name(float *vectors, size_t dim, const struct span *matches, siz
 static void add_sentence(float *vectors, size_t dim, const struct encoding *sentence)
 {
     const struct span *matches = sentence->matches;
-    for (size_t end = 0, reach = 0; end < sentence->n_matches;) {
-        size_t longest = end; /* of the names that start at one word */
-        for (; end < sentence->n_matches && matches[end].first == matches[longest].first; end++)
-            longest = matches[end].end > matches[longest].end ? end : longest;
-        if (matches[longest].end > reach)
-            add_name(vectors, dim, matches + longest, end - longest);
-        reach = max_size(reach, matches[longest].end);
+    for (size_t first = 0, end = 0; first < sentence->n_matches; first = end) {
+        while (end < sentence->n_matches && matches[end].first == matches[first].first &&
+               matches[end].end == matches[first].end)
+            end++;
+        if (matches[first].score == MATCH_OUTERMOST)
+            add_name(vectors, dim, matches + first, end - first);
     }
 }
 

@@ -327,11 +327,12 @@ struct device {
     void (*lstm_backward)(const struct device *dev, float *gates, float *dc, const float *dh,
                           const float *c, const float *c_before, size_t rows, size_t size);
 
-    /* y = w a + (1 - w) b for both [rows, 2, dim] = (a, b), with w [rows] = sigmoid(logits). */
-    void (*gate_forward)(const struct device *dev, float *y, float *w, const float *logits,
-                         const float *both, size_t rows, size_t dim);
-    void (*gate_backward)(const struct device *dev, float *d_both, float *d_logits, const float *dy,
-                          const float *w, const float *both, size_t rows, size_t dim);
+    /* y = w a + (1 - w) b for both [rows, 2, dim] = (a, b). w [rows, dim] holds logits, and is
+     * replaced by their sigmoids; backward replaces those by the gradient of the logits. */
+    void (*gate_forward)(const struct device *dev, float *y, float *w, const float *both,
+                         size_t rows, size_t dim);
+    void (*gate_backward)(const struct device *dev, float *d_both, float *w, const float *dy,
+                          const float *both, size_t rows, size_t dim);
 
     /* losses [n_sentences] = minus the log of the right path's probability, weighted. scores
      * [n_words, n_tags] is replaced by its gradient. Adds to the gradient of the moves. */

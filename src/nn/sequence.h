@@ -1,4 +1,5 @@
-/* The formulas of the LSTM cell and the CRF, one element at a time. A backend adds the loops. */
+/* The formulas of the LSTM cell, the gate and the CRF, one element at a time. A backend adds the
+ * loops. */
 #pragma once
 
 #include "nn/device.h"
@@ -37,6 +38,20 @@ NN_INLINE void lstm_unit_backward(float *gates, float *dc, float dh, float c, fl
     gates[2 * size] = d * i * (1 - g * g);
     gates[3 * size] = dh * shown * o * (1 - o);
     *dc = d * f;
+}
+
+/* One element, whose two inputs lie `dim` apart. */
+NN_INLINE float gate_unit_forward(float *w, const float *both, size_t dim)
+{
+    *w = sigmoid(*w);
+    return *w * both[0] + (1 - *w) * both[dim];
+}
+
+NN_INLINE void gate_unit_backward(float *d_both, float *w, float dy, const float *both, size_t dim)
+{
+    d_both[0] = *w * dy;
+    d_both[dim] = (1 - *w) * dy;
+    *w *= (1 - *w) * dy * (both[0] - both[dim]);
 }
 
 /* The log of the sum over i of exp(before[i] + moves[i]): all the ways into one tag. */

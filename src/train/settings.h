@@ -32,8 +32,8 @@ struct train_settings {
     bool freeze_words;
     double train_share;
     size_t epochs, batch;
-    double head_lr, frozen_share;
-    size_t fusion, dense_size;
+    double head_lr, frozen_share, drop_words;
+    size_t fusion, match_tags, dense_size;
     double drop_sentences, drop_matches, gold_names, coverage;
     size_t dev_shots, dev_limit, dev_labels;
 

@@ -42,6 +42,7 @@ static bool choose_head(struct supervision *s, const struct source *source,
     if (model_trained_for(model, objective_names[settings->objective]) &&
         head_describe(head, &model->checkpoint, err))
         s->inherited = head->fusion == settings->fusion &&
+                       head->match_tags == settings->match_tags &&
                        head->dense_size == settings->dense_size &&
                        (settings->layer == 0 || settings->layer == model->config.n_layers) &&
                        has_all(&head->labels, &source->types) &&
@@ -49,7 +50,8 @@ static bool choose_head(struct supervision *s, const struct source *source,
     if (s->inherited)
         return gazetteer_renumber(&s->gazetteer, &head->gazetteer_types, err);
     head_free(head);
-    head->fusion = (enum fusion)settings->fusion;
+    head->fusion = settings->fusion;
+    head->match_tags = settings->match_tags;
     head->dense_size = settings->dense_size;
     if (source->types.count > HEAD_LABEL_LIMIT)
         return error_set(err, "%s: %zu types, but a tagger has at most %d; merge or drop some",

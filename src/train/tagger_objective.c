@@ -5,8 +5,6 @@
 #include "gemnet/head_pass.h"
 #include "train/objective.h"
 
-#include <string.h>
-
 struct tagger_state {
     struct head_pass pass;
     struct range *host_pieces, *pieces; /* each word's rows in the batch */
@@ -54,6 +52,18 @@ static void mark_matches(struct head_pass *pass, struct range words,
             head_pass_mark(pass, words, matches->items[i]);
 }
 
+/* The encoder soon knows the training names by heart, as it will not know new ones. With some words
+ * hidden, context and matches still have work to do. */
+static void hide_words(struct objective *objective, const struct range *pieces, size_t n_words,
+                       struct rng *rng)
+{
+    const uint32_t mask = wordpiece_id(&objective->model->tokenizer, "[MASK]");
+    for (size_t word = 0; word < n_words; word++)
+        if (rng_uniform(rng) < objective->settings->drop_words)
+            for (size_t row = pieces[word].first; row < pieces[word].end; row++)
+                objective->pass.ids[row] = mask;
+}
+
 static void prepare(struct objective *objective, const struct episode *episode)
 {
     struct tagger_state *s = objective->state;
@@ -80,6 +90,7 @@ static void prepare(struct objective *objective, const struct episode *episode)
         }
         mark_matches(&s->pass, words, &supervision->matches[index], objective->settings, &rng);
     }
+    hide_words(objective, s->host_pieces, s->pass.n_words, &rng);
     const struct device *dev = objective->dev;
     dev->upload(dev, s->pieces, s->host_pieces, s->pass.n_words * sizeof *s->pieces);
     dev->upload(dev, s->tags, s->host_tags, s->pass.n_words * sizeof *s->tags);

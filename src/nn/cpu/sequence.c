@@ -25,32 +25,24 @@ void cpu_lstm_backward(const struct device *dev, float *gates, float *dc, const 
                                c_before ? c_before[at] : 0.0f, size);
 }
 
-void cpu_gate_forward(const struct device *dev, float *y, float *w, const float *logits,
-                      const float *both, size_t rows, size_t dim)
+void cpu_gate_forward(const struct device *dev, float *y, float *w, const float *both, size_t rows,
+                      size_t dim)
 {
     (void)dev;
 #pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        const float *a = both + 2 * r * dim, *b = a + dim, weight = w[r] = sigmoid(logits[r]);
-        for (size_t j = 0; j < dim; j++)
-            y[r * dim + j] = weight * a[j] + (1 - weight) * b[j];
-    }
+    for (size_t r = 0; r < rows; r++)
+        for (size_t at = r * dim; at < (r + 1) * dim; at++)
+            y[at] = gate_unit_forward(w + at, both + r * dim + at, dim);
 }
 
-/* d logit = w (1 - w) dy . (a - b) */
-void cpu_gate_backward(const struct device *dev, float *d_both, float *d_logits, const float *dy,
-                       const float *w, const float *both, size_t rows, size_t dim)
+void cpu_gate_backward(const struct device *dev, float *d_both, float *w, const float *dy,
+                       const float *both, size_t rows, size_t dim)
 {
+    (void)dev;
 #pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        const float *a = both + 2 * r * dim, *b = a + dim, *d = dy + r * dim;
-        d_logits[r] =
-            w[r] * (1 - w[r]) * (kernels_of(dev)->dot(d, a, dim) - kernels_of(dev)->dot(d, b, dim));
-        for (size_t j = 0; j < dim; j++) {
-            d_both[2 * r * dim + j] = w[r] * d[j];
-            d_both[(2 * r + 1) * dim + j] = (1 - w[r]) * d[j];
-        }
-    }
+    for (size_t r = 0; r < rows; r++)
+        for (size_t at = r * dim; at < (r + 1) * dim; at++)
+            gate_unit_backward(d_both + r * dim + at, w + at, dy[at], both + r * dim + at, dim);
 }
 
 /* Replaces a sentence's scores by the probability of each tag at each word. Returns its loss. */

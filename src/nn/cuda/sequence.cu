@@ -25,30 +25,21 @@ void cuda_lstm_backward(const struct device *dev, float *gates, float *dc, const
     });
 }
 
-void cuda_gate_forward(const struct device *dev, float *y, float *w, const float *logits,
-                       const float *both, size_t rows, size_t dim)
+void cuda_gate_forward(const struct device *dev, float *y, float *w, const float *both, size_t rows,
+                       size_t dim)
 {
     for_each_cell(dev, rows, dim, [=] __device__(size_t r, size_t j) {
-        const float *a = both + 2 * r * dim, *b = a + dim, weight = sigmoid(logits[r]);
-        y[r * dim + j] = weight * a[j] + (1 - weight) * b[j];
-        if (j == 0)
-            w[r] = weight;
+        const size_t at = r * dim + j;
+        y[at] = gate_unit_forward(w + at, both + r * dim + at, dim);
     });
 }
 
-/* d logit = w (1 - w) dy . (a - b) */
-void cuda_gate_backward(const struct device *dev, float *d_both, float *d_logits, const float *dy,
-                        const float *w, const float *both, size_t rows, size_t dim)
+void cuda_gate_backward(const struct device *dev, float *d_both, float *w, const float *dy,
+                        const float *both, size_t rows, size_t dim)
 {
-    for_each_warp(dev, rows, [=] __device__(size_t r) {
-        const float *a = both + 2 * r * dim, *b = a + dim, *d = dy + r * dim;
-        const float difference = warp_dot(d, a, dim) - warp_dot(d, b, dim);
-        FOR_LANE (j, dim) {
-            d_both[2 * r * dim + j] = w[r] * d[j];
-            d_both[(2 * r + 1) * dim + j] = (1 - w[r]) * d[j];
-        }
-        if (lane() == 0)
-            d_logits[r] = w[r] * (1 - w[r]) * difference;
+    for_each_cell(dev, rows, dim, [=] __device__(size_t r, size_t j) {
+        const size_t at = r * dim + j;
+        gate_unit_backward(d_both + r * dim + at, w + at, dy[at], both + r * dim + at, dim);
     });
 }
 

@@ -1,0 +1,256 @@
+/* libexner, through exner.h. Only the count of encoded sentences is read from inside. */
+#include "api/library.h"
+#include "shell.h"
+
+#include <omp.h>
+
+#define EPISODE "tests/fixtures/episode.txt"
+#define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define assert_done(call) CHECK(call, "%s: %s", #call, error.message)
+#define assert_fails(call, words)                                                                  \
+    do {                                                                                           \
+        CHECK(!(call), "%s did not fail", #call);                                                  \
+        assert_contains(error.message, words);                                                     \
+    } while (0)
+
+static exner_error error;
+static const char *const texts[] = { "Ana met Bo in Oslo last June", "", "Zoë flew to New Rome",
+                                     "hi Quillfeather" };
+
+/* Every entity with its exact score. Threads call this, so it keeps clear of the test's memory. */
+static bool describe(char text[2048], exner_tagger *tagger)
+{
+    exner_result *result = exner_tag(tagger, texts, COUNT(texts), NULL);
+    const exner_entity *e;
+    int used = *text = 0;
+    for (size_t t = 0; result && t < COUNT(texts); t++)
+        for (size_t i = 0; (e = exner_entity_at(result, t, i)); i++)
+            used += snprintf(text + used, 2048 - used, "%.*s/%s/%a ", (int)(e->end - e->start),
+                             texts[t] + e->start, e->label, e->score);
+    const bool ok = result != NULL;
+    exner_result_free(result);
+    return ok;
+}
+
+static const char *found_by(exner_tagger *tagger)
+{
+    char *text = zeros(2048, 1);
+    assert_true(describe(text, tagger));
+    return text;
+}
+
+static exner_model *open_tiny(const char *setting)
+{
+    exner_model *model = exner_model_open(TINY, SETTINGS(setting), &error);
+    assert_done(model);
+    return model;
+}
+
+static exner_tagger *tagger_with_episode(exner_model *model, const char *setting)
+{
+    exner_tagger *tagger = exner_tagger_new(model, SETTINGS("threshold=0.01", setting), &error);
+    size_t count;
+    assert_done(tagger && exner_add_file(tagger, EPISODE, &count, NULL, &error) == 1);
+    assert_int_equal(count, 7);
+    return tagger;
+}
+
+static void removing_an_example_gives_the_first_predictions_back(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < SCORER_NEIGHBOR; i++) { /* which finds nothing with this encoder */
+        exner_model *model = open_tiny(format("scorer=%s", scorer_names[i]));
+        exner_tagger *tagger = tagger_with_episode(model, NULL);
+        const char *first = found_by(tagger);
+        const size_t encoded = tagger->n_encoded;
+        CHECK(encoded >= 7 && *first, "%s: %s", scorer_names[i], first);
+
+        const exner_id id = exner_add_marked(tagger, "hi [Quillfeather](bird)", &error);
+        assert_int_equal(id, 8);
+        assert_string_not_equal(found_by(tagger), first);
+        assert_int_equal(tagger->n_encoded, encoded + 1);
+        assert_done(exner_remove_example(tagger, id, &error));
+        assert_string_equal(found_by(tagger), first);
+        assert_done(exner_remove_example(tagger, 1, &error));
+        assert_string_not_equal(found_by(tagger), first);
+        assert_int_equal(tagger->n_encoded, encoded + 1);
+
+        assert_fails(exner_remove_example(tagger, id, &error), "no example has the id 8");
+        assert_int_equal(exner_add_marked(tagger, "hi", &error), 9);
+        exner_tagger_free(tagger);
+        exner_model_close(model);
+    }
+}
+
+static void types_come_and_go(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny(NULL);
+    exner_tagger *tagger = exner_tagger_new(model, NULL, &error);
+    assert_string_equal(found_by(tagger), "");
+    const exner_mark marks[] = { { 13, 21, "where" }, { 0, 4, "who" } };
+    assert_done(exner_add_example(tagger, texts[2], marks, 2, &error));
+    assert_contains(found_by(tagger), "Zoë/who/");
+    assert_contains(found_by(tagger), "New Rome/where/");
+
+    assert_done(exner_remove_type(tagger, "who", &error));
+    exner_tagger *fresh = exner_tagger_new(model, NULL, &error);
+    assert_done(exner_add_example(fresh, texts[2], marks, 1, &error));
+    assert_string_equal(found_by(tagger), found_by(fresh));
+    assert_fails(exner_remove_type(tagger, "who", &error), "no example has the type 'who'");
+    assert_done(exner_remove_type(tagger, "where", &error));
+    assert_string_equal(found_by(tagger), "");
+    assert_int_equal(tagger->n_encoded, 1);
+    exner_tagger_free(fresh);
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
+static void a_result_outlasts_its_tagger_and_names_its_examples(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny(NULL);
+    exner_tagger *tagger = tagger_with_episode(model, "explain=true");
+    assert_done(exner_add_marked(tagger, "hi [Quillfeather](bird)", &error));
+    exner_result *result = exner_tag(tagger, texts, COUNT(texts), &error);
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+
+    const exner_entity *oslo = exner_entity_at(result, 0, 2), *bird = exner_entity_at(result, 3, 0);
+    assert_true(oslo && bird && oslo->gate == -1);
+    assert_string_equal(oslo->label, "where");
+    const exner_contribution *c = exner_contribution_at(oslo, 0);
+    assert_string_equal(c->file, EPISODE);
+    assert_string_equal(c->text, texts[0]);
+    assert_true(c->example == 1 && c->line == 1 && c->start == 14 && c->end == 18 &&
+                c->weight > 0.5);
+    c = exner_contribution_at(bird, 0);
+    assert_true(c->example == 8 && !c->file && c->weight == 1);
+    assert_null(exner_contribution_at(bird, 1));
+    assert_null(exner_entity_at(result, 1, 0));
+    assert_null(exner_entity_at(result, COUNT(texts), 0));
+    exner_result_free(result);
+}
+
+static void a_gazetteer_can_be_swapped(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny(NULL);
+    exner_tagger *tagger = tagger_with_episode(model, "explain=true");
+    const char *plain = found_by(tagger), *good = "tests/fixtures/gazetteer.tsv";
+    assert_done(exner_set_gazetteer(tagger, &good, 1, &error));
+    const char *listed = found_by(tagger), *bad = write_text("bad.tsv", "Oslo\tcity\nRome\n");
+    assert_string_not_equal(listed, plain);
+    exner_result *result = exner_tag(tagger, texts + 2, 1, &error);
+    const exner_entity *match = exner_match_at(result, 0, 0);
+    assert_true(match && match->start == 13 && match->end == 21 && !strcmp(match->label, "city"));
+    exner_result_free(result);
+    assert_fails(exner_set_gazetteer(tagger, &bad, 1, &error), "bad.tsv:2: 'Rome' has no tab");
+    assert_string_equal(found_by(tagger), listed);
+    assert_done(exner_set_gazetteer(tagger, NULL, 0, &error));
+    assert_string_equal(found_by(tagger), plain);
+    assert_int_equal(tagger->n_encoded, 7);
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
+static void a_failure_says_why_and_changes_nothing(void **state)
+{
+    (void)state;
+    assert_fails(exner_model_open("absent.h5", NULL, &error), "absent.h5: no such file");
+    assert_fails(exner_model_open(TINY, SETTINGS("layer=3"), &error), "there is no layer 3");
+    assert_fails(exner_model_open(TINY, SETTINGS("threshold=0.5"), &error), "is no setting here");
+    assert_fails(exner_model_open(TINY, SETTINGS("precision=bf16"), &error), "need --device cuda");
+    assert_null(exner_model_open(TINY, SETTINGS("threads"), NULL));
+    exner_model *model = open_tiny("precision=int8");
+    assert_fails(exner_tagger_new(model, SETTINGS("threshold=2"), &error),
+                 "threshold: '2' will not");
+    assert_fails(exner_tagger_new(model, SETTINGS("layer=1"), &error), "a setting of the model");
+
+    exner_tagger *tagger = tagger_with_episode(model, NULL);
+    const char *first = found_by(tagger), *file = write_text("bad.txt", "[Bo](new)\n[Ana](\n");
+    assert_fails(exner_add_marked(tagger, "[Bo](new) [Ana", &error), "not closed");
+    assert_fails(exner_add_file(tagger, file, NULL, NULL, &error), "bad.txt:2");
+    assert_false(exner_add_example(tagger, "Zoë", &(exner_mark){ 0, 3, "new" }, 1, &error));
+    assert_false(exner_add_example(tagger, "Bo", &(exner_mark){ 0, 3, "new" }, 1, &error));
+    assert_false(exner_add_example(tagger, "Bo", &(exner_mark){ 0, 2, NULL }, 1, &error));
+    assert_fails(exner_tag(tagger, SETTINGS("hi", "Malm\xf6"), 2, &error),
+                 "texts[1]: not UTF-8 at byte 4");
+    assert_fails(exner_tag(tagger, SETTINGS(format("%0*d", (int)TEXT_LIMIT + 1, 0)), 1, &error),
+                 "1 MiB");
+    assert_string_equal(found_by(tagger), first);
+
+    exner_error warning;
+    file = write_text("overlap.jsonl",
+                      "{\"text\": \"New Rome\", \"label\": [[0, 8, \"a\"], [4, 8, \"b\"]]}\n");
+    assert_done(exner_add_file(tagger, file, NULL, &warning, &error));
+    assert_contains(warning.message, "overlap");
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
+struct caller {
+    pthread_t thread;
+    exner_tagger *tagger;
+    const char *expected[2];
+    size_t n_right;
+};
+
+enum { ROUNDS = 25 };
+
+static void *tag_repeatedly(void *context)
+{
+    struct caller *caller = context;
+    char text[2048];
+    for (size_t i = 0; i < ROUNDS; i++)
+        caller->n_right += describe(text, caller->tagger) && (!strcmp(text, caller->expected[0]) ||
+                                                              !strcmp(text, caller->expected[1]));
+    return NULL;
+}
+
+/* Each thread sees the shared tagger before a change or after it, and never between. */
+static void one_model_serves_many_threads(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny("threads=1");
+    exner_tagger *shared = tagger_with_episode(model, NULL),
+                 *other = tagger_with_episode(model, "labels=mention");
+    const int threads = omp_get_max_threads();
+    const char *line = "hi [Quillfeather](bird)", *without = found_by(shared),
+               *own = found_by(other);
+    assert_int_equal(omp_get_max_threads(), threads);
+    exner_id id = exner_add_marked(shared, line, &error);
+    const char *with = found_by(shared);
+
+    struct caller callers[6];
+    for (size_t i = 0; i < COUNT(callers); i++) {
+        callers[i] = i < 4 ? (struct caller){ .tagger = shared, .expected = { with, without } }
+                           : (struct caller){ .tagger = other, .expected = { own, own } };
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, tag_repeatedly, &callers[i]), 0);
+    }
+    size_t n_changes = 0;
+    for (char text[2048]; n_changes < ROUNDS && exner_remove_example(shared, id, NULL) &&
+                          describe(text, shared) && (id = exner_add_marked(shared, line, NULL));)
+        n_changes++;
+    for (size_t i = 0; i < COUNT(callers); i++)
+        pthread_join(callers[i].thread, NULL);
+    assert_int_equal(n_changes, ROUNDS);
+    for (size_t i = 0; i < COUNT(callers); i++)
+        assert_int_equal(callers[i].n_right, ROUNDS);
+    exner_tagger_free(shared);
+    exner_tagger_free(other);
+    exner_model_close(model);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(removing_an_example_gives_the_first_predictions_back),
+        TEST(types_come_and_go),
+        TEST(a_result_outlasts_its_tagger_and_names_its_examples),
+        TEST(a_gazetteer_can_be_swapped),
+        TEST(a_failure_says_why_and_changes_nothing),
+        TEST(one_model_serves_many_threads),
+    };
+    return cmocka_run_group_tests_name("library", tests, NULL, NULL);
+}
