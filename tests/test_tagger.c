@@ -97,8 +97,8 @@ static void a_tagger_learns_the_types_of_all_its_files(void **state)
 
     assert_int_equal(run("$EXNER tag" MODEL "--examples $T/a", ""), 1);
     assert_contains(messages, "is a trained tagger, and takes no examples");
-    assert_runs("$EXNER tag" MODEL "--examples $T/in --scorer fit $T/b", "[hi](word) to");
-    assert_contains(out, "\"word\"");
+    assert_runs("$EXNER tag" MODEL "--examples $T/a --scorer fit", "Ana flew");
+    assert_contains(out, "\"who\"");
     assert_int_equal(run("$EXNER tag" MODEL "--layer 1", ""), 1);
 
     /* Its head goes on learning, from a corpus that has only its second type. */

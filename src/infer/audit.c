@@ -2,10 +2,12 @@
 
 #include "infer/fit.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static double knob(const char *n, double d) { const char *v = getenv(n); return v ? atof(v) : d; }
+/* Most example words are O, so a rare name scores as O even if it is marked rightly; and people
+ * differ on edges. Those two doubts count for less than the others. */
+#define NO_ENTITY_WEIGHT 0.5
+#define EDGES_WEIGHT 0.3
 
 /* One example, and what the others make of it. */
 struct hearing {
@@ -30,7 +32,7 @@ static double support_for(const struct hearing *h, struct span words, size_t typ
             sum += row[chain_column(own, place)];
         sum += type == NOT_FOUND ? row[0] : 0;
     }
-    return sum / pow((double)(words.end - words.first), knob("POW", 1));
+    return sum / (double)(words.end - words.first);
 }
 
 static void consider(struct hearing *h, enum doubt doubt, struct span marked, struct span suggested,
@@ -54,14 +56,15 @@ static void doubt_mark(struct hearing *h, struct span mark)
     for (size_t i = 0; i < h->fit->rules.n_types; i++) {
         const struct span other = { mark.first, mark.end, .type = h->fit->types[i] };
         if (other.type != mark.type)
-            consider(h, DOUBT_TYPE, mark, other, support_for(h, mark, other.type) - knob("OWN",1) * own);
+            consider(h, DOUBT_TYPE, mark, other, support_for(h, mark, other.type) - own);
     }
     const struct span *found = first_overlap(h->found.items, h->found.count, mark);
     if (!found)
         consider(h, DOUBT_NO_ENTITY, mark, (struct span){ 0 },
-                 knob("NONE", 0.5) * (support_for(h, mark, NOT_FOUND) - own - knob("COST", 0.25)));
+                 NO_ENTITY_WEIGHT *
+                     (support_for(h, mark, NOT_FOUND) - own - h->fit->rules.outside_cost));
     else if (found->type == mark.type && (found->first != mark.first || found->end != mark.end))
-        consider(h, DOUBT_EDGES, mark, *found, knob("EDGE", 0.3) * found->score);
+        consider(h, DOUBT_EDGES, mark, *found, EDGES_WEIGHT * found->score);
 }
 
 /* With LABELS_MENTION an entity that touches no mark is no mistake, and is dropped from `found`. */
@@ -75,7 +78,7 @@ static void doubt_unmarked(struct hearing *h, enum labels labels)
             continue;
         if (unmarked)
             consider(h, DOUBT_UNMARKED, (struct span){ 0 }, span,
-                     knob("UNM", 1) * (support_for(h, span, span.type) - support_for(h, span, NOT_FOUND) + knob("COST2", 0)));
+                     support_for(h, span, span.type) - support_for(h, span, NOT_FOUND));
         h->found.items[kept++] = span;
     }
     h->found.count = kept;
