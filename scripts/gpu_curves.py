@@ -17,8 +17,11 @@ TOLERANCES = {"fp32": 1e-4, "bf16": 5e-3}
 def losses(exner: Path, objective: str, *flags: str) -> list[float]:
     settings = (
         f"--steps {STEPS} --lr 3e-3 --attention-dropout 0.1 --ways 3 --supports 2 --queries 6"
+        " --batch 6"
     )
     data = "--model tests/fixtures/tiny --train examples/news.txt"
+    if objective == "gemnet":
+        data += " --gold-names 0.5"
     with tempfile.TemporaryDirectory() as out:
         arguments = [*settings.split(), *data.split(), "--objective", objective, *flags]
         run_exner(exner, "train", "--out", out, *arguments)
@@ -37,7 +40,7 @@ def main() -> None:
     exner = parser.parse_args().exner
     precisions = [name for name in gpu_precisions(exner) if name in TOLERANCES]
     all_close = True
-    for objective in ["fit", "span", "neighbor"]:
+    for objective in ["fit", "span", "neighbor", "tagger", "gemnet"]:
         print(f"{objective}: the mean loss of each {STEPS // 8} steps")
         expected = losses(exner, objective, "--threads", "2")
         show("cpu", expected)

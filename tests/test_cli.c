@@ -248,7 +248,8 @@ static void failures_are_one_line_and_the_right_status(void **state)
 static void every_command_has_help_with_an_example(void **state)
 {
     (void)state;
-    const char *commands[] = { "tag", "train", "eval", "score", "encode", "bench", "info" };
+    const char *commands[] = { "tag",     "train",  "eval",  "score",  "audit", "check",
+                               "convert", "encode", "bench", "export", "info",  "manual" };
     for (size_t i = 0; i < COUNT(commands); i++) {
         assert_runs(format("$EXNER %s --help", commands[i]), "");
         assert_contains(out, "\nexample:\n");

@@ -71,7 +71,7 @@ const struct option_spec recipe_options[] = {
       "gemnet: what a match tells its words; bio is the poster's", .choices = match_tags_names },
     { "dense-size", OPTION_COUNT, FIELD(dense_size), "128",
       "gemnet: what the matches become before the BiLSTM", .min = 1, .max = 4096 },
-    { "drop-sentences", OPTION_REAL, FIELD(drop_sentences), "0.08",
+    { "drop-sentences", OPTION_REAL, FIELD(drop_sentences), "0.25",
       "gemnet: share of sentences that lose all matches", .max = 1 },
     { "drop-matches", OPTION_REAL, FIELD(drop_matches), "0",
       "gemnet: share of the other matches that is dropped", .max = 1 },

@@ -46,6 +46,23 @@ static void tag_eval_and_encode(void **state)
     assert_int_equal(count_of(out, "vectors"), 2);
 }
 
+static void explanations_and_gemnet(void **state)
+{
+    (void)state;
+    const char *gazetteer = " --gazetteer tests/fixtures/gazetteer.tsv ";
+    assert_near(difference(format("tag" MODEL "--explain%s--examples " EPISODE, gazetteer), "",
+                           "we met Ana in Oslo"),
+                0, 2e-3);
+    assert_contains(out, "weight");
+    assert_near(difference("audit" MODEL "--examples " EPISODE, "", ""), 0, 2e-3);
+    write_text("names.tsv", "777 x\tcity\n");
+    assert_near(
+        difference("tag --model tests/fixtures/gemnet1.h5 --explain --gazetteer $T/names.tsv", "",
+                   "we met 777 x in June\n\nhi"),
+        0, 2e-3);
+    assert_contains(out, "\"where\"");
+}
+
 static void reduced_precisions(void **state)
 {
     (void)state;
@@ -79,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(tag_eval_and_encode),
+        TEST(explanations_and_gemnet),
         TEST(reduced_precisions),
         TEST(train_bench_and_info),
     };
