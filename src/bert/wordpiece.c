@@ -170,10 +170,14 @@ bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *pa
     const size_t first = parts->count;
     for (size_t at = start; at < end;) {
         int32_t codes[8];
-        const size_t count = normalise(codes, text_next(text, end, &at), tokenizer);
-        const size_t room = parts->count + 6 * count + 1; /* each may get two spaces */
+        const size_t room = parts->count + 6 * COUNT(codes) + 1; /* each may get two spaces */
         if (room > parts->capacity && !list_reserve(parts, room, err))
             return false;
+        if (text[at] >= 'a' && text[at] <= 'z') { /* most of a gazetteer's millions of bytes */
+            parts->items[parts->count++] = text[at++];
+            continue;
+        }
+        const size_t count = normalise(codes, text_next(text, end, &at), tokenizer);
         for (size_t i = 0; i < count; i++) {
             const bool alone = stands_alone(tokenizer, codes[i]);
             if (alone || codes[i] == ' ')

@@ -51,26 +51,38 @@ static size_t type_in(const struct gazetteer *gazetteer, const struct gazetteer_
     return (uint8_t)gazetteer->entries.items[slot->name - 1];
 }
 
-/* Returns the name's length. */
-static size_t index_name(struct gazetteer *gazetteer, const char *name)
+/* A name on its way into the index. */
+struct pending {
+    const char *name;
+    size_t length;
+    uint64_t hash;
+};
+
+/* Marks the name's beginnings, and asks for its slot, which is seldom in the cache. */
+static struct pending announce(const struct gazetteer *gazetteer, const char *name)
 {
-    uint64_t hash = HASH_START;
-    size_t length = 0;
-    while (name[length]) {
-        hash = hash_on(hash, name[length]);
-        if (name[length++] == ' ' && name[length]) {
-            const size_t bit = beginning_of(gazetteer, hash);
+    struct pending entry = { name, 0, HASH_START };
+    while (name[entry.length]) {
+        entry.hash = hash_on(entry.hash, name[entry.length]);
+        if (name[entry.length++] == ' ' && name[entry.length]) {
+            const size_t bit = beginning_of(gazetteer, entry.hash);
             gazetteer->beginnings[bit / 8] |= (uint8_t)(1 << bit % 8);
         }
     }
-    size_t at = place_of(hash, gazetteer->n_slots);
+    __builtin_prefetch(&gazetteer->slots[place_of(entry.hash, gazetteer->n_slots)]);
+    return entry;
+}
+
+static void insert(struct gazetteer *gazetteer, struct pending entry)
+{
+    size_t at = place_of(entry.hash, gazetteer->n_slots);
     struct gazetteer_slot *slot;
-    while ((slot = next_slot(gazetteer, &at, hash, name, length))->name)
-        if (type_in(gazetteer, slot) == (uint8_t)name[-1])
-            return length;
-    *slot = (struct gazetteer_slot){ (uint32_t)hash, (uint32_t)(name - gazetteer->entries.items) };
+    while ((slot = next_slot(gazetteer, &at, entry.hash, entry.name, entry.length))->name)
+        if (type_in(gazetteer, slot) == (uint8_t)entry.name[-1])
+            return;
+    *slot = (struct gazetteer_slot){ (uint32_t)entry.hash,
+                                     (uint32_t)(entry.name - gazetteer->entries.items) };
     gazetteer->n_entries++;
-    return length;
 }
 
 bool gazetteer_index(struct gazetteer *gazetteer, size_t count, struct error *err)
@@ -79,8 +91,14 @@ bool gazetteer_index(struct gazetteer *gazetteer, size_t count, struct error *er
     gazetteer->n_slots = count + count / 2 + 1;
     gazetteer->slots = arena_alloc(arena, gazetteer->n_slots, sizeof *gazetteer->slots, err);
     gazetteer->beginnings = arena_alloc(arena, gazetteer->n_slots, BITS_PER_SLOT / 8, err);
-    for (size_t at = 0; at < gazetteer->entries.count && !err->failed;)
-        at += index_name(gazetteer, gazetteer->entries.items + at + 1) + 2;
+    for (size_t at = 0; at < gazetteer->entries.count && !err->failed;) {
+        struct pending lot[16];
+        size_t n = 0;
+        for (; n < COUNT(lot) && at < gazetteer->entries.count; at += lot[n++].length + 2)
+            lot[n] = announce(gazetteer, gazetteer->entries.items + at + 1);
+        for (size_t i = 0; i < n; i++)
+            insert(gazetteer, lot[i]);
+    }
     return !err->failed;
 }
 
