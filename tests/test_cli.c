@@ -212,7 +212,7 @@ static void failures_are_one_line_and_the_right_status(void **state)
     } cases[] = {
         { 2, "$EXNER fly", "", "unknown command 'fly'" },
         { 2, "$EXNER tag", "", "--examples is needed" },
-        { 2, TAG "-", "[a](b)", "stdin cannot be both" },
+        { 2, TAG "-", "[a](b)", "stdin cannot be more than one" },
         { 1, "$EXNER train --out $T/none --resume", "", "no run here" },
         { 1, EVAL "--test examples/requests.txt", "", "requests.txt: no entity is marked" },
         { 1, "gzip | " TAG "examples/news.txt", "a", "gzip data in a pipe" },

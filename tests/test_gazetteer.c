@@ -44,15 +44,17 @@ static const char *matches_in(const char *text)
 static void names_match_whole_words_and_may_overlap(void **state)
 {
     (void)state;
-    assert_ok(load("Apple\tCORP\nApple iPhone\tPROD\niPhone 12\tPROD\napple\tCW\nAPPLE\tCW\n"
-                   "Malmö  FF\tGRP\nAT & T\tCORP\nB.I.G.\tPER\n東京\tLOC\n#1\tCW\n"));
-    assert_int_equal(gazetteer.n_entries, 9);
+    assert_ok(
+        load("Apple\tCORP\nApple iPhone\tPROD\niPhone 12\tPROD\napple\tCW\nAPPLE\tCW\n"
+             "Malmö  FF\tGRP\nAT & T\tCORP\nB.I.G.\tPER\n東京\tLOC\n#1\tCW\nO’Neil-Bo\tPER\n"));
+    assert_int_equal(gazetteer.n_entries, 10);
     static const char *const cases[][2] = {
         { "is Apple iPhone 12", "1-2 CORP, 1-2 CW, 1-3 PROD, 2-4 PROD" },
         { "pineapple apples apple-pie iphone 120", "" },
         { "MALMO ff, Malmo\u0308\u00a0FF", "0-2 GRP, 3-5 GRP" },
         { "AT&T or at & t", "0-1 CORP, 2-5 CORP" },
         { "b.i.g. in 東京 is #1", "0-2 PER, 3-5 LOC, 6-8 CW" },
+        { "O'Neil–Bo", "0-3 PER" },
         { "", "" },
     };
     for (size_t i = 0; i < COUNT(cases); i++)
@@ -157,6 +159,8 @@ static void bad_lines_are_refused_by_file_and_line(void **state)
     assert_refused(load("Oslo\tLOC\nMalm\xf6\tLOC\n"), "g.tsv:2: not UTF-8");
     assert_refused(load(format("%01001d\tLOC\n", 1)),
                    "g.tsv:1: the name is longer than 1000 bytes");
+    assert_refused(load("LOC\tOslo\nLOC\tRome\nLOC\tBern\nPER\tAna\nPER\tBo\n"),
+                   "g.tsv: 5 types for 2 names; check that the name comes first");
     const char *swapped = "";
     for (size_t i = 0; i <= GAZETTEER_TYPE_LIMIT; i++)
         swapped = format("%sLOC\tplace %zu\n", swapped, i);

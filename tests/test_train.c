@@ -43,6 +43,15 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
                    "2 were skipped as too long");
     source_free(&source);
     model_free(&model);
+
+    /* Every mention lies past the limit. A run stops at any loss or weight that is not finite. */
+    path = write_text("late.txt", "x x x x x [a](T)\nx x x x x [b](T)\nx x x x x [c](T)\n");
+    for (size_t objective = 0; objective_names[objective]; objective++) {
+        settings = tiny_run_settings(objective_names[objective], objective);
+        settings.train.items[0] = path;
+        settings.max_length = settings.steps = 4;
+        assert_ok(run(&settings));
+    }
 }
 
 static size_t check_episode(const struct episode *episode)
@@ -197,7 +206,7 @@ static void a_diverged_run_saves_nothing_more(void **state)
         assert_false(path_exists(format("%s/last.h5", settings.out)));
 
         /* This decay multiplies the weights by -99 at each step, so the first few are sound. */
-        settings.lr = settings.weight_decay = 10;
+        settings.lr = settings.head_lr = settings.weight_decay = 10;
         assert_refused(run(&settings), "is not finite");
         struct model model;
         load_model(&model, format("%s/last.h5", settings.out));

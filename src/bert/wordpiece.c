@@ -164,6 +164,16 @@ static void end_part(struct char_list *parts, size_t first)
         parts->items[parts->count++] = ' ';
 }
 
+/* Phones and word processors put these in by themselves. */
+static int32_t plain_mark(int32_t code)
+{
+    if (code == 0x2018 || code == 0x2019)
+        return '\'';
+    if (code == 0x201c || code == 0x201d)
+        return '"';
+    return code >= 0x2010 && code <= 0x2015 ? '-' : code;
+}
+
 bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *parts,
                          const char *text, size_t start, size_t end, struct error *err)
 {
@@ -177,7 +187,7 @@ bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *pa
             parts->items[parts->count++] = text[at++];
             continue;
         }
-        const size_t count = normalise(codes, text_next(text, end, &at), tokenizer);
+        const size_t count = normalise(codes, plain_mark(text_next(text, end, &at)), tokenizer);
         for (size_t i = 0; i < count; i++) {
             const bool alone = stands_alone(tokenizer, codes[i]);
             if (alone || codes[i] == ' ')

@@ -29,7 +29,7 @@ bool wordpiece_split(const struct wordpiece *tokenizer, struct piece_list *piece
                      size_t start, size_t end, struct error *err);
 
 /* Appends text[start, end) as the vocabulary sees it: normalised, and cut at spaces and around
- * punctuation, with one space after each part. */
+ * punctuation, with one space after each part. Curly quotes and dashes become plain ones. */
 bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *parts,
                          const char *text, size_t start, size_t end, struct error *err);
 

@@ -32,11 +32,13 @@ static bool check_stdin(const struct example_flags *flags, struct cli *cli, stru
     for (size_t i = 0; i < flags->gazetteers.count; i++)
         readers += strcmp(flags->gazetteers.items[i], "-") == 0;
     return readers <= 1 ||
-           cli_misused(cli, "stdin cannot be more than one of the examples, a gazetteer and the INPUT", err);
+           cli_misused(cli,
+                       "stdin cannot be more than one of the examples, a gazetteer and the INPUT",
+                       err);
 }
 
-static bool open_model(struct example_flags *flags, struct cli *cli, size_t scorer, bool has_examples,
-                       struct error *err)
+static bool open_model(struct example_flags *flags, struct cli *cli, size_t scorer,
+                       bool has_examples, struct error *err)
 {
     if (!has_examples && !model_is_checkpoint(flags->model_name))
         return cli_require(cli, "examples", err);
@@ -59,7 +61,11 @@ static bool load_gazetteer(struct example_flags *flags, const struct cli *cli, s
         model->has_head ? head_gazetteer_warning(&model->head, flags->gazetteers.count > 0) : NULL;
     if (warning && !cli->quiet)
         terminal_note("warning: %s: %s", flags->model_name, warning);
-    return warning || library_set_gazetteer(flags->tagger, &flags->gazetteers, err);
+    if (warning || !library_set_gazetteer(flags->tagger, &flags->gazetteers, err))
+        return !err->failed;
+    if (flags->gazetteers.count > 0 && flags->tagger->gazetteer.n_entries == 0 && !cli->quiet)
+        terminal_note("warning: %s: the gazetteer has no names", flags->gazetteers.items[0]);
+    return true;
 }
 
 static bool add_examples(struct example_flags *flags, const struct cli *cli,

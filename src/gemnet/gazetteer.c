@@ -77,11 +77,14 @@ static void insert(struct gazetteer *gazetteer, struct pending entry)
 {
     size_t at = place_of(entry.hash, gazetteer->n_slots);
     struct gazetteer_slot *slot;
-    while ((slot = next_slot(gazetteer, &at, entry.hash, entry.name, entry.length))->name)
+    bool is_new = true;
+    for (; (slot = next_slot(gazetteer, &at, entry.hash, entry.name, entry.length))->name;
+         is_new = false)
         if (type_in(gazetteer, slot) == (uint8_t)entry.name[-1])
             return;
     *slot = (struct gazetteer_slot){ (uint32_t)entry.hash,
                                      (uint32_t)(entry.name - gazetteer->entries.items) };
+    gazetteer->n_names += is_new;
     gazetteer->n_entries++;
 }
 

@@ -25,7 +25,7 @@ struct gazetteer_source {
 struct gazetteer {
     const struct wordpiece *tokenizer; /* whose normalisation names and text share */
     struct names types;                /* known_types in their order, or else sorted */
-    size_t n_entries;                  /* distinct pairs of a name and a type */
+    size_t n_names, n_entries;         /* distinct: names, and pairs of a name and a type */
     struct char_list entries;          /* each: a type's number in a byte, the name, NUL */
     struct gazetteer_slot *slots;      /* open addressing by name */
     uint8_t *beginnings;               /* a bit for the hash of each name's first parts */

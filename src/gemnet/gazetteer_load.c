@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define CURE "write a name, one tab and its type on each line"
+#define SWAPPED "check that the name comes first, and the type after it"
 
 struct loader {
     struct gazetteer *gazetteer;
@@ -42,8 +43,7 @@ static size_t find_type(struct loader *loader, const char *name, size_t length, 
     if (loader->source->known_types)
         refuse_type(types, name, length, err);
     else if (types->count == GAZETTEER_TYPE_LIMIT)
-        error_set(err, "more than %d types; check that the name comes first, and the type after it",
-                  GAZETTEER_TYPE_LIMIT);
+        error_set(err, "more than %d types; " SWAPPED, GAZETTEER_TYPE_LIMIT);
     return err->failed ? NOT_FOUND : names_append(types, name, length, err);
 }
 
@@ -189,6 +189,12 @@ bool gazetteer_load(struct gazetteer *gazetteer, const struct wordpiece *tokeniz
         read_file(&loader, source->files->items[i], err);
     for (size_t i = 0; source->gold_share > 0 && i < source->gold->count && !err->failed; i++)
         add_gold_names(&loader, &source->gold->items[i], err);
-    return !err->failed && (source->known_types || sort_types(gazetteer, err)) &&
-           gazetteer_index(gazetteer, loader.count, err);
+    if (err->failed || (!source->known_types && !sort_types(gazetteer, err)) ||
+        !gazetteer_index(gazetteer, loader.count, err))
+        return false;
+    const bool as_written =
+        !source->known_types && source->gold_share == 0 && source->left_out == 0;
+    return !as_written || gazetteer->types.count <= gazetteer->n_names + 2 ||
+           error_set(err, "%s: %zu types for %zu names; " SWAPPED, source->files->items[0],
+                     gazetteer->types.count, gazetteer->n_names);
 }
