@@ -201,6 +201,33 @@ static void words_only(void **state)
     settings.format = INPUT_JSONL;
     check_reads(cases, COUNT(cases));
     assert_refused(describe_file(write_text("data", "to\nNew York\n")), "data:2: 2 columns");
+    assert_refused(describe_file(write_text("data", "Ana runs home\nBo sits down\n")),
+                   "rename this if it is text");
+}
+
+static void a_column_of_ids_is_not_taken_for_the_words(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "s1\tAna\tB-PER\ns1\truns\tO\n\ns2\tBo\tB-PER\ns2\tsits\tO\n", "looks like ids" },
+        { "1\tAna\tB-PER\n2-3\tcan't\tO\n2\tca\tO\n3\tn't\tO\n", "looks like ids" },
+        { "doc a O\ndoc b O\ndoc c O\ndoc d O\ndoc Bo B-PER\n", "looks like ids" },
+    };
+    check_refusals(cases, COUNT(cases));
+    settings.format = INPUT_CONLL;
+    check_reads(&(const char *const[2]){ cases[0][0], "s1|s1: 0-1 PER; s2|s2: 0-1 PER" }, 1);
+}
+
+static void io_leaves_a_file_with_prefixes_alone(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "New\tB-city\nYork\tI-city\n", "New|York: 0-2 city" },
+        { "a@b\tE-mail\nor\tO\n", "a@b|or: 0-1 E-mail" },
+        { "Plan\tB-movie\nBo\tperson\n", "Plan|Bo: 0-1 B-movie, 1-2 person" },
+    };
+    settings.format = INPUT_IO;
+    check_reads(cases, COUNT(cases));
 }
 
 static void pairs_of_files(void **state)
@@ -301,6 +328,8 @@ int main(void)
         READING_TEST(doubt_is_settled_by_input_format),
         READING_TEST(strict_reading_of_other_schemes),
         READING_TEST(words_only),
+        READING_TEST(a_column_of_ids_is_not_taken_for_the_words),
+        READING_TEST(io_leaves_a_file_with_prefixes_alone),
         READING_TEST(pairs_of_files),
         READING_TEST(other_encodings),
         READING_TEST(limits),

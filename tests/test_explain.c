@@ -127,6 +127,8 @@ static void a_conll_input_keeps_its_words(void **state)
                 "");
     assert_near(number_at(out, "f1"), 100, 0);
     assert_true(same_files("gold.conll", "found"));
+    assert_runs("$EXNER tag --model " TINY " --examples $T/gold.conll <$T/gold.conll", "");
+    assert_contains(messages, "stdin looks like columns, but each line is read as text");
 }
 
 /* Even a random encoder knows a word that it has seen in the same place. */

@@ -146,6 +146,10 @@ static void bad_records_name_the_place_and_the_cause(void **state)
         { "{'text': 'ab', 'entities': [[0, 1, 'x']], 'words': [[0, 2]]}", "remove that key" },
         { "{'text': 'ab', 'entities': [], 'words': [[0, 2], [1, 2]]}", "word 2 does not fit" },
         { "{'tokens': ['a', 'b'], 'tags': ['O']}", "2 tokens but 1 tags" },
+        { "{'tokens': ['Ana', 'runs'], 'tags': ['NNP', 'VBZ']}", "may not be entity tags" },
+        { "{'text': 'ab', 'label': [[0, 1, 'x']], 'notes': [{'start_offset': 0, 'end_offset': 2, "
+          "'label': 'y'}]}",
+          "could be the entities" },
         { "{'tokens': ['a'], 'tags': ['0']}", "a number in quotes" },
         { "{'tokens': ['a'], 'tags': [0]}", "label.json to name them" },
         { "{'x': ['[E] a [/E]',\n'[E] b']}", "data:2: record 2: no whole mark" },

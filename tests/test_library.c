@@ -178,6 +178,7 @@ static void a_failure_says_why_and_changes_nothing(void **state)
                  "texts[1]: not UTF-8 at byte 4");
     assert_fails(exner_tag(tagger, SETTINGS(format("%0*d", (int)TEXT_LIMIT + 1, 0)), 1, &error),
                  "1 MiB");
+    assert_fails(exner_tag(tagger, SETTINGS("hi"), 2, &error), "texts[1]: NULL");
     assert_string_equal(found_by(tagger), first);
 
     exner_error warning;

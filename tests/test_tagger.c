@@ -49,6 +49,10 @@ static void a_swapped_gazetteer_finds_names_that_training_never_saw(void **state
     }
     assert_true(f1_of("--gazetteer $T/known.tsv") < 50);
     assert_true(f1_of("--gazetteer $T/new.tsv --coverage 0.3") < 80);
+    f1_of("--shots 5");
+    assert_contains(messages, "--shots has no effect on a trained tagger");
+    f1_of("--scorer fit --pool $T/test --draws 1 --gold-names 1 --report $T/page.html");
+    assert_contains(read_file(temporary("page.html"), NULL), "Coverage experiment");
     assert_true(f1_of("") < 50);
     assert_contains(messages, "warning: ");
 
@@ -86,6 +90,7 @@ static void a_tagger_learns_the_types_of_all_its_files(void **state)
                 "--steps 40 --out $T/run --gazetteer absent.tsv && cp $T/run/best.h5 $T/start.h5",
                 "");
     assert_contains(messages, "dev F1 100.00");
+    assert_contains(messages, "--gazetteer has no effect on objective tagger");
     assert_contains(read_file(temporary("run/report.html"), NULL), "<svg");
     assert_near(f1_of("--save $T/saved --report $T/page.html"), 100, 0);
     assert_contains(read_file(temporary("saved/tagger.conll"), NULL),
@@ -99,6 +104,8 @@ static void a_tagger_learns_the_types_of_all_its_files(void **state)
     assert_contains(messages, "is a trained tagger, and takes no examples");
     assert_runs("$EXNER tag" MODEL "--examples $T/a --scorer fit", "Ana flew");
     assert_contains(out, "\"who\"");
+    f1_of("--scorer fit --pool $T/a --draws 1");
+    assert_near(number_at(out, "layer"), 2, 0);
     assert_int_equal(run("$EXNER tag" MODEL "--layer 1", ""), 1);
 
     /* Its head goes on learning, from a corpus that has only its second type. */

@@ -2,6 +2,7 @@
 #include "api/library.h"
 #include "base/version.h"
 
+#include <hdf5.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,8 @@ static bool load(exner_model *self, struct model_choice choice, const struct dev
     }
     self->scorer = choice.scorer == NOT_FOUND ? scorer_for(model->checkpoint.header.objective)
                                               : (enum scorer_kind)choice.scorer;
-    self->layer = scorer_layer(self->scorer, &(struct scorer_settings){ .layer = choice.layer }, model);
+    self->layer =
+        scorer_layer(self->scorer, &(struct scorer_settings){ .layer = choice.layer }, model);
     model->digesting = choice.digesting;
     return model_load(model, dev, self->layer, WEIGHTS_PACKED, err);
 }
@@ -41,8 +43,10 @@ exner_model *library_open(struct model_choice choice, const struct device *dev,
     exner_model *self = arena_alloc(&arena, 1, sizeof *self, err);
     if (!self)
         return NULL;
-    *self = (exner_model){ .threads = choice.threads, .idle_lock = PTHREAD_MUTEX_INITIALIZER,
-                           .gpu_lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena };
+    *self = (exner_model){ .threads = choice.threads,
+                           .idle_lock = PTHREAD_MUTEX_INITIALIZER,
+                           .gpu_lock = PTHREAD_MUTEX_INITIALIZER,
+                           .arena = arena };
     const char *name = arena_string(&self->arena, choice.name, strlen(choice.name), err);
     if (name && model_open(&self->model, name, progress, err) && load(self, choice, dev, err))
         return self;
@@ -66,7 +70,11 @@ exner_model *exner_model_open(const char *name, const char *const *settings, exn
     const struct device *dev =
         options_read_pairs(&options, settings, &err) ? compute_open(compute, &err) : NULL;
     choice.threads = compute.threads;
+    H5E_auto2_t handler = NULL; /* the program's own, which reading a checkpoint turns off */
+    void *handler_data = NULL;
+    H5Eget_auto2(H5E_DEFAULT, &handler, &handler_data);
     exner_model *self = dev ? library_open(choice, dev, (struct progress){ 0 }, &err) : NULL;
+    H5Eset_auto2(H5E_DEFAULT, handler, handler_data);
     if (self)
         self->own_device = dev;
     else

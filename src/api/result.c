@@ -16,9 +16,9 @@ static struct shown_entity *show(const struct span_list *spans, const struct nam
         double weight = gate->count > 0 ? 0 : -1;
         for (size_t word = span.first; gate->count > 0 && word < span.end; word++)
             weight += gate->items[word] / (double)(span.end - span.first);
-        shown[i].entity = (exner_entity){ sentence->words[span.first].start,
-                                          sentence->words[span.end - 1].end,
-                                          types->items[span.type], span.score, weight };
+        shown[i].entity =
+            (exner_entity){ sentence->words[span.first].start, sentence->words[span.end - 1].end,
+                            types->items[span.type], span.score, weight };
     }
     return shown;
 }
@@ -44,7 +44,8 @@ static const char *copy_text(const char *text, struct arena *arena, struct error
 static void show_credits(struct shown_entity *shown, const struct explanation *explanation,
                          const struct shelf *shelf, struct arena *arena, struct error *err)
 {
-    shown->contributions = arena_alloc(arena, explanation->count, sizeof *shown->contributions, err);
+    shown->contributions =
+        arena_alloc(arena, explanation->count, sizeof *shown->contributions, err);
     for (size_t i = 0; shown->contributions && i < explanation->count; i++) {
         const struct credit credit = explanation->items[i];
         const struct shelved *item = &shelf->items[credit.mark.sentence];
@@ -93,8 +94,8 @@ static bool score_lot(exner_result *result, const exner_tagger *tagger, struct e
         scorer_tag(&tagger->scorer, found, queries, end - first, err);
     for (size_t i = 0; found && i < end - first; i++) {
         taggings[i].found = found[i];
-        if (!err->failed && show_sentence(result, first + i, &sentences[first + i], explaining, err) &&
-            explaining)
+        if (!err->failed &&
+            show_sentence(result, first + i, &sentences[first + i], explaining, err) && explaining)
             explain(result, first + i, tagger, &queries[i], &scratch, err);
     }
     arena_free(&scratch);
@@ -106,7 +107,8 @@ static bool fill(exner_result *result, const exner_tagger *tagger, struct tagger
 {
     const exner_model *model = tagger->model;
     const size_t count = result->count;
-    if (!names_copy(&result->types, model->has_head ? &model->head.labels : &tagger->shelf.types, err) ||
+    if (!names_copy(&result->types, model->has_head ? &model->head.labels : &tagger->shelf.types,
+                    err) ||
         !names_copy(&result->gazetteer_types, &tagger->gazetteer.types, err))
         return false;
     if (model->has_head) {
@@ -151,6 +153,8 @@ exner_result *library_tag(exner_tagger *tagger, const struct sentence *sentences
 static bool cut_into_words(struct sentence *sentence, const char *text, struct word_list *words,
                            struct arena *arena, struct error *err)
 {
+    if (!text)
+        return error_set(err, "NULL; give a string");
     const size_t length = strnlen(text, TEXT_LIMIT + 1);
     if (length > TEXT_LIMIT)
         return error_set(err, "longer than 1 MiB; split it into several texts");

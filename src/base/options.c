@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <ini.h>
 #include <limits.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,9 @@ static bool parse_number(double *number, const struct option_spec *spec, const c
 {
     const bool whole = spec->kind != OPTION_REAL;
     char *end;
-    *number = strtod(text, &end);
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* a host program's may want commas */
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
     if (length > 0 && end == text + length && *number >= spec->min && *number <= spec->max &&
         (!whole || *number == floor(*number)))
         return true;
@@ -146,6 +149,12 @@ bool options_given(const struct options *options, const char *name)
 {
     const size_t i = find_entry(options, name);
     return i < options->count && options->entries[i].source != FROM_DEFAULT;
+}
+
+bool options_flagged(const struct options *options, const char *name)
+{
+    const size_t i = find_entry(options, name);
+    return i < options->count && options->entries[i].source == FROM_FLAG;
 }
 
 const char *options_text(const struct options *options, const char *name)

@@ -71,6 +71,8 @@ bool options_read_pairs(struct options *options, const char *const *pairs, struc
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err);
 bool options_given(const struct options *options, const char *name);
+/* The same, but not by a config. */
+bool options_flagged(const struct options *options, const char *name);
 /* The value that was last given, as it was written; NULL if none was. */
 const char *options_text(const struct options *options, const char *name);
 /* What stands for the value in help: "FILE", "N", or the choices, which it joins in `choices`. */

@@ -64,7 +64,7 @@ static bool measure_usage(struct review *review, const struct cli *cli, struct e
 {
     const size_t n = review->shelf->count;
     if (!(review->usage = arena_alloc(&review->audit.arena, n, sizeof *review->usage, err)) ||
-        !cli_each_sentences(cli, count_usage, review, err))
+        !cli_each_batch(cli, count_usage, review, err))
         return false;
     for (size_t i = 0; i < n; i++)
         review->usage[i].example = i;
@@ -230,5 +230,6 @@ const struct command audit_command = {
     .example = "exner audit --examples examples/support.txt examples/requests.txt",
     .max_operands = 1,
     .reads_text = true,
+    .reads_columns = true,
     .run = run,
 };

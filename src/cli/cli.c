@@ -117,6 +117,13 @@ bool cli_misused(struct cli *cli, const char *message, struct error *err)
     return error_set(err, "%s", message);
 }
 
+void cli_warn_unused(const struct cli *cli, const char *const *names, const char *reason)
+{
+    for (; *names && !cli->quiet; names++)
+        if (options_flagged(&cli->options, *names))
+            terminal_note("warning: --%s has no effect %s", *names, reason);
+}
+
 bool cli_require(struct cli *cli, const char *name, struct error *err)
 {
     if (options_given(&cli->options, name))
@@ -165,20 +172,28 @@ static size_t batch_bytes(const struct cli *cli)
                     BYTES_PER_THREAD * cpu_describe().threads);
 }
 
-static bool pass_on(const struct corpus *batch, batch_handler *handle, void *context, struct error *err)
+static bool pass_on(const struct corpus *batch, batch_handler *handle, void *context,
+                    struct error *err)
 {
-    return batch->count == 0 ||
-           (handle(context, batch, err) && (fflush(stdout) == 0 || file_write_error("stdout", err)));
+    return batch->count == 0 || (handle(context, batch, err) &&
+                                 (fflush(stdout) == 0 || file_write_error("stdout", err)));
 }
 
-bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
+static bool each_line(const struct cli *cli, batch_handler *handle, void *context,
+                      struct error *err)
 {
     struct lines lines;
     struct error reading = { 0 };
+    bool warned = cli->quiet;
     for (bool more = lines_open(&lines, cli_input(cli), cli->reading.encoding, &reading);
          more && !err->failed;) {
         struct corpus batch = { 0 };
         more = read_batch(&batch, &lines, batch_bytes(cli), &reading);
+        if (!warned && cli->command->reads_columns && (warned = corpus_has_tag_columns(&batch)))
+            terminal_note(
+                "warning: %s looks like columns, but each line is read as text; give a file "
+                "named *.conll to keep its words",
+                lines.name);
         pass_on(&batch, handle, context, err);
         corpus_free(&batch);
     }
@@ -188,11 +203,12 @@ bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context,
     return !err->failed;
 }
 
-bool cli_each_sentences(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
+bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)
 {
     const char *path = cli_input(cli);
-    if (!text_ends_with(path, ".conll") && !text_ends_with(path, ".conll.gz"))
-        return cli_each_batch(cli, handle, context, err);
+    if (!cli->command->reads_columns ||
+        (!text_ends_with(path, ".conll") && !text_ends_with(path, ".conll.gz")))
+        return each_line(cli, handle, context, err);
     struct corpus all = { 0 };
     struct names no_types = { 0 };
     corpus_read(&all, &no_types, path, &cli->reading, READ_WORDS_ONLY, err);

@@ -5,21 +5,20 @@
 #include "base/progress.h"
 #include "data/read.h"
 
-
 struct cli;
 
 struct command {
     const char *name, *usage, *summary, *example;
     size_t min_operands, max_operands;
-    bool reads_text; /* so it takes the flags of read_options */
-    bool reads_stdin; /* if INPUT is left out */
+    bool reads_text;    /* so it takes the flags of read_options */
+    bool reads_stdin;   /* if INPUT is left out */
+    bool reads_columns; /* as INPUT, too */
     bool (*run)(struct cli *cli, struct error *err);
 };
 
 extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
-    bench_command, info_command, check_command, convert_command, audit_command, export_command, manual_command;
-
-
+    bench_command, info_command, check_command, convert_command, audit_command, export_command,
+    manual_command;
 
 /* All of them, in the order that help shows. */
 extern const struct command *const commands[];
@@ -68,17 +67,20 @@ bool cli_check_trainable(struct cli *cli, struct error *err);
 void cli_end(struct cli *cli);
 /* Reports bad usage. Returns false. */
 bool cli_misused(struct cli *cli, const char *message, struct error *err);
+/* Warns of each of these that is on the command line. A config may serve several uses, so its keys
+ * pass. */
+void cli_warn_unused(const struct cli *cli, const char *const *names, const char *reason);
+#define FLAGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* Bad usage unless the option was given. */
 bool cli_require(struct cli *cli, const char *name, struct error *err);
 
 /* The path of INPUT; "-" for stdin. */
 const char *cli_input(const struct cli *cli);
 /* Calls `handle` on the lines of INPUT, as sentences cut into words: many at a time, but at once
- * when the writer pauses. Lines before a bad one are handled. */
+ * when the writer pauses. Lines before a bad one are handled. If the command `reads_columns`, a
+ * file named *.conll or *.conll.gz is columns, and keeps its own words. */
 typedef bool batch_handler(void *context, const struct corpus *lines, struct error *err);
 bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err);
-/* The same, but a file named *.conll or *.conll.gz is columns, and keeps its own words. */
-bool cli_each_sentences(const struct cli *cli, batch_handler *handle, void *context, struct error *err);
 bool cli_reads_stdin(const struct cli *cli);
 /* So that a mistyped INPUT is refused before a model loads. */
 bool cli_check_input(const struct cli *cli, struct error *err);

@@ -138,16 +138,23 @@ static json_t *row_json(const struct eval *eval, struct eval_line row)
     return line;
 }
 
+/* So that no one takes a coverage experiment for an ordinary result. */
+static void describe_gazetteer(struct eval *eval)
+{
+    snprintf(eval->about_gazetteer, sizeof eval->about_gazetteer,
+             "%s: %zu names, which list %zu of the %zu entities",
+             eval->gold_names > 0 ? "Coverage experiment, with the test's own names" : "Gazetteer",
+             eval->gazetteer.n_entries, eval->n_listed, corpus_count_spans(&eval->test));
+    eval->page.remark = eval->about_gazetteer;
+}
+
 static void write_heading(const struct eval *eval, struct eval_line row)
 {
     printf("%zu test sentences", eval->test.count);
     if (row.shots > 0)
         printf(", %zu draws, --labels %s", row.draws, labels_names[eval->labels]);
     if (uses_gazetteer(eval))
-        printf("\n%s: %zu names, which list %zu of the %zu entities",
-               eval->gold_names > 0 ? "coverage experiment, with the test's own names"
-                                    : "gazetteer",
-               eval->gazetteer.n_entries, eval->n_listed, corpus_count_spans(&eval->test));
+        printf("\n%s", eval->about_gazetteer);
     puts(eval->per_type || row.shots == 0 ? ""
                                           : "\nscorer     shots  precision  recall      F1   sd");
 }
@@ -155,6 +162,8 @@ static void write_heading(const struct eval *eval, struct eval_line row)
 bool eval_report(struct eval *eval, struct eval_line row, struct error *err)
 {
     terminal_clear_status();
+    if (uses_gazetteer(eval))
+        describe_gazetteer(eval);
     if (eval->n_rows++ == 0 && !eval->cli->json)
         write_heading(eval, row);
     if (eval->cli->json) {
@@ -174,7 +183,8 @@ bool eval_report(struct eval *eval, struct eval_line row, struct error *err)
         return !err->failed;
     /* After each row, so that a wrong path shows early, and a stopped run leaves its rows. */
     eval->page.labels = row.shots ? labels_names[eval->labels] : NULL;
-    return eval_page_add(&eval->page, row.scorer, row.shots, row.tallies, row.draws, row.found, err) &&
+    return eval_page_add(&eval->page, row.scorer, row.shots, row.tallies, row.draws, row.found,
+                         err) &&
            eval_page_write(&eval->page, eval->report_path, err);
 }
 
@@ -185,9 +195,13 @@ static bool run(struct cli *cli, struct error *err)
     scorer_add_options(&cli->options, &eval.settings);
     if (!cli_parse(cli, err) || !cli_start(cli, err))
         return false;
-    eval.page = (struct eval_page){ &eval.test, &eval.types, eval.model_name, .options = &cli->options };
+    if (!eval_has_gazetteer(&eval))
+        cli_warn_unused(cli, FLAGS("coverage"), "with no gazetteer");
+    eval.page =
+        (struct eval_page){ &eval.test, &eval.types, eval.model_name, .options = &cli->options };
     /* Only a checkpoint can be a tagger. Any other model may need a download, so it comes last. */
-    if (!model_is_checkpoint(eval.model_name) || model_open(&eval.model, eval.model_name, cli->progress, err)) {
+    if (!model_is_checkpoint(eval.model_name) ||
+        model_open(&eval.model, eval.model_name, cli->progress, err)) {
         const bool is_tagger = head_is_in(&eval.model.checkpoint) && eval.scorers.count == 0;
         if ((is_tagger || cli_require(cli, "pool", err)) && cli_require(cli, "test", err))
             (is_tagger ? eval_tagger : eval_fewshot)(&eval, err);

@@ -22,7 +22,8 @@ struct eval {
     struct model model;
     struct gazetteer gazetteer;
     size_t n_listed; /* test entities that the gazetteer has */
-    size_t n_rows;   /* reported so far */
+    char about_gazetteer[160];
+    size_t n_rows; /* reported so far */
     struct eval_page page;
 };
 
@@ -30,8 +31,8 @@ struct eval {
 struct eval_line {
     const char *scorer;
     size_t shots, draws, layer;
-    const struct tally *tallies; /* [draws, types] */
-    const struct span_list *found;     /* for each test sentence, in the last draw */
+    const struct tally *tallies;   /* [draws, types] */
+    const struct span_list *found; /* for each test sentence, in the last draw */
 };
 
 static inline bool eval_has_gazetteer(const struct eval *eval)

@@ -37,10 +37,10 @@ static bool score_test(struct eval *eval, struct tagger *tagger, struct error *e
 bool eval_tagger(struct eval *eval, struct error *err)
 {
     const struct cli *cli = eval->cli;
-    if (eval->pool_files.count > 0 && !cli->quiet)
-        terminal_note("warning: %s is a tagger, so the pool is not read; add --scorer fit to test "
-                      "its encoder on examples",
-                      eval->model_name);
+    cli_warn_unused(
+        cli,
+        FLAGS("pool", "shots", "draws", "labels", "top-k", "temperature", "exact-limit", "centres"),
+        "on a trained tagger; add --scorer fit to test its encoder on examples");
     struct head head = { 0 };
     struct tagger tagger = { 0 };
     if (tagger_load(&eval->model, &head, cli->dev, eval->settings.layer, err) &&

@@ -57,6 +57,9 @@ static bool open_model(struct example_flags *flags, struct cli *cli, size_t scor
 static bool load_gazetteer(struct example_flags *flags, const struct cli *cli, struct error *err)
 {
     const exner_model *model = flags->model;
+    if (model->has_head)
+        cli_warn_unused(cli, FLAGS("labels", "top-k", "temperature", "exact-limit", "centres"),
+                        "on a trained tagger");
     const char *warning =
         model->has_head ? head_gazetteer_warning(&model->head, flags->gazetteers.count > 0) : NULL;
     if (warning && !cli->quiet)

@@ -32,7 +32,9 @@ static const char description[] =
     "training on them. It also trains the encoders for this.\n"
     "Results go to stdout, and progress to stderr. An INPUT that is left out, or is -, is stdin. "
     "To give several files, repeat their flag. A MODEL is a checkpoint, a Hugging Face folder or "
-    "a hub name.";
+    "a hub name.\n"
+    "The folders configs and examples, which the examples below name, are installed in "
+    "PREFIX/share/exner, and the manual in PREFIX/share/doc/exner.";
 
 /* Text that roff prints as it is, so that it can be copied into a shell. */
 static void write_roff(FILE *out, const char *text, size_t length)

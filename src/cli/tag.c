@@ -60,7 +60,8 @@ static bool write_sentence(const struct tag *tag, struct explained line, struct 
         write_conll(stdout, line.sentence, found.items, found.count, types);
     else
         terminal_entities(stdout, line.sentence, &found, types, tag->colour);
-    return tag->format != FORMAT_TEXT || !explain || explain_in_text(stdout, line, notes, arena, err);
+    return tag->format != FORMAT_TEXT || !explain ||
+           explain_in_text(stdout, line, notes, arena, err);
 }
 
 static bool tag_batch(void *context, const struct corpus *lines, struct error *err)
@@ -71,8 +72,10 @@ static bool tag_batch(void *context, const struct corpus *lines, struct error *e
     exner_result *result = library_tag(tag->examples.tagger, lines->items, lines->count, err);
     for (size_t i = 0; i < lines->count && !err->failed; i++) {
         struct arena arena = { 0 };
-        write_sentence(tag, (struct explained){ result, i, &lines->items[i], !tagger->model->has_head, listed},
-                       &arena, err);
+        write_sentence(
+            tag,
+            (struct explained){ result, i, &lines->items[i], !tagger->model->has_head, listed },
+            &arena, err);
         arena_free(&arena);
     }
     exner_result_free(result);
@@ -101,7 +104,7 @@ static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
         terminal_note("%zu types. Type a line to tag it; Ctrl-D ends.", types->count);
     if (tag->format == FORMAT_HTML)
         tag_page_begin(stdout, cli->n_operands > 0 ? cli->operands[0] : NULL, types);
-    if (cli_each_sentences(cli, tag_batch, tag, err) && tag->format == FORMAT_HTML)
+    if (cli_each_batch(cli, tag_batch, tag, err) && tag->format == FORMAT_HTML)
         tag_page_end(stdout);
     return !err->failed;
 }
@@ -114,8 +117,8 @@ static bool run(struct cli *cli, struct error *err)
     tag_bank_add_options(&cli->options, &tag.examples.bank);
     scorer_add_options(&cli->options, &tag.examples.choice.scoring);
     const bool ok = cli_parse(cli, err) && cli_start(cli, err) && choose_format(&tag, cli, err) &&
-                    cli_check_input(cli, err) && examples_open(&tag.examples, cli, NOT_FOUND, err) &&
-                    tag_input(&tag, cli, err);
+                    cli_check_input(cli, err) &&
+                    examples_open(&tag.examples, cli, NOT_FOUND, err) && tag_input(&tag, cli, err);
     examples_close(&tag.examples);
     return ok;
 }
@@ -128,5 +131,6 @@ const struct command tag_command = {
     .max_operands = 1,
     .reads_text = true,
     .reads_stdin = true,
+    .reads_columns = true,
     .run = run,
 };

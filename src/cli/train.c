@@ -78,6 +78,27 @@ static bool read_config(struct cli *cli, const struct train_settings *settings, 
                      settings->out);
 }
 
+static void warn_of_other_objectives(const struct cli *cli, const struct train_settings *settings)
+{
+    char reason[64];
+    snprintf(reason, sizeof reason, "on objective %s", objective_names[settings->objective]);
+    cli_warn_unused(cli,
+                    is_supervised(settings)
+                        ? FLAGS("min-mentions", "ways", "supports", "queries", "empty-queries",
+                                "dev-shots", "dev-labels")
+                        : FLAGS("batch", "head-lr", "frozen-share", "drop-words"),
+                    reason);
+    if (settings->objective != OBJECTIVE_GEMNET)
+        cli_warn_unused(cli,
+                        FLAGS("gazetteer", "fusion", "match-tags", "dense-size", "drop-sentences",
+                              "drop-matches", "gold-names", "coverage"),
+                        reason);
+    if (settings->objective != OBJECTIVE_SPAN)
+        cli_warn_unused(cli, FLAGS("loss", "temperature", "negative-share"), reason);
+    if (settings->objective != OBJECTIVE_FIT)
+        cli_warn_unused(cli, FLAGS("anchor"), reason);
+}
+
 /* --steps on the command line wins over a config's epochs, as any flag wins over a key. */
 static bool read_settings(struct cli *cli, struct train_settings *settings, struct error *err)
 {
@@ -92,11 +113,9 @@ static bool read_settings(struct cli *cli, struct train_settings *settings, stru
     if (settings->epochs > 0 && !is_supervised(settings))
         return cli_misused(cli, "epochs are for the objectives tagger and gemnet; give --steps",
                            err);
-    if (settings->objective == OBJECTIVE_GEMNET)
-        return settings->gold_names > 0 || cli_require(cli, "gazetteer", err);
-    if (settings->gazetteers.count > 0 && !cli->quiet)
-        terminal_note("warning: only --objective gemnet reads a gazetteer");
-    return true;
+    warn_of_other_objectives(cli, settings);
+    return settings->objective != OBJECTIVE_GEMNET || settings->gold_names > 0 ||
+           cli_require(cli, "gazetteer", err);
 }
 
 static bool run(struct cli *cli, struct error *err)

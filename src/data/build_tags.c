@@ -119,3 +119,15 @@ bool reader_end_words(struct reader *reader, struct error *err)
                          reader->flags & READ_STRICT, err) &&
            reader_end_sentence(reader, err);
 }
+
+bool reader_doubts_bare_tags(const struct reader *reader, size_t first_sentence)
+{
+    size_t n_words = 0, n_inside = 0;
+    for (size_t i = first_sentence; i < reader->corpus->count; i++) {
+        const struct sentence *sentence = &reader->corpus->items[i];
+        n_words += sentence->n_words;
+        for (size_t s = 0; s < sentence->n_spans; s++)
+            n_inside += sentence->spans[s].end - sentence->spans[s].first;
+    }
+    return reader->first_bare.file && !reader->format_given && 3 * n_inside > 2 * n_words;
+}

@@ -7,11 +7,13 @@
 /* How many cells of a column are O or have a prefix; of the latter, how many name a phrase. */
 struct column {
     size_t n_tags, n_entities, n_phrases;
+    bool has_begin;
 };
 
 /* What a first pass over the file sees. */
 struct survey {
     size_t n_rows, n_short, n_numbered, n_tabbed;
+    size_t n_ids; /* of three columns or more, whose first has a digit or is the one above */
     struct column first, inner, last; /* inner: the last but one */
 };
 
@@ -67,6 +69,7 @@ static void count_cell(struct column *column, struct field cell)
     if (cell.length == 1)
         return;
     column->n_entities++;
+    column->has_begin |= cell.text[0] == 'B';
     for (size_t i = 0; i < COUNT(phrases); i++)
         column->n_phrases += field_is((struct field){ cell.text + 2, cell.length - 2 }, phrases[i]);
 }
@@ -76,8 +79,15 @@ static bool holds_chunks(struct column column)
     return column.n_phrases > 1 && 10 * column.n_phrases >= 9 * column.n_entities;
 }
 
+static bool looks_like_id(struct field cell, struct field above)
+{
+    return strcspn(cell.text, "0123456789") < cell.length ||
+           (cell.length == above.length && memcmp(cell.text, above.text, cell.length) == 0);
+}
+
 static bool survey_rows(struct survey *survey, struct reader *reader, struct error *err)
 {
+    struct field above = field_of("");
     for (size_t i = 0; i < reader->file.lines.count; i++) {
         const char *line = reader->file.lines.items[i];
         if (!split_row(reader, line, err))
@@ -97,6 +107,8 @@ static bool survey_rows(struct survey *survey, struct reader *reader, struct err
             count_cell(&survey->inner, cells[count - 2]);
         if (count > 2 || (count == 2 && reader->flags & READ_WORDS_ONLY && !tag_is_plain(cells[1])))
             survey->n_numbered += strspn(line, "0123456789") == cells[0].length;
+        survey->n_ids += count > 2 && looks_like_id(cells[0], above);
+        above = cells[0];
     }
     return true;
 }
@@ -117,6 +129,10 @@ static bool check_sure(const struct survey *survey, bool tag_first, struct error
         survey->first.n_entities + survey->last.n_entities > 0)
         return error_set(err, "the first column and the last could both be the tags; give "
                               "--input-format conll for the last, or tag-first");
+    if (!tag_first && survey->n_rows > 3 && survey->n_numbered < survey->n_rows &&
+        5 * survey->n_ids >= 4 * survey->n_rows)
+        return error_set(err, "the first column looks like ids, not words; remove it, or give "
+                              "--input-format conll to read it as the words");
     if (holds_chunks(tags))
         return error_set(err, "the tags look like phrase chunks (NP, VP), not entities; put the "
                               "entity tags last, or give --input-format conll to read these");
@@ -141,6 +157,15 @@ static bool find_layout(struct layout *layout, struct reader *reader, struct err
     layout->ragged = words_only && survey.n_short + survey.last.n_tags == survey.n_rows;
     if (layout->tag_first)
         reader->format = INPUT_TAG_FIRST;
+    /* The flag covers all of a command's files, and those that exner wrote have prefixes. */
+    if (reader->format == INPUT_IO && survey.last.n_tags == survey.n_rows && survey.last.has_begin)
+        reader->format = INPUT_CONLL;
+    if (words_only && survey.n_rows > 0 &&
+        survey.n_tabbed + survey.n_short + survey.n_numbered == 0 &&
+        survey.first.n_tags + survey.inner.n_tags + survey.last.n_tags == 0)
+        return error_set(err,
+                         "several words a line, and no tags; a .conll file has a word a line, so "
+                         "rename this if it is text, or part its columns by tabs");
     return reader->format_given || words_only || survey.n_rows == 0 ||
            check_sure(&survey, layout->tag_first, err);
 }

@@ -165,7 +165,8 @@ enum input_format offsets_format(const json_t *record)
     return has_answer(record, KEYS("accept", "reject", "ignore")) ? INPUT_PRODIGY : INPUT_AUTO;
 }
 
-/* The one list that has entities; NULL if none has. In Label Studio's JSON-MIN it may have any key.
+/* The one list that has entities; NULL if none has. Label Studio's JSON-MIN and doccano may give it
+ * any key.
  */
 static const json_t *find_entities(json_t *record, struct error *err)
 {
@@ -173,8 +174,9 @@ static const json_t *find_entities(json_t *record, struct error *err)
     for (void *at = json_object_iter(record); at; at = json_object_iter_next(record, at)) {
         const char *key = json_object_iter_key(at);
         const json_t *list = json_object_iter_value(at), *first = json_array_get(list, 0);
-        const bool min = json_object_get(first, "start") && json_object_get(first, "labels");
-        if (!first || !is_entity_list(list) || !(min || is_among(key, list_keys)))
+        const bool sure = (json_object_get(first, "start") && json_object_get(first, "labels")) ||
+                          json_object_get(first, "start_offset");
+        if (!first || !is_entity_list(list) || !(sure || is_among(key, list_keys)))
             continue;
         if (found)
             error_set(err, "both \"%.*s\" and \"%.*s\" could be the entities; remove one",

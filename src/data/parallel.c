@@ -94,18 +94,11 @@ static bool read_in_step(struct reader *reader, const struct text_file *tag_file
     }
 }
 
-/* Halves that were swapped would read as bare types. As in columns, a third must be O. */
+/* Halves that were swapped would read as bare types. */
 static bool check_outside_is_used(struct reader *reader, const struct text_file *tag_file,
                                   size_t first_sentence, struct error *err)
 {
-    size_t n_words = 0, n_inside = 0;
-    for (size_t i = first_sentence; i < reader->corpus->count; i++) {
-        const struct sentence *sentence = &reader->corpus->items[i];
-        n_words += sentence->n_words;
-        for (size_t s = 0; s < sentence->n_spans; s++)
-            n_inside += sentence->spans[s].end - sentence->spans[s].first;
-    }
-    if (!reader->first_bare.file || reader->format_given || 3 * n_inside <= 2 * n_words)
+    if (!reader_doubts_bare_tags(reader, first_sentence))
         return true;
     reader->place = (struct place){ .file = tag_file->name };
     return error_set(err,

@@ -181,6 +181,11 @@ static bool read_file(struct reader *reader, struct error *err)
         return false;
     if (!(json ? json_file_read(reader, err) : read_lines(reader, err)))
         return name_the_place(reader->place, err);
+    if (json && reader_doubts_bare_tags(reader, n_before))
+        return error_set(err,
+                         "%s: few O and no B- or I- here, so these may not be entity tags; if "
+                         "they are, give --input-format huggingface",
+                         reader->file.name);
     warn_of_notes(reader);
     return reader->corpus->count > n_before ||
            error_set(err, "%s: no sentence to read; give a file with labelled text",
@@ -206,6 +211,20 @@ bool corpus_read(struct corpus *corpus, struct names *types, const char *path,
                  const struct read_settings *settings, unsigned flags, struct error *err)
 {
     return corpus_read_format(corpus, types, path, settings, flags, err) != INPUT_AUTO;
+}
+
+bool corpus_has_tag_columns(const struct corpus *lines)
+{
+    size_t n_filled = 0, n_tagged = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *text = lines->items[i].text, *last = text + strlen(text);
+        const struct field first = { text, strcspn(text, " \t") };
+        while (last > text && last[-1] != ' ' && last[-1] != '\t')
+            last--;
+        n_filled += lines->items[i].n_words > 0;
+        n_tagged += last > text && (tag_is_plain(first) || tag_is_plain(field_of(last)));
+    }
+    return n_tagged > 2 && 2 * n_tagged > n_filled;
 }
 
 bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char *const *paths,

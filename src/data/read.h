@@ -60,6 +60,9 @@ bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char
                           size_t n_paths, const struct read_settings *settings, unsigned flags,
                           struct error *err);
 
+/* Whether most of these lines of raw text start or end with a tag. */
+bool corpus_has_tag_columns(const struct corpus *lines);
+
 /* Bytes [start, end) of a text, as an entity. */
 struct mark {
     size_t start, end;

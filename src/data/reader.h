@@ -122,6 +122,8 @@ bool reader_add_word(struct reader *reader, struct field word, struct field tag,
 bool reader_add_tagged(struct reader *reader, struct field word, char prefix, struct field type,
                        struct error *err);
 bool reader_end_words(struct reader *reader, struct error *err);
+/* Bare types could be anything. As in columns, a third of a file's tags must then be O. */
+bool reader_doubts_bare_tags(const struct reader *reader, size_t first_sentence);
 
 bool reader_add_text(struct reader *reader, struct field text, struct error *err);
 bool reader_add_mark(struct reader *reader, size_t start, size_t end, struct field type,

@@ -42,12 +42,18 @@ static void consider(struct hearing *h, enum doubt doubt, struct span marked, st
         h->worst = (struct suspect){ h->worst.example, doubt, marked, suggested, margin };
 }
 
+/* Among spans that run left to right and do not overlap. */
 static const struct span *first_overlap(const struct span *spans, size_t count, struct span span)
 {
-    for (size_t i = 0; i < count; i++)
-        if (spans_overlap(spans[i], span))
-            return &spans[i];
-    return NULL;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (spans[middle].end <= span.first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && spans_overlap(spans[low], span) ? &spans[low] : NULL;
 }
 
 static void doubt_mark(struct hearing *h, struct span mark)

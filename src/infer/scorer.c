@@ -75,8 +75,10 @@ size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *setting
     const size_t depth = model->config.n_layers;
     if (settings->layer > 0)
         return settings->layer;
-    /* A checkpoint holds only the layers that were trained, so one of `fit` ends at its middle. */
-    return kind == SCORER_FIT && !model_trained_for(model, "fit") ? (depth + 1) / 2 : depth;
+    /* A checkpoint holds only the layers that were trained, so one of `fit` ends at its middle. A
+     * tagger's last layer is the one that learnt about words. */
+    const bool ends_right = model_trained_for(model, "fit") || model->checkpoint.header.head;
+    return kind == SCORER_FIT && !ends_right ? (depth + 1) / 2 : depth;
 }
 
 bool scorer_init(struct scorer *scorer, enum scorer_kind kind,

@@ -116,6 +116,11 @@ static void write_scores(FILE *out, const struct eval_page *page, struct arena *
         html_name(out, page->labels);
         fputc('.', out);
     }
+    if (page->remark) {
+        fputs("</p>\n<p><strong>", out);
+        html_text(out, page->remark, strlen(page->remark));
+        fputs(".</strong>", out);
+    }
     fputs("</p>\n<p class=\"faint\">Scores are for exact spans, in percent.", out);
     if (page->count > 0 && page->items->n_draws > 1)
         fprintf(out,
@@ -225,7 +230,7 @@ static void write_rows(FILE *out, const struct eval_page *page, struct arena *ar
 }
 
 /* Lists of scorers and of shots are left out, since the rows show them. */
-static void write_settings(FILE *out, const struct options *options)
+static void write_settings(FILE *out, const struct options *options, bool with_defaults)
 {
     fputs("<h2>Settings</h2>\n<dl>\n", out);
     for (size_t i = 0; i < options->count; i++) {
@@ -235,7 +240,8 @@ static void write_settings(FILE *out, const struct options *options)
         if (kind == OPTION_FILES)
             for (size_t f = 0; f < files->count; f++)
                 html_setting(out, entry->spec->name, files->items[f]);
-        else if (entry->text && kind != OPTION_COUNTS && kind != OPTION_CHOICES)
+        else if (entry->text && (with_defaults || entry->source != FROM_DEFAULT) &&
+                 kind != OPTION_COUNTS && kind != OPTION_CHOICES)
             html_setting(out, entry->spec->name, entry->text);
     }
     fputs("</dl>\n", out);
@@ -251,7 +257,8 @@ bool eval_page_write(const struct eval_page *page, const char *path, struct erro
     write_scores(file.stream, page, &arena, err);
     write_rows(file.stream, page, &arena, err);
     if (page->options)
-        write_settings(file.stream, page->options);
+        write_settings(file.stream, page->options,
+                       page->labels != NULL); /* most are for examples */
     html_end(file.stream);
     arena_free(&arena);
     return atomic_finish(&file, err);

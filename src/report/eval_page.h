@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "data/metrics.h"
 
-/* Set the first five fields and zero the rest. What they point to must last, and stay the same,
+/* Set the first six fields and zero the rest. What they point to must last, and stay the same,
  * from the first row until the page is written. */
 struct eval_page {
     const struct corpus *test;
@@ -12,6 +12,7 @@ struct eval_page {
     const char *model;
     const char *labels;            /* of the examples; NULL if there are none */
     const struct options *options; /* listed as the settings; may be NULL */
+    const char *remark;            /* stands out above the scores; may be NULL */
 
     struct eval_row *items;
     size_t count, capacity;

@@ -22,7 +22,9 @@ void terminal_write(FILE *out, const char *text, size_t length)
 static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
 {
     while (start < end) {
-        const size_t plain = min_size(strcspn(text + start, "[]\\"), end - start);
+        size_t plain = 0;
+        while (start + plain < end && !strchr("[]\\", text[start + plain]))
+            plain++;
         terminal_write(out, text + start, plain);
         start += plain;
         if (start < end)
