@@ -91,5 +91,7 @@ def tagger_loss(
         states = encode(model, episode.ids(one))
         words = [states[one.token(i) : one.token(i + 1)].mean(0) for i in range(len(one.words))]
         scores = head.scores(torch.stack(words), match_bits(one, gazetteer, head.per_type))
-        terms.append(head.crf_loss(scores, [head.tags.index(t) for t in bio_tags(one, head.labels)]))
+        terms.append(
+            head.crf_loss(scores, [head.tags.index(t) for t in bio_tags(one, head.labels)])
+        )
     return torch.stack(terms).sum() / sum(len(one.words) for one in sentences)

@@ -101,7 +101,8 @@ struct arrival {
 static exner_id admit(exner_tagger *tagger, struct arrival *arrival, exner_error *error)
 {
     struct error *err = &arrival->err;
-    const exner_id id = err->failed ? 0 : library_add(tagger, &arrival->corpus, &arrival->types, err);
+    const exner_id id =
+        err->failed ? 0 : library_add(tagger, &arrival->corpus, &arrival->types, err);
     corpus_free(&arrival->corpus);
     names_free(&arrival->types);
     library_report(error, err);
@@ -173,7 +174,8 @@ bool library_set_gazetteer(exner_tagger *tagger, const struct option_files *file
 {
     const exner_model *model = tagger->model;
     if (files->count > 0 && model->has_head && !head_has_gazetteer(&model->head))
-        return error_set(err, "%s: it was trained without a gazetteer; give none", model->model.name);
+        return error_set(err, "%s: it was trained without a gazetteer; give none",
+                         model->model.name);
     if (files->count > 0 && !model->has_head && !scorer_check_gazetteer(model->scorer, err))
         return false;
     const struct gazetteer_source source = {

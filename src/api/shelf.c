@@ -82,8 +82,10 @@ bool shelf_remove(struct shelf *shelf, exner_id id, struct error *err)
     while (at < shelf->count && shelf->items[at].id != id)
         at++;
     if (at == shelf->count)
-        return error_set(err, "no example has the id %" PRIu64 "; give one that was added to this "
-                              "tagger, and not yet removed", id);
+        return error_set(err,
+                         "no example has the id %" PRIu64 "; give one that was added to this "
+                         "tagger, and not yet removed",
+                         id);
     if (!shelf_put_away(shelf, err))
         return false;
     arena_free(&shelf->items[at].arena);

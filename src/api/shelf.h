@@ -6,8 +6,8 @@
 
 struct shelved {
     exner_id id;
-    struct sentence sentence; /* its spans' types are numbers in the shelf's `labels` */
-    struct span *spans;       /* the same spans, to be changed */
+    struct sentence sentence;  /* its spans' types are numbers in the shelf's `labels` */
+    struct span *spans;        /* the same spans, to be changed */
     float *states, **supports; /* as in struct bank; NULL until encoded */
     struct arena arena;
 };
@@ -19,8 +19,8 @@ struct shelf {
     exner_id last_id;
     struct names labels, files; /* all that were ever added */
 
-    /* The items as scorers take them, from shelf_lay_out() until the next change. Types are numbered
-     * in order of appearance, so a removed example leaves no trace. */
+    /* The items as scorers take them, from shelf_lay_out() until the next change. Types are
+     * numbered in order of appearance, so a removed example leaves no trace. */
     bool laid_out;
     struct corpus corpus;
     struct names types;

@@ -163,8 +163,8 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
     printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the %speak of %.1f (%zu tokens; %s, %s, %zu "
            "threads)\n",
            job_names[bench->job], rate, gflops, 100 * gflops / peak,
-           cli->compute.precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens, cli_describe_device(cli),
-           precision_names[cli->compute.precision], threads);
+           cli->compute.precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens,
+           cli_describe_device(cli), precision_names[cli->compute.precision], threads);
     return true;
 }
 

@@ -71,7 +71,7 @@ static bool run_draws(struct eval *eval, struct fewshot *fewshot, enum scorer_ki
     struct arena arena = { 0 };
     struct tally *tallies = arena_alloc(&arena, eval->draws * n_types, sizeof *tallies, err);
     const struct eval_line row = { scorer_names[kind], shots,   eval->draws,
-                                  settings.layer,     tallies, fewshot->found };
+                                   settings.layer,     tallies, fewshot->found };
     bool ok = tallies != NULL;
     for (size_t i = 0; ok && i < eval->draws; i++) {
         if (!eval->cli->quiet)

@@ -80,8 +80,9 @@ static bool run(struct cli *cli, struct error *err)
     struct model model = { 0 };
     if (cli->n_operands == 0 || model_open(&model, cli->operands[0], cli->progress, err)) {
         json_t *json = cli->n_operands ? describe_model(&model, err) : describe_build();
- if (err->failed) json_decref(json);
- else if (cli->json || !json)
+        if (err->failed)
+            json_decref(json);
+        else if (cli->json || !json)
             json_write_line(stdout, json, err);
         else
             write_table(json);

@@ -81,14 +81,13 @@ bool tag_bank_blame(const struct tag_bank *flags, struct error *err)
                         header->model);
 }
 
-bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank, size_t layer,
-                   struct error *err)
+bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank,
+                   size_t layer, struct error *err)
 {
     if (flags->from.count == 0)
         return true;
     const struct bank_header *header = &flags->saved.header;
-    const bool same_encoder =
-        header->digest == bank->model->digest && header->layer == layer;
+    const bool same_encoder = header->digest == bank->model->digest && header->layer == layer;
     if (same_encoder && strcmp(header->precision, precision_names[cli->compute.precision]) == 0)
         return bank_adopt(bank, &flags->saved, err);
     if (!cli->quiet && !flags->to)
@@ -99,7 +98,8 @@ bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct b
     return true;
 }
 
-bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank, const struct names *types, size_t layer, struct error *err)
+bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank,
+                   const struct names *types, size_t layer, struct error *err)
 {
     if (!flags->to)
         return true;

@@ -22,6 +22,7 @@ bool tag_bank_check_new(const struct tag_bank *flags, const struct corpus *corpu
 /* After a failure to load the model: says what the bank asked for. Returns false. */
 bool tag_bank_blame(const struct tag_bank *flags, struct error *err);
 /* Lends the saved encodings to `bank`, if they are still what its encoder would give. */
-bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank, size_t layer,
-                   struct error *err);
-bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank, const struct names *types, size_t layer, struct error *err);
+bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct bank *bank,
+                   size_t layer, struct error *err);
+bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const struct bank *bank,
+                   const struct names *types, size_t layer, struct error *err);

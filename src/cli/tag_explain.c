@@ -10,9 +10,8 @@
 
 static json_t *place_json(const char *text, size_t start, size_t end, size_t first_code_point)
 {
-    const size_t length = text_count_code_points(text + start, end - start);
-    return json_pack("{sI sI}", "start", (json_int_t)first_code_point, "end",
-                     (json_int_t)(first_code_point + length));
+    const size_t past = first_code_point + text_count_code_points(text + start, end - start);
+    return json_pack("{sI sI}", "start", (json_int_t)first_code_point, "end", (json_int_t)past);
 }
 
 static json_t *examples_json(const exner_entity *entity)
@@ -22,7 +21,8 @@ static json_t *examples_json(const exner_entity *entity)
     for (size_t i = 0; (c = exner_contribution_at(entity, i)); i++) {
         json_t *example = json_pack("{so sI ss}", "file", json_path(c->file), "line",
                                     (json_int_t)c->line, "text", c->text);
-        json_merge(&example, place_json(c->text, c->start, c->end, text_count_code_points(c->text, c->start)));
+        json_merge(&example, place_json(c->text, c->start, c->end,
+                                        text_count_code_points(c->text, c->start)));
         json_put(&example, "weight", json_real(json_round(c->weight, 4)));
         json_push(&examples, example);
     }
@@ -40,11 +40,13 @@ static json_t *matches_json(struct explained line)
     const char *text = line.sentence->text;
     json_t *matches = json_array();
     const exner_entity *m;
-    for (size_t i = 0, byte = 0, code_point = 0; (m = exner_match_at(line.result, line.index, i)); i++) {
+    for (size_t i = 0, byte = 0, code_point = 0; (m = exner_match_at(line.result, line.index, i));
+         i++) {
         code_point += text_count_code_points(text + byte, m->start - byte);
         byte = m->start;
         json_t *match = place_json(text, m->start, m->end, code_point);
-        json_merge(&match, json_pack("{ss% ss}", "text", text + m->start, m->end - m->start, "label", m->label));
+        json_merge(&match, json_pack("{ss% ss}", "text", text + m->start, m->end - m->start,
+                                     "label", m->label));
         put_gate(&match, m);
         json_push(&matches, match);
     }
@@ -94,8 +96,10 @@ static void append_example(struct char_list *note, const exner_contribution *c, 
 {
     const size_t first = round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
     const size_t end = round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
-    append(note, arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, c->file, c->line,
-                              first > 0 ? "…" : ""), err);
+    append(note,
+           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, c->file, c->line,
+                        first > 0 ? "…" : ""),
+           err);
     append_flat(note, c->text, first, c->start, err);
     append(note, "[", err);
     append_flat(note, c->text, c->start, c->end, err);
@@ -116,14 +120,15 @@ static void append_match(struct char_list *note, const char *text, const exner_e
 }
 
 /* A line of the matches that overlap an entity. Those before *passed end before it. */
-static void append_matches(struct char_list *note, struct explained line, const exner_entity *entity,
-                           size_t *passed, struct error *err)
+static void append_matches(struct char_list *note, struct explained line,
+                           const exner_entity *entity, size_t *passed, struct error *err)
 {
     const exner_entity *m;
     size_t count = 0;
     while ((m = exner_match_at(line.result, line.index, *passed)) && m->end <= entity->start)
         ++*passed;
-    for (size_t i = *passed; (m = exner_match_at(line.result, line.index, i)) && m->start < entity->end; i++)
+    for (size_t i = *passed;
+         (m = exner_match_at(line.result, line.index, i)) && m->start < entity->end; i++)
         if (m->end > entity->start)
             append_match(note, line.sentence->text, m, count++ ? ", " : "matches: ", err);
     append(note, count ? "" : "no match", err);
@@ -145,8 +150,10 @@ const char *const *explain_in_notes(struct explained line, struct arena *arena, 
         if (line.has_gazetteer)
             append_matches(&note, line, entity, &passed, err);
         if (entity->gate >= 0)
-            append(&note, arena_format(arena, err, "gate: %.2f encoder, %.2f gazetteer", entity->gate,
-                                       1 - entity->gate), err);
+            append(&note,
+                   arena_format(arena, err, "gate: %.2f encoder, %.2f gazetteer", entity->gate,
+                                1 - entity->gate),
+                   err);
         note.count -= note.count > 0 && note.items[note.count - 1] == '\n';
         notes[i] = note.count > 0 ? arena_string(arena, note.items, note.count, err) : NULL;
     }
@@ -164,13 +171,14 @@ static void write_lines(FILE *out, const char *indent, const char *text)
     }
 }
 
-bool explain_in_text(FILE *out, struct explained line, const char *const *notes, struct arena *arena,
-                     struct error *err)
+bool explain_in_text(FILE *out, struct explained line, const char *const *notes,
+                     struct arena *arena, struct error *err)
 {
     const char *text = line.sentence->text;
     struct char_list note = { 0 };
     const exner_entity *entity, *m;
-    for (size_t i = 0; (entity = exner_entity_at(line.result, line.index, i)); i++, note.count = 0) {
+    for (size_t i = 0; (entity = exner_entity_at(line.result, line.index, i));
+         i++, note.count = 0) {
         append_match(&note, text, entity, "", err);
         append(&note, arena_format(arena, err, " %.2f", entity->score), err);
         write_lines(out, "  ", note.items);

@@ -18,5 +18,5 @@ void explain_in_json(json_t **record, struct explained line);
 /* A few lines of plain text for each entity. On failure: NULL. */
 const char *const *explain_in_notes(struct explained line, struct arena *arena, struct error *err);
 /* Writes those notes under a heading each, and then the matches that touch no entity. */
-bool explain_in_text(FILE *out, struct explained line, const char *const *notes, struct arena *arena,
-                     struct error *err);
+bool explain_in_text(FILE *out, struct explained line, const char *const *notes,
+                     struct arena *arena, struct error *err);

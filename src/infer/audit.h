@@ -17,7 +17,7 @@ struct suspect {
 
 /* Start from { 0 }. */
 struct audit {
-    struct tally *tallies;               /* [n_types] */
+    struct tally *tallies;                /* [n_types] */
     struct LIST(struct suspect) suspects; /* the worst first */
     struct arena arena;
 };

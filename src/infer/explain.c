@@ -45,7 +45,8 @@ static void weigh_for_fit(struct inquiry *q, struct span entity, struct error *e
 {
     const struct fit *fit = q->scorer->state;
     for (size_t word = entity.first; word < entity.end; word++)
-        if (ridge_predict(q->scores, &fit->marks, fit_words_slice(q->words, word, 1), q->scorer->dev, err))
+        if (ridge_predict(q->scores, &fit->marks, fit_words_slice(q->words, word, 1),
+                          q->scorer->dev, err))
             for (size_t mark = 0; mark < q->n_marks; mark++)
                 q->weights[mark] += q->scores[mark];
 }
@@ -54,8 +55,9 @@ static void weigh_for_fit(struct inquiry *q, struct span entity, struct error *e
 static void weigh_for_paper(struct inquiry *q, struct span entity)
 {
     const struct range *words = q->query->tokens.words;
-    const size_t edges[] = { [SUPPORT_OPEN] = words[entity.first].first,
-                             [SUPPORT_CLOSE] = words[entity.end - 1].end - 1 };
+    const size_t edges[] = {
+        [SUPPORT_OPEN] = words[entity.first].first, [SUPPORT_CLOSE] = words[entity.end - 1].end - 1
+    };
     for (size_t mark = 0; mark < q->n_marks; mark++)
         for (enum support_part side = SUPPORT_OPEN; side <= SUPPORT_CLOSE; side++) {
             const float *marker =
@@ -133,7 +135,7 @@ bool scorer_explain(const struct scorer *scorer, struct explanation *explanation
     if (scorer->kind == SCORER_FIT)
         fit_query_words(&q.words, scorer, query, 1, &memory, err);
 
-    for (size_t i = 0; i < found->count && !err->failed; i++) {
+    for (size_t i = 0; q.marks && i < found->count && !err->failed; i++) {
         for (size_t mark = 0; mark < q.n_marks; mark++)
             q.weights[mark] = 0;
         if (scorer->kind == SCORER_FIT)

@@ -1,4 +1,5 @@
-/* Which of the examples' marks an entity came from. docs/methods.md says what each scorer credits. */
+/* Which of the examples' marks an entity came from. docs/methods.md says what each scorer credits.
+ */
 #pragma once
 
 #include "infer/scorer.h"

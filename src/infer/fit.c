@@ -63,7 +63,8 @@ static struct range *mark_ranges(const struct examples *examples, const struct e
                                  struct arena *arena, struct error *err)
 {
     struct range *ranges = arena_alloc(arena, examples_count_marks(examples), sizeof *ranges, err);
-    for (size_t i = 0, at = 0, n = 0; ranges && i < examples->count; at += sentences[i++].tokens.n_words)
+    for (size_t i = 0, at = 0, n = 0; ranges && i < examples->count;
+         at += sentences[i++].tokens.n_words)
         for (size_t s = 0; s < examples->items[i].n_spans; s++) {
             const struct span span = examples->items[i].spans[s];
             ranges[n++] = (struct range){ (uint32_t)(at + span.first), (uint32_t)(at + span.end) };
@@ -83,7 +84,8 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct ex
     const size_t n_columns = chain_columns(fit->rules.n_types);
     const bool exact = n <= max_size(scorer->settings.exact_limit, scorer->settings.centres);
     const size_t *centres = exact ? NULL : draw_centres(scorer, columns, n, arena, err);
-    float *targets = arena_alloc(scorer->settings.leave_out ? &scorer->arena : arena, n * n_columns, sizeof *targets, err);
+    float *targets = arena_alloc(scorer->settings.leave_out ? &scorer->arena : arena, n * n_columns,
+                                 sizeof *targets, err);
     float *precisions = arena_alloc(arena, n, sizeof *precisions, err);
     if (err->failed)
         return false;
@@ -97,12 +99,14 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct ex
                          &scorer->memory, err);
     ridge_weigh(&ridge, precisions);
     const struct marked_words marked = { sentences, examples->count, fit->rules.n_types, columns };
-    ok = ok && (examples->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
-                                                   : ridge_solve(&ridge, targets, err));
+    ok = ok &&
+         (examples->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
+                                             : ridge_solve(&ridge, targets, err));
     fit->model = ridge.model;
     if (ok && scorer->settings.explain) {
         const struct range *ranges = mark_ranges(examples, sentences, arena, err);
-        ok = ranges && ridge_solve_ranges(&fit->marks, &ridge, ranges, examples_count_marks(examples), &scorer->memory, err);
+        ok = ranges && ridge_solve_ranges(&fit->marks, &ridge, ranges,
+                                          examples_count_marks(examples), &scorer->memory, err);
     }
     if (ok && scorer->settings.leave_out) {
         fit->left_out = targets;
@@ -147,7 +151,8 @@ bool fit_query_words(struct fit_words *words, const struct scorer *scorer,
                      struct error *err)
 {
     const struct fit *fit = scorer->state;
-    const struct fit_input input = { queries, count, scorer->tap, scorer->dim, fit->moments, .set_moments = false };
+    const struct fit_input input = { queries,     count,        scorer->tap,
+                                     scorer->dim, fit->moments, .set_moments = false };
     return fit_words_build(words, input, memory, err);
 }
 

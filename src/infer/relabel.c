@@ -96,15 +96,15 @@ static void estimate_tags(float *scores, struct chain chain, struct marked_words
     }
 }
 
-bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked, struct error *err)
+bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked,
+             struct error *err)
 {
     const size_t n = ridge->words.count;
     size_t longest = 0;
     for (size_t s = 0; s < marked.n_sentences; s++)
         longest = max_size(longest, marked.sentences[s].tokens.n_words);
     struct arena arena = { 0 };
-    
-    
+
     const struct chain chain = {
         .rules = { marked.n_types, .sharpness = 20, .outside_cost = 0.3,
                    .entity_cost = CHAIN_ENTITY_COST, .repeat_cost = CHAIN_REPEAT_COST },
@@ -112,7 +112,6 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
             arena_alloc(&arena, longest * chain_columns(marked.n_types), sizeof(double), err),
     };
     bool ok = !err->failed && set_first_weights(precisions, marked, err);
-    
 
     for (size_t i = 0; ok && i < n; i++)
         precisions[i] /= RIDGE;

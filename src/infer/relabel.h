@@ -12,4 +12,5 @@ struct marked_words {
 
 /* `targets` holds the marks, with O elsewhere. Leaves the estimates there, and the ridge solved
  * with the precisions [words] that it wrote. */
-bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked, struct error *err);
+bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked,
+             struct error *err);

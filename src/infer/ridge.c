@@ -195,7 +195,8 @@ bool ridge_solve(struct ridge *ridge, const float *targets, struct error *err)
     return work_end(&work, err);
 }
 
-/* coefficients = Y^T P Z for those ranges, a block of words at a time. With no centres it is Y^T. */
+/* coefficients = Y^T P Z for those ranges, a block of words at a time. With no centres it is Y^T.
+ */
 static void project_ranges(const struct ridge_model *model, float *coefficients,
                            const struct ridge *ridge, const struct range *ranges, struct work *work,
                            struct error *err)
@@ -213,13 +214,15 @@ static void project_ranges(const struct ridge_model *model, float *coefficients,
             from++;
         for (; from + rows < model->n_columns && ranges[from + rows].first < first + size; rows++)
             for (size_t i = 0, word = first; i < size; i++, word++) {
-                const bool inside = ranges[from + rows].first <= word && word < ranges[from + rows].end;
+                const bool inside =
+                    ranges[from + rows].first <= word && word < ranges[from + rows].end;
                 host[rows * size + i] = !inside ? 0 : k ? ridge->precisions[word] : 1;
             }
         dev->upload(dev, y, host, rows * size * sizeof *y);
         if (k && rows > 0) {
             fit_kernel(dev, k, fit_words_slice(ridge->words, first, size), model->keys);
-            dev->gemm(dev, coefficients + from * m, y, k, (struct gemm){ rows, m, size, .add = true });
+            dev->gemm(dev, coefficients + from * m, y, k,
+                      (struct gemm){ rows, m, size, .add = true });
         }
     }
     if (k && !err->failed)
@@ -350,8 +353,8 @@ bool ridge_leave_out(struct ridge *ridge, float *targets, const struct range *bl
     return work_end(&work, err) && check_finite(targets, ridge->words.count * b.n_columns, err);
 }
 
-bool ridge_leave_out_sentences(struct ridge *ridge, float *targets, const struct encoding *sentences,
-                               size_t count, struct error *err)
+bool ridge_leave_out_sentences(struct ridge *ridge, float *targets,
+                               const struct encoding *sentences, size_t count, struct error *err)
 {
     struct arena arena = { 0 };
     struct range *blocks = arena_alloc(&arena, ridge->words.count, sizeof *blocks, err);

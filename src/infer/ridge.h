@@ -49,8 +49,8 @@ bool ridge_solve(struct ridge *ridge, const float *targets, struct error *err);
 bool ridge_leave_out(struct ridge *ridge, float *targets, const struct range *blocks,
                      size_t n_blocks, struct error *err);
 /* The same with each of the words' sentences as a block, or a long one as several. */
-bool ridge_leave_out_sentences(struct ridge *ridge, float *targets, const struct encoding *sentences,
-                               size_t count, struct error *err);
+bool ridge_leave_out_sentences(struct ridge *ridge, float *targets,
+                               const struct encoding *sentences, size_t count, struct error *err);
 
 /* After a solve: the model that has a column for each of these ranges of words, whose targets are 1
  * inside it and 0 elsewhere. The ranges are in order. The model lives in `keep`. */
