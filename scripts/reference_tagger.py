@@ -1,4 +1,4 @@
-"""The tagger's head and its loss in PyTorch, a sentence at a time, as docs/gemnet.md states them."""
+"""A tagger's head and loss in PyTorch, a sentence at a time, as docs/gemnet.md states them."""
 
 from typing import Any
 

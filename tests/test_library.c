@@ -22,7 +22,8 @@ static bool describe(char text[2048], exner_tagger *tagger)
 {
     exner_result *result = exner_tag(tagger, texts, COUNT(texts), NULL);
     const exner_entity *e;
-    int used = *text = 0;
+    int used = 0;
+    *text = '\0';
     for (size_t t = 0; result && t < COUNT(texts); t++)
         for (size_t i = 0; (e = exner_entity_at(result, t, i)); i++)
             used += snprintf(text + used, 2048 - used, "%.*s/%s/%a ", (int)(e->end - e->start),

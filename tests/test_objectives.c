@@ -61,7 +61,7 @@ static void gradients_with_dropout_match_finite_differences(void **state)
          c < objective_cases + COUNT(objective_cases); c++) {
         struct step *s = step_open(dev, c, 0.2, 0.3);
         step_run(s);
-        const float *gradients[COUNT(s->params)];
+        const float *gradients[COUNT(s->params)] = { 0 };
         for (size_t i = 0; i < s->n_params; i++)
             gradients[i] =
                 arena_copy(&scratch, s->params[i]->grads, s->params[i]->size, sizeof(float), &err);

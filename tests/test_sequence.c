@@ -119,14 +119,14 @@ static void crf_matches_finite_differences(void **state)
 /* exp(a path's score), or 0 if it has an I that continues nothing. */
 static double path_weight(const float *scores, const float *moves, const uint32_t *path, size_t n)
 {
-    double score = moves[TAGS * WIDTH + path[n - 1]];
-    for (size_t i = 0; i < n; i++) {
-        const size_t from = i ? path[i - 1] : TAGS;
+    double score = 0;
+    size_t from = TAGS;
+    for (size_t i = 0; i < n; from = path[i++]) {
         if (tag_is_inside(path[i]) && from != path[i] && from != path[i] - 1)
             return 0;
         score += (double)moves[path[i] * WIDTH + from] + scores[i * TAGS + path[i]];
     }
-    return exp(score);
+    return exp(score + moves[TAGS * WIDTH + from]);
 }
 
 struct all_paths {
@@ -140,7 +140,7 @@ static struct all_paths *walk(const float *scores, const float *moves, size_t n)
     struct span_list spans = { 0 };
     double top = 0;
     for (size_t number = 0; number < (size_t)pow(TAGS, (double)n); number++) {
-        uint32_t path[WORDS];
+        uint32_t path[WORDS] = { 0 };
         for (size_t i = 0, rest = number; i < n; i++, rest /= TAGS)
             path[i] = rest % TAGS;
         const double weight = path_weight(scores, moves, path, n);

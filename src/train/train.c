@@ -210,7 +210,7 @@ static json_t *take_step(struct run *run, struct step_report *report, struct err
 
     report->loss = objective_loss(&run->objective, err);
     const double grad_norm =
-        hypot(params_grad_norm(encoder, err), head ? params_grad_norm(head, err) : 0);
+        hypotf(params_grad_norm(encoder, err), head ? params_grad_norm(head, err) : 0);
     if (!check_finite(run, step, "loss", report->loss, err) ||
         !check_finite(run, step, "gradient", grad_norm, err))
         return NULL;
