@@ -44,7 +44,7 @@ static const char style[] =
     ".line::before { content: attr(data-line); color: var(--faint); font-size: .75rem;"
     " line-height: 2rem; text-align: right }\n"
     ".line details { grid-column: 2; font-size: .875rem }\n"
-    ".line summary { color: var(--faint) }\n"
+    ".line summary { color: var(--faint); line-height: 1.9 }\n"
     ".note { margin: 0 0 .5rem 1rem; white-space: pre-wrap; unicode-bidi: plaintext }\n"
     ".mistake { margin: 0; padding: .5rem 0; border-top: 1px solid var(--rule) }\n"
 
