@@ -1,8 +1,9 @@
-# make                  build/exner; with CUDA=1, for GPUs too
+# make                  build/exner; with CUDA=1, for GPUs too; with MPI=1, to train on many
 # make library          build/libexner.a and build/libexner.so.0
 # make install          into PREFIX (/usr/local), under DESTDIR; and make uninstall
 # make test             the test suite (no network, no data)
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
+# make test-mpi         training on several ranks
 # make test-install     an install into an empty prefix, and the example program against it
 # make fuzz             libFuzzer on the parsers
 # make sanitize         the test suite under AddressSanitizer and UBSan
@@ -36,12 +37,18 @@ LINKAGE := -fPIC -fvisibility=hidden
 LDLIBS := $(shell pkg-config --libs $(PACKAGES) $(OPENBLAS)) $(RPATH) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
-NO_CUDA := src/nn/cuda/absent.c
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% $(NO_CUDA),$(SOURCES)))
-TEST_SOURCES := $(sort $(wildcard tests/*.c tests/cuda/*.c))
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% src/nn/cuda/% src/nn/mpi/%,$(SOURCES)))
+NO_CUDA := $(BUILD)/src/nn/cuda/absent.o
+NO_MPI := $(BUILD)/src/nn/mpi/absent.o
+ALONE := $(NO_CUDA) $(NO_MPI)
+TEST_SOURCES := $(sort $(wildcard tests/*.c tests/cuda/*.c tests/mpi/*.c tests/faults/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_% tests/cuda/%,$(TEST_SOURCES)))
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_%,$(wildcard tests/*.c)))
+define COMPILE
+@mkdir -p $(@D)
+$(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+endef
 LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
 .PHONY: all test-programs test sanitize bench reproduce-gemnet lint format clean always
@@ -51,30 +58,35 @@ LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 all: $(BUILD)/exner
 
 include cuda.mk
+include mpi.mk
 include fuzz.mk
 include install.mk
 
-$(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND)
-	$(LINK) $(BACKEND_LIBS)
+$(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
+	$(LINK) $(BACKEND_LIBS) $(RANKS_LIBS)
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 $(BUILD)/src/nn/cpu/%_avx2.o: TARGET := -mavx2 -mfma
 endif
 
 $(BUILD)/src/%.o: src/%.c Makefile
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE)
 
 $(BUILD)/tests/%.o: tests/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Itests -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(NO_CUDA:%.c=$(BUILD)/%.o)
+$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
 	$(LINK) -lcmocka
 
-test-programs: $(TESTS)
+# The program with tests/faults/inject.c between it and these functions.
+FAULTY := malloc calloc reallocarray open_memstream fflush fclose fsync ftruncate rename mkdir
+$(BUILD)/exner-faulty: $(CLI_OBJECTS) $(CORE_OBJECTS) $(ALONE) $(BUILD)/tests/faults/inject.o
+	$(LINK) $(FAULTY:%=-Wl,--wrap=%)
 
-test: $(BUILD)/exner $(TESTS)
+test-programs: $(TESTS) $(BUILD)/exner-faulty
+
+test: $(BUILD)/exner test-programs
 	@status=0; for test in $(TESTS); do EXNER=$(BUILD)/exner $$test || status=1; done; exit $$status
 
 sanitize:

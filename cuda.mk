@@ -21,14 +21,14 @@ endif
 BACKEND := $(CUDA_SOURCES:%.cu=$(BUILD)/%.o)
 BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static
 else
-BACKEND := $(NO_CUDA:%.c=$(BUILD)/%.o)
+BACKEND := $(NO_CUDA)
 endif
 
-# This file changes when CUDA or CUDA_ARCHS does, so that what depends on them is made again.
+# This file changes when CUDA, CUDA_ARCHS or MPI does, so that what depends on them is made again.
 BACKEND += $(BUILD)/backend
 $(BUILD)/backend: always
 	@mkdir -p $(@D)
-	@echo '$(CUDA) $(CUDA_ARCHS)' | cmp -s - $@ || echo '$(CUDA) $(CUDA_ARCHS)' >$@
+	@echo '$(CUDA) $(CUDA_ARCHS) $(MPI)' | cmp -s - $@ || echo '$(CUDA) $(CUDA_ARCHS) $(MPI)' >$@
 
 $(BUILD)/src/%.o: src/%.cu cuda.mk $(BUILD)/backend
 	@mkdir -p $(@D)
@@ -36,7 +36,7 @@ $(BUILD)/src/%.o: src/%.cu cuda.mk $(BUILD)/backend
 
 # These need a GPU, so scripts/gpu-check runs them.
 GPU_TESTS := $(BUILD)/tests/cuda/test_backend $(BUILD)/tests/cuda/test_commands
-$(GPU_TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(BACKEND)
+$(GPU_TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(BACKEND) $(NO_MPI)
 	$(LINK) $(BACKEND_LIBS) -lcmocka
 
 HOST := $(BUILD)/cuda-host
@@ -53,11 +53,11 @@ $(HOST)/%.cpp.o: %.cpp cuda.mk
 	@mkdir -p $(@D)
 	$(CXX) $(HOST_LANGUAGE) -Wall $(CFLAGS) -O2 -MMD -MP -c -o $@ $<
 
-$(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(HOST_OBJECTS)
+$(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
 	$(LINK) -lstdc++ -lcmocka
 
 # The whole program, with `--device cuda` on the stand-in.
-$(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS)
+$(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
 	$(LINK) -lstdc++
 
 .PHONY: test-cuda-host gpu-programs dist
@@ -72,7 +72,7 @@ gpu-programs: all $(GPU_TESTS)
 # With the CUDA backend if there is an nvcc, unless CUDA=0.
 DIST_CUDA := $(or $(CUDA),$(if $(shell command -v $(NVCC)),1,0))
 dist:
-	$(MAKE) CUDA=$(DIST_CUDA) BUILD=$(BUILD)/release installable gpu-programs test-programs
+	$(MAKE) MPI=0 CUDA=$(DIST_CUDA) BUILD=$(BUILD)/release installable gpu-programs test-programs
 	scripts/make-dist $(BUILD)/release $(BUILD)/exner-dist.tar.gz
 
 -include $(CUDA_SOURCES:%.cu=$(BUILD)/%.d) $(HOST_OBJECTS:.o=.d)

@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 SONAME := libexner.so.0
-LIBRARY_OBJECTS := $(CORE_OBJECTS) $(BACKEND)
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(BACKEND) $(NO_MPI)
 INSTALLED := $(addprefix $(BUILD)/,exner libexner.a $(SONAME) private-libs exner.1 exner.bash)
 
 .PHONY: library installable install uninstall test-install

@@ -95,7 +95,7 @@ void step_close(struct step *s)
 double step_run(void *step)
 {
     struct step *s = step;
-    objective_prepare(&s->objective, &s->episode, 1);
+    objective_prepare(&s->objective, &s->episode, 1, 1);
     objective_run(&s->objective);
     return objective_loss(&s->objective, &err);
 }

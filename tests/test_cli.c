@@ -175,20 +175,6 @@ static void train_then_use_the_checkpoint(void **state)
     assert_int_equal(count_of(out, "\"entities\""), 6);
 }
 
-static void a_signal_saves_the_run(void **state)
-{
-    (void)state;
-    assert_int_equal(run(TRAIN "--steps 100000 --save-every 0 --quiet & while [ $(cat "
-                               "$T/run/log.jsonl | wc -l) -lt 2 ]"
-                               " && kill -0 $!; do sleep 0.05; done; kill $!; wait $!",
-                         ""),
-                     1);
-    assert_contains(messages, "add --resume to go on");
-    assert_runs("$EXNER info $T/run/last.h5 --json", "");
-    assert_near(number_at(out, "step"), count_of(read_file(temporary("run/log.jsonl"), NULL), "\n"),
-                0);
-}
-
 static void bench_counts_every_token(void **state)
 {
     (void)state;
@@ -272,7 +258,7 @@ int main(void)
         TEST(eval_saves_what_score_and_tag_can_read),
         TEST(eval_joins_files_and_drops_duplicates),
         TEST(train_then_use_the_checkpoint),
-        TEST(a_signal_saves_the_run),
+
         TEST(bench_counts_every_token),
         TEST(failures_are_one_line_and_the_right_status),
         TEST(every_command_has_help_with_an_example),

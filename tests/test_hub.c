@@ -10,9 +10,11 @@
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 #define CACHE "cache/models--org--tiny"
 
-enum fault { NONE, CUT, FLIPPED, BUSY, NO_WEIGHTS, NEEDS_TOKEN };
+enum fault { NONE, CUT, FLIPPED, BUSY, STORE_FAILS, NO_WEIGHTS, NEEDS_TOKEN };
 
 static _Atomic enum fault fault;
+static _Atomic int failing_status =
+    429; /* of the hub when BUSY, and of its store when STORE_FAILS */
 static int listener;
 static pthread_t server;
 
@@ -47,8 +49,10 @@ static void answer(FILE *client, const char *request)
     name_content(hex, body, size, weights);
 
     int status = !size || (weights && fault == NO_WEIGHTS) ? 404 : weights && !stored ? 302 : 200;
-    if (fault == BUSY || (fault == NEEDS_TOKEN && !strstr(request, "Bearer secret")))
-        status = fault == BUSY ? 429 : 401;
+    if (fault == BUSY || (fault == STORE_FAILS && stored && request[0] == 'G'))
+        status = failing_status;
+    if (fault == NEEDS_TOKEN && !strstr(request, "Bearer secret"))
+        status = 401;
     fprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: %zu\r\n", status,
             status == 200 ? size : 0);
     if (status == 302)
@@ -143,8 +147,16 @@ static void a_bad_download_leaves_nothing(void **state)
 {
     (void)state;
     assert_refused(fetch("org/typo", NONE), "org/typo: no such file or folder here");
-    assert_refused(fetch("org/tiny", BUSY), "HTTP 429");
+    const int statuses[] = { 404, 500, 429 };
+    for (size_t i = 0; i < COUNT(statuses); i++) {
+        failing_status = statuses[i];
+        assert_refused(fetch("org/tiny", BUSY), format("HTTP %d", statuses[i]));
+    }
     assert_refused(fetch("org/tiny", NO_WEIGHTS), "has no model.safetensors");
+    for (size_t i = 0; i < COUNT(statuses); i++) {
+        failing_status = statuses[i];
+        assert_refused(fetch("org/tiny", STORE_FAILS), format("error: %d", statuses[i]));
+    }
     assert_refused(fetch("org/tiny", CUT), "the download failed");
     assert_refused(fetch("org/tiny", FLIPPED), "does not match its checksum");
     assert_int_equal(count_files(temporary("cache")), 1);

@@ -116,7 +116,7 @@ static void a_step_neither_allocates_nor_reads_back(void **state)
         dev = real;
         watched.alloc = refuse_alloc;
         watched.download = refuse_download;
-        objective_prepare(&s->objective, &s->episode, 1);
+        objective_prepare(&s->objective, &s->episode, 1, 1);
         objective_run(&s->objective);
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
         watched = *real;

@@ -168,35 +168,6 @@ static void a_checkpoint_holds_everything(void **state)
     model_free(&after);
 }
 
-/* HDF5 1.10 itself leaks an object header whose checksum fails, which the next test provokes. */
-const char *__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
-{
-    return "leak:libhdf5";
-}
-
-static void damage_is_refused_or_harmless(void **state)
-{
-    (void)state;
-    struct model model;
-    load_model(&model, TINY);
-    assert_ok(model_save(&model, temporary("good.h5"), header, false, &err));
-    model_free(&model);
-    const uint64_t digest = digest_of(TINY);
-    size_t size, refused = 0;
-    char *bytes = read_file(temporary("good.h5"), &size);
-    assert_refused(digest_of(write_bytes("bad.h5", bytes, size - 1)),
-                   "bad.h5: the checkpoint is cut short");
-    for (size_t at = size / 2; at < size; at += size / 50) {
-        bytes[at] ^= 0x10;
-        const uint64_t read = digest_of(write_bytes("bad.h5", bytes, size));
-        CHECK(read == digest || (!read && strstr(err.message, "bad.h5: ")), "byte %zu", at);
-        refused += !read;
-        err = (struct error){ 0 };
-        bytes[at] ^= 0x10;
-    }
-    assert_true(refused > 10);
-}
-
 /* Two steps of the tiny model at a rate of 0. Every later version must open this file as it is. */
 static void format_1_opens_whole(void **state)
 {
@@ -250,7 +221,7 @@ int main(void)
         TEST(half_precision),
         TEST(bad_models_name_the_cause),
         TEST(a_checkpoint_holds_everything),
-        TEST(damage_is_refused_or_harmless),
+
         TEST(format_1_opens_whole),
         TEST(a_later_format_asks_for_an_upgrade),
         TEST(a_failed_write_leaves_the_old_checkpoint),

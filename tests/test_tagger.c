@@ -133,7 +133,7 @@ static void a_resumed_run_gives_the_same_bits_in_either_stage(void **state)
     assert_true(same_files("whole/log.jsonl", "parts/log.jsonl"));
     assert_int_equal(
         run("echo 'met\tcity' >>$T/known.tsv; $EXNER train --out $T/parts --resume", ""), 1);
-    assert_contains(messages, "digest of the data");
+    assert_contains(messages, "known.tsv is not as it was");
 }
 
 static void stage_one_leaves_the_encoder_alone(void **state)

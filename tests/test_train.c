@@ -1,16 +1,19 @@
 /* Training data, episodes, and the loop with its folder. */
+#include "base/version.h"
 #include "episode_step.h"
 #include "nn/cpu/cpu.h"
+#include "shell.h"
 #include "train/train.h"
 
+#include <malloc.h>
 #include <sys/file.h>
 
 #define NEWS "examples/news.txt"
 
-static bool run(struct train_settings *settings)
+static bool trains(struct train_settings *settings)
 {
     size_t step;
-    return train(&step, settings, cpu_device(), &(struct train_hooks){ 0 }, &err);
+    return train(&step, settings, cpu_device(), &ONE_RANK, &(struct train_hooks){ 0 }, &err);
 }
 
 static void long_sentences_are_split_or_skipped_and_counted(void **state)
@@ -50,7 +53,7 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
         settings = tiny_run_settings(objective_names[objective], objective);
         settings.train.items[0] = path;
         settings.max_length = settings.steps = 4;
-        assert_ok(run(&settings));
+        assert_ok(trains(&settings));
     }
 }
 
@@ -121,15 +124,15 @@ static void a_resumed_run_gives_the_same_bits(void **state)
                               parts = tiny_run_settings(b, objective);
         whole.dev = parts.dev = whole.train;
         whole.save_every = parts.save_every = 5;
-        assert_ok(run(&whole));
+        assert_ok(trains(&whole));
         parts.resume = true;
         parts.stop_after = 7;
-        assert_ok(run(&parts));
+        assert_ok(trains(&parts));
         /* As if it had been killed some steps after that save. */
         const char *log = format("%s/log.jsonl", b);
         write_text(log, format("%s{\"step\": 8}\n{\"st", read_file(temporary(log), NULL)));
         parts.stop_after = 0;
-        assert_ok(run(&parts));
+        assert_ok(trains(&parts));
         const char *files[] = { "log.jsonl", "last.h5", "best.h5", "config.ini" };
         for (size_t i = 0; i < COUNT(files); i++)
             CHECK(same_files(format("%s/%s", a, files[i]), format("%s/%s", b, files[i])),
@@ -160,7 +163,7 @@ static void every_objective_learns(void **state)
         settings.steps = 80;
         settings.lr = 1e-2;
         settings.anchor = 0;
-        assert_ok(run(&settings));
+        assert_ok(trains(&settings));
         const char *log = read_file(format("%s/log.jsonl", settings.out), NULL);
         CHECK(mean_loss(log, 70, 80) < 0.5 * mean_loss(log, 0, 5), "%s: from %g to %g",
               objective_names[objective], mean_loss(log, 0, 5), mean_loss(log, 70, 80));
@@ -172,24 +175,149 @@ static void a_run_is_never_overwritten_or_changed(void **state)
     (void)state;
     struct train_settings settings = tiny_run_settings("run", OBJECTIVE_SPAN);
     settings.stop_after = 2;
-    assert_ok(run(&settings));
+    assert_ok(trains(&settings));
     const char *log = read_file(temporary("run/log.jsonl"), NULL);
     settings.stop_after = 0;
-    assert_refused(run(&settings), "holds a run; add --resume");
+    assert_refused(trains(&settings), "holds a run; add --resume");
 
     settings.resume = true;
     struct train_settings other = settings;
     other.lr = 0.5;
-    assert_refused(run(&other), "trained with `lr = 0.003`, but this run has `lr = 0.5`");
+    assert_refused(trains(&other), "trained with `lr = 0.003`, but this run has `lr = 0.5`");
     other = settings;
     other.train.items[0] = "examples/support.txt";
-    assert_refused(run(&other), "digest of the data");
+    assert_refused(trains(&other), "--train examples/support.txt is not as it was");
+    other = settings;
+    other.train.items[other.train.count++] = "examples/support.txt";
+    assert_refused(trains(&other), "--train examples/support.txt was no part of its training");
+    other = settings;
+    other.episodes = 2;
+    assert_refused(trains(&other), "`episodes = 1`, but this run has `episodes = 2`");
 
     FILE *held = fopen(temporary("run/log.jsonl"), "r");
     flock(fileno(held), LOCK_EX);
-    assert_refused(run(&settings), "another run is writing here");
+    assert_refused(trains(&settings), "another run is writing here");
     fclose(held);
     assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), log);
+
+    /* A file may move, and be saved in another way. */
+    other = settings;
+    other.train.items[0] =
+        write_text("moved.txt", format("\xef\xbb\xbf%s\r\n", read_file(NEWS, NULL)));
+    assert_ok(trains(&other));
+
+    /* Steps with no checkpoint are a run too. */
+    assert_int_equal(remove(temporary("run/last.h5")), 0);
+    settings.resume = false;
+    assert_refused(trains(&settings), "holds a run; add --resume");
+}
+
+static const char *meanwhile;
+
+static void let_another_run_finish(const struct source *source)
+{
+    (void)source;
+    struct train_settings other = tiny_run_settings("run", OBJECTIVE_NEIGHBOR);
+    assert_ok(trains(&other));
+    meanwhile = read_file(temporary("run/log.jsonl"), NULL);
+}
+
+static void a_run_that_loads_slowly_spares_a_quicker_one(void **state)
+{
+    (void)state;
+    struct train_settings settings = tiny_run_settings("run", OBJECTIVE_SPAN);
+    size_t step;
+    settings.resume = true;
+    assert_refused(train(&step, &settings, cpu_device(), &ONE_RANK,
+                         &(struct train_hooks){ .on_source = let_another_run_finish }, &err),
+                   "another run has written here meanwhile");
+    assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), meanwhile);
+}
+
+static void the_log_is_cut_by_step_and_leftovers_go(void **state)
+{
+    (void)state;
+    struct train_settings settings = tiny_run_settings("run", OBJECTIVE_SPAN);
+    settings.resume = true;
+    settings.stop_after = 3;
+    assert_ok(trains(&settings));
+    write_text("run/log.jsonl", "{\"step\": 3}\n{\"step\": 4}\n{\"step\": 5}\n");
+    write_text("run/last.h5.123.tmp", "");
+    write_text("run/last.h5.mine.tmp", "");
+    assert_ok(trains(&settings));
+    assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), "{\"step\": 3}\n");
+    assert_false(path_exists(temporary("run/last.h5.123.tmp")));
+    assert_true(path_exists(temporary("run/last.h5.mine.tmp")));
+    const char *about = read_file(temporary("run/run.json"), NULL);
+    assert_contains(about, "\"version\": \"" EXNER_VERSION "\", \"seed\": 1");
+    assert_contains(about, "\"name\": \"" NEWS "\", \"count\": 70, \"digest\": \"");
+}
+
+/* The recipe of a checkpoint from before `episodes` and the digests of single files. */
+static void an_earlier_recipe_resumes_with_the_defaults_only(void **state)
+{
+    (void)state;
+    struct train_settings settings = { 0 };
+    options_add(&(struct options){ 0 }, recipe_options, &settings);
+    struct digests digests = { &(struct digest){ "train", NEWS, 70, 5 }, 1, .all = 255 };
+    const char *saved = "steps = 9\ndigest of the data and the anchor = 00000000000000ff\n";
+    settings.steps = 9;
+    assert_ok(recipe_check(saved, &settings, &digests, "old.h5", &err));
+    digests.all++;
+    assert_refused(recipe_check(saved, &settings, &digests, "old.h5", &err), "digest of the data");
+    settings.episodes = 2;
+    assert_refused(recipe_check(saved, &settings, &digests, "old.h5", &err), "`episodes = 1`");
+}
+
+/* Sentences differ in length, so a mean of the batches' means would not do. */
+static void two_batches_in_a_step_are_one_of_twice_the_size(void **state)
+{
+    (void)state;
+    const char *logs[2];
+    for (size_t n = 1; n <= 2; n++) {
+        struct train_settings settings = tiny_run_settings(format("%zu", n), OBJECTIVE_GEMNET);
+        settings.dropout = settings.attention_dropout = settings.drop_words =
+            settings.drop_sentences = 0;
+        settings.episodes = n;
+        settings.batch = 10 / n;
+        settings.steps = 14; /* short of the epoch's last batch, which is smaller */
+        assert_ok(trains(&settings));
+        logs[n - 1] = read_file(format("%s/log.jsonl", settings.out), NULL);
+    }
+    for (const char *a = logs[0], *b = logs[1]; *a;
+         a = strchr(a, '\n') + 1, b = strchr(b, '\n') + 1) {
+        assert_near(number_at(a, "loss"), number_at(b, "loss"), 1e-4);
+        assert_near(number_at(a, "grad_norm"), number_at(b, "grad_norm"), 1e-4);
+    }
+}
+
+static size_t heap_bytes[2];
+
+static void weigh_heap(const struct step_report *report)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    if (report->step == 400 || report->step == 2000)
+        heap_bytes[report->step == 2000] = heap.uordblks + heap.hblkhd;
+}
+
+static void memory_is_flat_over_2000_steps(void **state)
+{
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its allocator does not report to mallinfo2() */
+#endif
+    for (size_t objective = 0; objective_names[objective]; objective++) {
+        struct train_settings settings = tiny_run_settings(objective_names[objective], objective);
+        settings.dev = settings.train;
+        settings.steps = 2001;
+        settings.lr = 1e-4;
+        size_t step;
+        assert_ok(train(&step, &settings, cpu_device(), &ONE_RANK,
+                        &(struct train_hooks){ .on_step = weigh_heap }, &err));
+        CHECK(heap_bytes[0] > 0 && heap_bytes[1] <= heap_bytes[0] + 4096,
+              "%s: from %zu to %zu bytes", objective_names[objective], heap_bytes[0],
+              heap_bytes[1]);
+    }
 }
 
 static void a_diverged_run_saves_nothing_more(void **state)
@@ -199,15 +327,16 @@ static void a_diverged_run_saves_nothing_more(void **state)
         struct train_settings settings = tiny_run_settings(objective_names[objective], objective);
         settings.lr = settings.head_lr = 1e30;
         settings.frozen_share = 0;
-        assert_refused(run(&settings),
+        settings.resume = true;
+        assert_refused(trains(&settings),
                        "step 2: the loss is not finite; start again with a lower --lr");
         settings.save_every = 1;
-        assert_refused(run(&settings), "step 1: the model's output is not finite");
+        assert_refused(trains(&settings), "step 1: the model's output is not finite");
         assert_false(path_exists(format("%s/last.h5", settings.out)));
 
         /* This decay multiplies the weights by -99 at each step, so the first few are sound. */
         settings.lr = settings.head_lr = settings.weight_decay = 10;
-        assert_refused(run(&settings), "is not finite");
+        assert_refused(trains(&settings), "is not finite");
         struct model model;
         load_model(&model, format("%s/last.h5", settings.out));
         assert_contains(read_file(format("%s/log.jsonl", settings.out), NULL),
@@ -223,15 +352,15 @@ static void a_folder_with_other_files_is_left_alone(void **state)
     (void)state;
     struct train_settings settings = tiny_run_settings("mine", OBJECTIVE_SPAN);
     write_text("mine/config.ini", "# my notes\n");
-    assert_refused(run(&settings), "would replace the config.ini");
+    assert_refused(trains(&settings), "would replace the config.ini");
 
     settings = tiny_run_settings("run", OBJECTIVE_SPAN);
     settings.dev = settings.train;
-    assert_ok(run(&settings));
+    assert_ok(trains(&settings));
     assert_int_equal(remove(temporary("run/last.h5")), 0);
     settings.resume = true;
     settings.steps = 1;
-    assert_refused(run(&settings), "best.h5: it was trained with `steps = 20`");
+    assert_refused(trains(&settings), "best.h5: it was trained with `steps = 20`");
 }
 
 int main(void)
@@ -243,6 +372,11 @@ int main(void)
         TEST(a_resumed_run_gives_the_same_bits),
         TEST(every_objective_learns),
         TEST(a_run_is_never_overwritten_or_changed),
+        TEST(a_run_that_loads_slowly_spares_a_quicker_one),
+        TEST(the_log_is_cut_by_step_and_leftovers_go),
+        TEST(an_earlier_recipe_resumes_with_the_defaults_only),
+        TEST(two_batches_in_a_step_are_one_of_twice_the_size),
+        TEST(memory_is_flat_over_2000_steps),
         TEST(a_diverged_run_saves_nothing_more),
         TEST(a_folder_with_other_files_is_left_alone),
     };

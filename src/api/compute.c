@@ -31,7 +31,7 @@ const struct device *compute_open(struct compute compute, struct error *err)
     const enum precision precision = (enum precision)compute.precision;
     if (!compute_check(compute, err))
         return NULL;
-    return compute.device == DEVICE_CUDA ? cuda_open(precision, err)
+    return compute.device == DEVICE_CUDA ? cuda_open(compute.gpu, precision, err)
                                          : cpu_device_at(cpu_best_level(), precision);
 }
 

@@ -8,6 +8,7 @@ enum { DEVICE_CPU, DEVICE_CUDA };
 
 struct compute {
     size_t device, precision, threads;
+    size_t gpu; /* which of those visible */
 };
 
 extern const char *const precision_names[];

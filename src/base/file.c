@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -45,9 +46,10 @@ bool folder_create(const char *path, struct error *err)
             continue;
         if (!path_format(prefix, err, "%.*s", (int)end, path))
             return false;
-        if (mkdir(prefix, 0777) != 0 && !path_is_folder(prefix))
+        const int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
+        if (cause && !path_is_folder(prefix))
             return error_set(err, "%s: cannot create this folder (%s); choose another place",
-                             prefix, strerror(errno));
+                             prefix, strerror(cause));
     }
     return true;
 }
@@ -91,6 +93,27 @@ bool atomic_finish(struct atomic_file *file, struct error *err)
     else
         sync_folder_of(file->temporary);
     return !err->failed;
+}
+
+static bool is_temporary_of(const char *entry, const char *name)
+{
+    const size_t length = strlen(name);
+    if (strncmp(entry, name, length) != 0 || entry[length] != '.')
+        return false;
+    const size_t digits = strspn(entry + length + 1, "0123456789");
+    return digits > 0 && strcmp(entry + length + 1 + digits, ".tmp") == 0;
+}
+
+void atomic_remove_leftovers(const char *folder, const char *const *names)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        for (const char *const *name = names; *name; name++)
+            if (is_temporary_of(entry->d_name, *name))
+                unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
 }
 
 bool file_write(const char *path, const char *text, struct error *err)

@@ -26,6 +26,10 @@ bool atomic_begin(struct atomic_file *file, const char *target, struct error *er
  * the target as it was. */
 bool atomic_finish(struct atomic_file *file, struct error *err);
 
+/* Removes the temporary files that killed writers of these names, up to a NULL, left in a folder.
+ * No writer may be at work on them. */
+void atomic_remove_leftovers(const char *folder, const char *const *names);
+
 /* Replaces a file with this text. */
 bool file_write(const char *path, const char *text, struct error *err);
 /* Reports errno for a failed write. Returns false. */

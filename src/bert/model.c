@@ -231,11 +231,15 @@ static bool load_checkpoint(struct model *model, struct error *err)
     return !err->failed;
 }
 
+bool model_fetch(struct model *model, struct error *err)
+{
+    return !model->hub.name || hub_fetch(&model->hub, "model.safetensors", true, err);
+}
+
 static bool load_safetensors(struct model *model, struct error *err)
 {
     char path[PATH_MAX];
-    if ((model->hub.name && !hub_fetch(&model->hub, "model.safetensors", true, err)) ||
-        !path_format(path, err, "%s/model.safetensors", model->folder))
+    if (!model_fetch(model, err) || !path_format(path, err, "%s/model.safetensors", model->folder))
         return false;
     if (!path_exists(path) && folder_has(model->folder, "pytorch_model.bin"))
         return error_set(err,

@@ -36,6 +36,8 @@ bool model_open(struct model *model, const char *name, struct progress progress,
  * word as one token. */
 bool model_open_shape(struct model *model, const char *name, struct progress progress,
                       struct error *err);
+/* Downloads the weights now, if model_load() would have to. */
+bool model_fetch(struct model *model, struct error *err);
 /* Loads the embeddings and the first n_layers layers. */
 bool model_load(struct model *model, const struct device *dev, size_t n_layers,
                 enum weight_form form, struct error *err);

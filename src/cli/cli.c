@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FIELD(name) offsetof(struct cli, name)
 /* A lot of input lines fills about three of the device's batches, and gives each thread several. */
@@ -43,6 +44,7 @@ bool cli_check_trainable(struct cli *cli, struct error *err)
 
 void cli_end(struct cli *cli)
 {
+    ranks_end(&cli->ranks);
     compute_close(cli->dev);
     options_free(&cli->options);
 }
@@ -50,6 +52,23 @@ void cli_end(struct cli *cli)
 const char *cli_describe_device(const struct cli *cli)
 {
     return cli->compute.device == DEVICE_CUDA ? cuda_describe(cli->dev) : cli->dev->name;
+}
+
+bool cli_join_ranks(struct cli *cli, struct error *err)
+{
+    struct ranks *ranks = &cli->ranks;
+    if (!ranks_start(ranks, err))
+        return false;
+    cli->compute.gpu = ranks->local_rank;
+    const size_t part = (size_t)sysconf(_SC_NPROCESSORS_ONLN) / ranks->local_count;
+    if (cli->compute.threads == 0 && ranks->local_count > 1)
+        cli->compute.threads = min_size(cpu_describe().threads, max_size(part, 1));
+    if (ranks->rank > 0) {
+        cli->quiet = true;
+        cli->json = false;
+        cli->reading.warn = NULL;
+    }
+    return true;
 }
 
 bool cli_start(struct cli *cli, struct error *err)

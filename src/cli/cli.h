@@ -4,6 +4,7 @@
 #include "api/compute.h"
 #include "base/progress.h"
 #include "data/read.h"
+#include "nn/ranks.h"
 
 struct cli;
 
@@ -40,6 +41,8 @@ struct cli {
     struct compute compute;
     struct read_settings reading;
 
+    struct ranks ranks; /* set by cli_join_ranks() */
+
     /* Set by cli_start(). */
     const struct device *dev;
     struct progress progress;
@@ -58,6 +61,9 @@ struct flags {
  * only add its tables, which must be static. */
 struct flags cli_flags(const struct command *command);
 
+/* For a command that ranks can share, before cli_start(). Each gets its own GPU and its part of the
+ * machine's cores, and only the first speaks. */
+bool cli_join_ranks(struct cli *cli, struct error *err);
 /* Acts on the shared flags: sets `dev` and `progress`. */
 bool cli_start(struct cli *cli, struct error *err);
 /* "cpu", or the GPU's name. */

@@ -47,8 +47,10 @@ static bool check_target(const struct cli *cli, enum target target, const struct
                              sentence->file, sentence->line, target_names[target], cause.message);
         n_respaced +=
             strpbrk(sentence->text, "\t\r\n") || (target == TO_CONLL && !is_spaced_words(sentence));
-        n_recut += target == TO_MARKED && !marked_keeps_words(sentence);
+        n_recut += target == TO_MARKED && !marked_keeps_words(sentence, err);
     }
+    if (err->failed)
+        return false;
     const char *file = corpus->items[0].file;
     warn_of_loss(cli, file,
                  target == TO_CONLL ? "that keep their words but not their spacing"

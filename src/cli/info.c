@@ -5,6 +5,7 @@
 #include "infer/scorer.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
+#include "nn/ranks.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -16,13 +17,14 @@ static json_t *describe_build(void)
 {
     const struct cpu_facts cpu = cpu_describe();
     struct error why_not = { 0 };
-    const struct device *gpu = cuda_open(PRECISION_FP32, &why_not);
+    const struct device *gpu = cuda_open(0, PRECISION_FP32, &why_not);
     const char *about_gpu = gpu ? cuda_describe(gpu) : why_not.message;
     json_t *json = json_pack("{ss si s[ss*] sI ss ss ss ss ss*}", "version", EXNER_VERSION,
                              "format_version", CHECKPOINT_VERSION, "devices", "cpu",
                              gpu ? gpu->name : NULL, "threads", (json_int_t)cpu.threads, "kernels",
                              cpu.kernels, "products", cpu.products, "blas", cpu.blas, "unicode",
                              utf8proc_unicode_version(), "gpu", cuda_is_built ? about_gpu : NULL);
+    json_put(&json, "mpi", json_boolean(ranks_are_built));
     if (gpu)
         cuda_close(gpu);
     return json;

@@ -4,7 +4,9 @@
 #include "cli/cli.h"
 #include "report/terminal.h"
 
+#include <jansson.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
@@ -27,23 +29,40 @@ static void write_overview(FILE *out)
             tag_command.example);
 }
 
+/* jansson takes a failed allocation for bad syntax, or drops a character and goes on. So after one
+ * it gets no more memory, and the command ends with the true cause. */
+static _Atomic bool json_starved;
+
+static void *json_allocate(size_t size)
+{
+    void *memory = json_starved ? NULL : malloc(size);
+    if (!memory)
+        json_starved = true;
+    return memory;
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
     struct cli cli = { .command = command, .argc = argc, .argv = argv };
     struct error err = { 0 };
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
+    json_set_alloc_funcs(json_allocate, free);
     command->run(&cli, &err);
-    cli_end(&cli);
+    if (json_starved) {
+        err = (struct error){ 0 };
+        error_set(&err, "out of memory; close other programs and try again");
+    }
     terminal_clear_status();
     if (fflush(stdout) != 0 || ferror(stdout))
         file_write_error("stdout", &err);
-    if (!err.failed)
-        return EXIT_DONE;
-    if (cli.bad_usage)
-        terminal_note("exner: %s; see `exner %s --help`", err.message, command->name);
-    else
-        terminal_note("exner: %s", err.message);
-    return cli.bad_usage ? EXIT_USAGE : EXIT_FAILED;
+    if (err.failed && (cli.ranks.rank == 0 || cli.ranks.cut_off)) {
+        if (cli.bad_usage)
+            terminal_note("exner: %s; see `exner %s --help`", err.message, command->name);
+        else
+            terminal_note("exner: %s", err.message);
+    }
+    cli_end(&cli);
+    return !err.failed ? EXIT_DONE : cli.bad_usage ? EXIT_USAGE : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)

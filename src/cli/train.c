@@ -7,21 +7,29 @@
 #include "report/terminal.h"
 
 static volatile sig_atomic_t interrupted;
-static bool started; /* the folder is this run's */
 
 static void on_signal(int number)
 {
     interrupted = number;
 }
 
-/* The first signal lets the step finish and be saved. A second acts as usual. */
-static void on_start(void)
+/* The step finishes and is saved. A second Ctrl-C acts as usual. The other signals come from
+ * programs, which may send one to a launcher and to its ranks too. */
+static void catch_signals(const struct train_settings *settings, size_t steps_taken)
 {
-    started = true;
-    const struct sigaction action = { .sa_handler = on_signal,
-                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
-    sigaction(SIGINT, &action, NULL);
+    (void)settings, (void)steps_taken;
+    struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    action.sa_flags |= (int)SA_RESETHAND;
+    sigaction(SIGINT, &action, NULL);
+}
+
+static void on_start(const struct train_settings *settings, size_t steps_taken)
+{
+    catch_signals(settings, steps_taken);
+    if (steps_taken > 0)
+        terminal_note("%s: resuming after step %zu", settings->out, steps_taken);
 }
 
 static void on_source(const struct source *source)
@@ -94,7 +102,8 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
                               "drop-matches", "gold-names", "coverage"),
                         reason);
     if (settings->objective != OBJECTIVE_SPAN)
-        cli_warn_unused(cli, FLAGS("loss", "temperature", "negative-share"), reason);
+        cli_warn_unused(cli, FLAGS("loss", "temperature", "negative-share", "query-labels"),
+                        reason);
     if (settings->objective != OBJECTIVE_FIT)
         cli_warn_unused(cli, FLAGS("anchor"), reason);
 }
@@ -118,35 +127,43 @@ static bool read_settings(struct cli *cli, struct train_settings *settings, stru
            cli_require(cli, "gazetteer", err);
 }
 
+static bool start(struct cli *cli, struct train_settings *settings, struct error *err)
+{
+    if (!cli_parse(cli, err) || !cli_join_ranks(cli, err))
+        return false;
+    if (read_settings(cli, settings, err) && cli_require(cli, "train", err) &&
+        cli_require(cli, "out", err) && cli_check_trainable(cli, err))
+        cli_start(cli, err);
+    if (!ranks_agree(&cli->ranks, err))
+        return false;
+    if (settings->episodes % cli->ranks.count != 0 && !cli->quiet)
+        terminal_note("warning: %zu ranks share --episodes %zu, so some will wait; give a multiple",
+                      cli->ranks.count, settings->episodes);
+    return true;
+}
+
 static bool run(struct cli *cli, struct error *err)
 {
     struct train_settings settings = { 0 };
     options_add(&cli->options, sitting_options, &settings);
     options_add(&cli->options, file_options, &settings);
     options_add(&cli->options, recipe_options, &settings);
-    if (!cli_parse(cli, err) || !read_settings(cli, &settings, err) ||
-        !cli_require(cli, "train", err) || !cli_require(cli, "out", err) ||
-        !cli_check_trainable(cli, err) || !cli_start(cli, err))
+    if (!start(cli, &settings, err))
         return false;
 
     const struct train_hooks hooks = {
         .progress = cli->progress,
         .on_source = cli->quiet ? NULL : on_source,
         .on_head = cli->quiet ? NULL : on_head,
-        .on_start = on_start,
+        .on_start = cli->quiet ? catch_signals : on_start,
         .on_step = cli->quiet ? NULL : on_step,
+        .on_end = run_page_write,
         .stop = &interrupted,
     };
     size_t step;
-    train(&step, &settings, cli->dev, &hooks, err);
-    if (started) { /* the curves of a run that diverged are wanted most */
-        struct error writing = { 0 };
-        if (!run_page_write(settings.out, &writing))
-            error_set(err, "%s", writing.message);
-    }
-    if (err->failed)
+    if (!train(&step, &settings, cli->dev, &cli->ranks, &hooks, err))
         return false;
-    if (interrupted && step < settings.steps)
+    if (step < settings.steps && (settings.stop_after == 0 || step < settings.stop_after))
         return error_set(err, "%s: interrupted and saved at step %zu; add --resume to go on",
                          settings.out, step);
     if (!cli->quiet)

@@ -57,19 +57,18 @@ void write_marked(FILE *out, const struct sentence *sentence, const struct span 
 
 /* Whether the word rule, cutting at the edges of these spans, finds the sentence's own words. */
 static bool rule_finds_words(const struct sentence *sentence, const struct span *spans,
-                             size_t n_spans)
+                             size_t n_spans, struct error *err)
 {
     struct word_list words = { 0 };
-    struct error err = { 0 };
     size_t done = 0;
     for (size_t i = 0; i < n_spans; i++) {
         const size_t start = sentence->words[spans[i].first].start;
-        words_split(&words, sentence->text, done, start, &err);
+        words_split(&words, sentence->text, done, start, err);
         done = sentence->words[spans[i].end - 1].end;
-        words_split(&words, sentence->text, start, done, &err);
+        words_split(&words, sentence->text, start, done, err);
     }
     const bool same =
-        words_split(&words, sentence->text, done, strlen(sentence->text), &err) &&
+        words_split(&words, sentence->text, done, strlen(sentence->text), err) &&
         words.count == sentence->n_words &&
         (!words.items || !memcmp(words.items, sentence->words, words.count * sizeof *words.items));
     free(words.items);
@@ -119,8 +118,9 @@ json_t *sentence_json(const struct sentence *sentence, const struct span *spans,
                                        json_round((double)spans[i].score, 4)));
     }
     json_t *record = json_pack("{ss so}", "text", sentence->text, "entities", entities);
-    if (!rule_finds_words(sentence, NULL, 0))
-        json_put(&record, "words", words_json(sentence));
+    struct error no_memory = { 0 };
+    if (!rule_finds_words(sentence, NULL, 0, &no_memory))
+        json_put(&record, "words", no_memory.failed ? NULL : words_json(sentence));
     return record;
 }
 
@@ -162,7 +162,7 @@ bool marked_can_hold(const struct sentence *sentence, const struct names *types,
            error_set(err, "the sentence is only invisible characters");
 }
 
-bool marked_keeps_words(const struct sentence *sentence)
+bool marked_keeps_words(const struct sentence *sentence, struct error *err)
 {
-    return rule_finds_words(sentence, sentence->spans, sentence->n_spans);
+    return rule_finds_words(sentence, sentence->spans, sentence->n_spans, err);
 }

@@ -25,4 +25,4 @@ bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *
 bool conll_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
 bool marked_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
 /* Whether its words would too, as typed examples. */
-bool marked_keeps_words(const struct sentence *sentence);
+bool marked_keeps_words(const struct sentence *sentence, struct error *err);

@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define FORMAT "exner checkpoint"
 #define ANOTHER "restore the file, or use another checkpoint"
@@ -45,9 +46,21 @@ static bool write_buffer(hid_t file, const struct params *encoder, const struct 
            (!head || write_views(file, head, buffer, err));
 }
 
+/* HDF5's checksums leave out an attribute of over 4 KiB, as a long recipe or head is. */
+static uint32_t crc_of_texts(const struct checkpoint_header *header)
+{
+    const char *const texts[] = { header->config, header->tokenizer, header->recipe,
+                                  header->head ? header->head : "" };
+    uLong crc = 0;
+    for (size_t i = 0; i < COUNT(texts); i++)
+        crc = crc32_z(crc, (const Bytef *)texts[i], strlen(texts[i]));
+    return (uint32_t)crc;
+}
+
 static bool write_header(hid_t file, const struct checkpoint_header *header)
 {
     const int64_t version = CHECKPOINT_VERSION, step = (int64_t)header->step;
+    const uint32_t crc = crc_of_texts(header);
     return h5_write_text(file, "format", FORMAT) &&
            h5_write_number(file, "format_version", H5T_NATIVE_INT64, &version) &&
            h5_write_text(file, "exner_version", EXNER_VERSION) &&
@@ -57,6 +70,7 @@ static bool write_header(hid_t file, const struct checkpoint_header *header)
            h5_write_text(file, "recipe", header->recipe) &&
            h5_write_number(file, "step", H5T_NATIVE_INT64, &step) &&
            h5_write_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1) &&
+           h5_write_number(file, "texts_crc32", H5T_NATIVE_UINT32, &crc) &&
            (!header->head || h5_write_text(file, "head", header->head));
 }
 
@@ -116,7 +130,12 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
         !h5_read_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1))
         return error_set(err, "%s: an attribute of / is missing or damaged; " ANOTHER, path);
     header->step = (size_t)step;
-    return true;
+    uint32_t crc;
+    return !h5_read_number(file, "texts_crc32", H5T_NATIVE_UINT32, &crc) ||
+           crc == crc_of_texts(header) ||
+           error_set(err,
+                     "%s: the attribute config, tokenizer, recipe or head is damaged; " ANOTHER,
+                     path);
 }
 
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,

@@ -15,6 +15,7 @@ bool episode_init(struct episode *episode, const struct source *sources, size_t 
     episode->supports =
         arena_alloc(arena, settings->ways * settings->supports, sizeof *episode->supports, err);
     episode->queries = arena_alloc(arena, settings->queries, sizeof *episode->queries, err);
+    episode->drawn_for = arena_alloc(arena, settings->queries, sizeof *episode->drawn_for, err);
     if (is_supervised(settings))
         episode->shuffled = arena_alloc(arena, sources->corpus.count, sizeof(size_t), err);
     return !err->failed;
@@ -67,21 +68,23 @@ static void draw_query(struct episode *episode, struct rng *rng, size_t way, boo
         }
     }
     const struct mention *mention = draw_mention(episode, rng, way, 0, n_supports);
-    if (mention)
+    if (mention) {
+        episode->drawn_for[episode->n_queries] = mention->span;
         episode->queries[episode->n_queries++] = mention->sentence;
+    }
 }
 
-size_t episode_steps_per_epoch(const struct source *source, const struct train_settings *settings)
+size_t episodes_per_epoch(const struct source *source, const struct train_settings *settings)
 {
     return (source->corpus.count + settings->batch - 1) / settings->batch;
 }
 
 static void draw_batch(struct episode *episode, const struct source *source,
-                       const struct train_settings *settings, size_t step)
+                       const struct train_settings *settings, size_t number)
 {
-    const size_t per_epoch = episode_steps_per_epoch(source, settings), n = source->corpus.count;
-    const size_t epoch = (step - 1) / per_epoch + 1,
-                 first = (step - 1) % per_epoch * settings->batch;
+    const size_t per_epoch = episodes_per_epoch(source, settings), n = source->corpus.count;
+    const size_t epoch = (number - 1) / per_epoch + 1,
+                 first = (number - 1) % per_epoch * settings->batch;
     if (epoch != episode->epoch) {
         struct rng rng = rng_stream(settings->seed, RNG_EPOCH, epoch);
         rng_order(&rng, episode->shuffled, n, n);
@@ -93,13 +96,13 @@ static void draw_batch(struct episode *episode, const struct source *source,
 }
 
 void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
-                  const struct train_settings *settings, size_t step)
+                  const struct train_settings *settings, size_t number)
 {
     if (is_supervised(settings)) {
-        draw_batch(episode, sources, settings, step);
+        draw_batch(episode, sources, settings, number);
         return;
     }
-    struct rng rng = rng_stream(settings->seed, RNG_EPISODE, step);
+    struct rng rng = rng_stream(settings->seed, RNG_EPISODE, number);
     episode->source = &sources[rng_below(&rng, n_sources)];
     const struct size_list *usable = &episode->source->usable_types;
     episode->n_ways = min_size(settings->ways, usable->count);
@@ -119,4 +122,16 @@ void episode_draw(struct episode *episode, const struct source *sources, size_t 
     for (size_t i = 1; i < settings->queries; i++)
         draw_query(episode, &rng, i % episode->n_ways, rng_uniform(&rng) < settings->empty_queries,
                    n_supports);
+}
+
+size_t episode_count_terms(const struct episode *episode, const struct train_settings *settings)
+{
+    if (settings->objective == OBJECTIVE_SPAN)
+        return episode->n_queries * episode->n_ways;
+    const size_t scored =
+        settings->objective == OBJECTIVE_FIT ? episode_size(episode) : episode->n_queries;
+    size_t words = 0;
+    for (size_t i = 0; i < scored; i++)
+        words += episode->source->tokens.items[episode_sentence(episode, i)].n_words;
+    return words;
 }

@@ -157,6 +157,8 @@ static void run(struct objective *objective, const float *hidden)
     dev->context_backward(dev, s->dv, s->dx, s->x, s->x_inverse, context);
     if (objective->anchor)
         add_anchor_term(objective);
+    dev->scale(dev, objective->losses, objective->losses, objective->share, objective->n_losses);
+    dev->scale(dev, s->dv, s->dv, objective->share, n * dim);
     dev->unit_backward(dev, s->dv, s->v, s->v_inverse, n, dim);
     dev->standardise_backward(dev, s->dv, s->z, s->moments, n, dim);
     dev->pool_backward(dev, objective->pass.gradient, s->dv, s->words.pieces, n, dim);

@@ -38,7 +38,7 @@ static void run(struct objective *objective, const float *hidden)
     dev->pool_forward(dev, s->vectors, hidden, s->words.pieces, queries + supports, dim);
     dots_forward(dev, s->dots, s->vectors, s->vectors + split, queries, supports, dim);
     dev->neighbor_loss(dev, objective->losses, s->dots, s->words.tags, queries, supports,
-                       1.0f / (float)queries);
+                       objective->share / (float)queries);
     objective->n_losses = queries;
     dots_backward(dev, s->d_vectors, s->d_vectors + split, s->dots, s->vectors, s->vectors + split,
                   queries, supports, dim);

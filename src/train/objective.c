@@ -76,12 +76,15 @@ size_t objective_frozen_steps(const struct train_settings *settings)
                                    : 0;
 }
 
-void objective_prepare(struct objective *objective, const struct episode *episode, size_t step)
+void objective_prepare(struct objective *objective, const struct episode *episode, size_t number,
+                       double share)
 {
+    const struct train_settings *settings = objective->settings;
     bert_pass_clear(&objective->pass);
-    objective->frozen = step <= objective_frozen_steps(objective->settings);
-    objective->pass.dropout_key = rng_stream(objective->settings->seed, RNG_DROPOUT, step).key;
-    methods[objective->settings->objective]->prepare(objective, episode);
+    objective->frozen = number <= objective_frozen_steps(settings) * settings->episodes;
+    objective->share = (float)share;
+    objective->pass.dropout_key = rng_stream(settings->seed, RNG_DROPOUT, number).key;
+    methods[settings->objective]->prepare(objective, episode);
 }
 
 void objective_run(struct objective *objective)

@@ -22,23 +22,26 @@ struct objective {
     const struct bert *anchor; /* the weights that training started from, or NULL */
     struct bert_pass anchor_pass;
     const struct supervision *supervision; /* of a supervised objective */
-    bool frozen;                           /* the prepared step leaves the encoder alone */
-    float *losses, *host_losses;           /* terms whose sum is the loss */
+    bool frozen;                           /* the prepared episode leaves the encoder alone */
+    float share;                 /* of its step's loss: a factor on its losses and gradients */
+    float *losses, *host_losses; /* terms whose sum is the loss */
     size_t n_losses;
     void *state; /* the method's own */
     struct arena arena;
     struct device_arena memory;
 };
 
-/* Allocates all that a step needs. Call objective_free() whatever this returns. */
+/* Allocates all that an episode needs. Call objective_free() whatever this returns. */
 bool objective_init(struct objective *objective, const struct model *model,
                     const struct bert *anchor, const struct supervision *supervision,
                     const struct train_settings *settings, struct episode_limits limits,
                     struct error *err);
 /* The steps of stage 1, in which only a head learns. */
 size_t objective_frozen_steps(const struct train_settings *settings);
-/* Builds a step's batch. It does not wait for the device, which may still run the step before. */
-void objective_prepare(struct objective *objective, const struct episode *episode, size_t step);
+/* Builds the batch of episode `number`. It does not wait for the device, which may still run the
+ * one before. */
+void objective_prepare(struct objective *objective, const struct episode *episode, size_t number,
+                       double share);
 /* Forward and backward: adds to the weights' gradients. Nothing is read back from the device. */
 void objective_run(struct objective *objective);
 /* The loss of the last run. Waits for the device. */

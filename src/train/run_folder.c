@@ -1,7 +1,6 @@
 #include "train/run_folder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -20,28 +19,50 @@ static bool is_our_config(const char *path)
     return ours;
 }
 
-bool run_folder_find(struct run_folder *folder, const struct train_settings *settings,
-                     struct error *err)
+bool run_folder_find(struct run_folder *folder, const char *out, struct error *err)
 {
-    const char *out = settings->out;
     if (!path_format(folder->last, err, "%s/last.h5", out) ||
         !path_format(folder->best, err, "%s/best.h5", out) ||
         !path_format(folder->config, err, "%s/config.ini", out) ||
+        !path_format(folder->about, err, "%s/run.json", out) ||
         !path_format(folder->log_path, err, "%s/log.jsonl", out))
         return false;
     folder->resuming = path_exists(folder->last);
-    if (!settings->resume && (folder->resuming || path_exists(folder->best)))
-        return error_set(err, "%s: this folder holds a run; add --resume, or give another --out",
-                         out);
-    struct stat log;
-    const bool in_the_way =
-        path_exists(folder->config) || (stat(folder->log_path, &log) == 0 && log.st_size > 0);
-    if (in_the_way && !folder->resuming && !is_our_config(folder->config))
-        return error_set(err,
-                         "%s: a run would replace the config.ini or log.jsonl here; rename it, or "
-                         "give another --out",
-                         out);
     return true;
+}
+
+static bool lock(struct run_folder *folder, const char *out, struct error *err)
+{
+    if (!(folder->log = fopen(folder->log_path, "a+e")))
+        return file_write_error(folder->log_path, err);
+    /* A file system without locks is no reason to refuse. */
+    return flock(fileno(folder->log), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           error_set(err, "%s: another run is writing here; stop it, or give another --out", out);
+}
+
+static bool has_steps(const struct run_folder *folder)
+{
+    struct stat log;
+    return path_exists(folder->last) || path_exists(folder->best) ||
+           (stat(folder->log_path, &log) == 0 && log.st_size > 0);
+}
+
+bool run_folder_claim(struct run_folder *folder, const struct train_settings *settings,
+                      struct error *err)
+{
+    const char *out = settings->out;
+    if (!run_folder_find(folder, out, err) ||
+        (path_exists(folder->log_path) && !lock(folder, out, err)))
+        return false;
+    folder->resuming = path_exists(folder->last); /* again, now that no other run can change it */
+    if (!folder->resuming && !is_our_config(folder->config) &&
+        (has_steps(folder) || path_exists(folder->config) || path_exists(folder->about)))
+        return error_set(err,
+                         "%s: a run would replace the config.ini, run.json, log.jsonl or best.h5 "
+                         "here; rename it, or give another --out",
+                         out);
+    return settings->resume || !has_steps(folder) ||
+           error_set(err, "%s: this folder holds a run; add --resume, or give another --out", out);
 }
 
 static bool write_config(const struct run_folder *folder, const struct train_settings *settings,
@@ -57,79 +78,66 @@ static bool write_config(const struct run_folder *folder, const struct train_set
     return atomic_finish(&file, err);
 }
 
-bool run_folder_begin(struct run_folder *folder, const struct train_settings *settings, size_t step,
-                      struct error *err)
+static bool write_about(const struct run_folder *folder, json_t *about, struct error *err)
 {
-    if (!folder_create(settings->out, err))
+    struct atomic_file file;
+    if (!atomic_begin(&file, folder->about, err))
         return false;
-    FILE *log = folder->log = fopen(folder->log_path, "a+");
-    if (!log)
-        return file_write_error(folder->log_path, err);
-    /* A file system without locks is no reason to refuse. */
-    if (flock(fileno(log), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return error_set(err, "%s: another run is writing here; stop it, or give another --out",
-                         settings->out);
-    off_t keep = 0;
-    for (int byte; step > 0 && (byte = getc(log)) != EOF;)
-        if (byte == '\n') {
-            keep = ftello(log);
-            step--;
-        }
-    if (ftruncate(fileno(log), keep) != 0 || fseeko(log, 0, SEEK_END) != 0)
-        return file_write_error(folder->log_path, err);
-    return write_config(folder, settings, err);
+    if (!json_write_line(file.stream, json_incref(about), err))
+        error_prefix(err, "%s", folder->about);
+    return atomic_finish(&file, err);
 }
 
-bool run_folder_log(struct run_folder *folder, json_t *record, struct error *err)
+/* A folder with no log could not be locked when it was claimed. */
+static bool lock_new_log(struct run_folder *folder, const char *out, struct error *err)
+{
+    return folder_create(out, err) && lock(folder, out, err) &&
+           (folder->resuming || !has_steps(folder) ||
+            error_set(err, "%s: another run has written here meanwhile; give another --out", out));
+}
+
+/* Keeps the whole lines up to that step's. */
+static bool cut_log(struct run_folder *folder, size_t step, struct error *err)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    off_t keep = 0;
+    for (ssize_t length; step > 0 && (length = getline(&line, &capacity, folder->log)) > 0;
+         keep += length) {
+        const char *number = strchr(line, ':'); /* "step" is the first key */
+        if (line[length - 1] != '\n' || (number && strtoull(number + 1, NULL, 10) > step))
+            break;
+    }
+    free(line);
+    return (!ferror(folder->log) && ftruncate(fileno(folder->log), keep) == 0 &&
+            fseeko(folder->log, 0, SEEK_END) == 0) ||
+           file_write_error(folder->log_path, err);
+}
+
+bool run_folder_begin(struct run_folder *folder, const struct train_settings *settings, size_t step,
+                      json_t *about, struct error *err)
+{
+    static const char *const written[] = { "last.h5",  "best.h5",     "config.ini",
+                                           "run.json", "report.html", NULL };
+    if (folder->log || lock_new_log(folder, settings->out, err)) {
+        atomic_remove_leftovers(settings->out, written);
+        if (write_config(folder, settings, err) && write_about(folder, about, err))
+            cut_log(folder, step, err);
+    }
+    json_decref(about);
+    return !err->failed;
+}
+
+bool run_folder_log(struct run_folder *folder, json_t *record, bool durable, struct error *err)
 {
     if (!json_write_line(folder->log, record, err))
         return error_prefix(err, "%s", folder->log_path);
-    return fflush(folder->log) == 0 || file_write_error(folder->log_path, err);
+    return (fflush(folder->log) == 0 && (!durable || fsync(fileno(folder->log)) == 0)) ||
+           file_write_error(folder->log_path, err);
 }
 
 void run_folder_close(struct run_folder *folder)
 {
     if (folder->log)
         fclose(folder->log);
-}
-
-char *recipe_text(const struct train_settings *settings, uint64_t data_hash, struct arena *arena,
-                  struct error *err)
-{
-    char *text = NULL, *copy = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (stream) {
-        options_write_config(stream, recipe_options, settings);
-        fprintf(stream, "digest of the data and the anchor = %016" PRIx64 "\n", data_hash);
-    }
-    if (stream && fclose(stream) == 0)
-        copy = arena_string(arena, text, length, err);
-    else
-        error_set(err, "out of memory; close other programs and try again");
-    free(text);
-    return copy;
-}
-
-/* The line of `recipe` that starts with this key, or "". */
-static const char *find_line(const char *recipe, const char *key, size_t length)
-{
-    while (*recipe && strncmp(recipe, key, length) != 0)
-        recipe += strcspn(recipe, "\n") + 1;
-    return recipe;
-}
-
-/* Goes by the saved keys, so that a checkpoint still resumes once there are more settings. */
-bool recipe_check(const char *recipe, const char *saved, const char *path, struct error *err)
-{
-    for (size_t length; *saved; saved += length + (saved[length] != '\0')) {
-        length = strcspn(saved, "\n");
-        const char *line = find_line(recipe, saved, strcspn(saved, "=") + 1);
-        if (strcspn(line, "\n") != length || strncmp(line, saved, length) != 0)
-            return error_set(err,
-                             "%s: it was trained with `%.*s`, but this run has `%.*s`; resume with "
-                             "the same, or start another --out from it with --model",
-                             path, (int)length, saved, (int)strcspn(line, "\n"), line);
-    }
-    return true;
 }

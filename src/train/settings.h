@@ -3,7 +3,7 @@
 
 #include "data/read.h"
 
-#define STEP_LIMIT 10000000
+#define EPISODE_LIMIT 10000000 /* in a whole run */
 
 enum objective_kind {
     OBJECTIVE_FIT,
@@ -21,13 +21,13 @@ struct train_settings {
     /* The recipe: with the data, it decides the weights. */
     const char *model;
     size_t objective, layer, seed;
-    size_t steps;
+    size_t steps, episodes;
     double lr, warmup, beta1, beta2, epsilon, weight_decay, clip;
     double dropout, attention_dropout;
     size_t max_length, long_sentences, min_mentions;
     size_t ways, supports, queries;
     double empty_queries;
-    size_t loss;
+    size_t loss, query_labels;
     double temperature, negative_share, anchor;
     bool freeze_words;
     double train_share;

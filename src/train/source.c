@@ -170,6 +170,7 @@ bool source_load(struct source *source, const char *const *paths, size_t n_paths
     /* `fit` would score a left-out sentence from its twin. */
     const bool ok =
         corpus_read_labelled(&corpus, &source->types, paths, n_paths, &settings->reading, 0, err) &&
+        digests_add_corpus(&source->digests, "train", &corpus, &source->types, err) &&
         keep_share(&corpus, settings, err) &&
         (settings->objective != OBJECTIVE_FIT || corpus_drop_duplicates(&corpus, err)) &&
         add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
@@ -188,5 +189,6 @@ void source_free(struct source *source)
     free(source->tokens.items);
     free(source->usable_types.items);
     free(source->empty.items);
+    free(source->digests.items);
     arena_free(&source->arena);
 }

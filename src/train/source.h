@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bert/model.h"
-#include "train/settings.h"
+#include "train/recipe.h"
 
 struct tokens_list LIST(struct tokens);
 
@@ -15,6 +15,7 @@ struct source {
     struct mention_index mentions;
     struct size_list usable_types; /* those with enough mentions for an episode */
     struct size_list empty;        /* sentences with no entity */
+    struct digests digests;        /* of its files, as they were read */
     size_t n_files, n_read, n_split, n_skipped;
     struct arena arena;
 };

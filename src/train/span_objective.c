@@ -1,5 +1,6 @@
 /* The paper's objective (Eq. 7-14): a query's tokens are scored as starts and ends against the
  * markers of a type's supports, which are weighted by how like the query their sentences are. */
+#include "infer/bank.h"
 #include "train/objective.h"
 
 #include <string.h>
@@ -53,30 +54,34 @@ static bool init(struct objective *objective, struct error *err)
 /* Marks every mention of the way in a query, whichever way the query was drawn for; or [CLS], if
  * it has none. targets: [n_ids, 2, n_ways], at this way. Returns whether it has one. */
 static bool set_targets(float *targets, const struct episode *episode, size_t query, size_t way,
-                        bool binary)
+                        const struct train_settings *settings)
 {
-    const struct sentence *sentence = &episode->source->corpus.items[episode->queries[query]];
+    struct sentence sentence = episode->source->corpus.items[episode->queries[query]];
+    if (settings->query_labels == LABELS_MENTION && sentence.n_spans > 0) {
+        sentence.spans += episode->drawn_for[query];
+        sentence.n_spans = 1;
+    }
     const struct range *words = episode->source->tokens.items[episode->queries[query]].words;
     const size_t n_ways = episode->n_ways;
     size_t count = 0;
-    for (size_t i = 0; i < sentence->n_spans; i++)
-        count += sentence->spans[i].type == episode->types[way];
+    for (size_t i = 0; i < sentence.n_spans; i++)
+        count += sentence.spans[i].type == episode->types[way];
     if (count == 0)
         targets[0] = targets[n_ways] = 1.0f;
-    for (size_t i = 0; i < sentence->n_spans; i++) {
-        const struct span span = sentence->spans[i];
+    for (size_t i = 0; i < sentence.n_spans; i++) {
+        const struct span span = sentence.spans[i];
         if (span.type != episode->types[way])
             continue;
         const size_t start = words[span.first].first, end = words[span.end - 1].end - 1;
         targets[2 * start * n_ways] = targets[(2 * end + 1) * n_ways] =
-            binary ? 1.0f : 1.0f / (float)count;
+            settings->loss == LOSS_BCE ? 1.0f : 1.0f / (float)count;
     }
     return count > 0;
 }
 
 /* On entry a weight is 1 for a positive pair and 0 for a negative. Pairs then count alike, unless
  * negatives would have more than `limit` of the total. */
-static void set_weights(float *weights, size_t n, double limit)
+static void set_weights(float *weights, size_t n, double limit, double total)
 {
     double positives = 0;
     for (size_t i = 0; i < n; i++)
@@ -84,7 +89,8 @@ static void set_weights(float *weights, size_t n, double limit)
     const double negatives = (double)n - positives, natural = negatives / (double)n;
     const double share = natural < limit ? natural : limit;
     for (size_t i = 0; i < n; i++)
-        weights[i] = (float)(weights[i] > 0 ? (1 - share) / positives : share / negatives);
+        weights[i] =
+            (float)(total * (weights[i] > 0 ? (1 - share) / positives : share / negatives));
 }
 
 static void prepare(struct objective *objective, const struct episode *episode)
@@ -93,18 +99,17 @@ static void prepare(struct objective *objective, const struct episode *episode)
     const struct device *dev = objective->dev;
     struct bert_pass *pass = &objective->pass;
     const size_t n_ways = episode->n_ways, supports = n_ways * episode->n_supports;
-    const bool binary = objective->settings->loss == LOSS_BCE;
 
     memset(s->host_targets, 0, objective->limits.query_tokens * 2 * n_ways * sizeof(float));
     for (size_t query = 0; query < episode->n_queries; query++) {
         const size_t row = objective_add_sentence(objective, episode, query);
         for (size_t way = 0; way < n_ways; way++)
-            s->host_weights[query * n_ways + way] =
-                set_targets(s->host_targets + row * 2 * n_ways + way, episode, query, way, binary);
+            s->host_weights[query * n_ways + way] = set_targets(
+                s->host_targets + row * 2 * n_ways + way, episode, query, way, objective->settings);
     }
     s->n_query_tokens = pass->batch.n_tokens;
     const size_t n_pairs = episode->n_queries * n_ways;
-    set_weights(s->host_weights, n_pairs, objective->settings->negative_share);
+    set_weights(s->host_weights, n_pairs, objective->settings->negative_share, objective->share);
 
     for (size_t i = 0; i < supports; i++) {
         const struct mention mention = episode->supports[i];
@@ -129,7 +134,7 @@ static void prepare(struct objective *objective, const struct episode *episode)
         .targets = s->targets,
         .weights = s->weights,
         .temperature = (float)objective->settings->temperature,
-        .binary = binary,
+        .binary = objective->settings->loss == LOSS_BCE,
     };
 }
 

@@ -113,7 +113,7 @@ static void run(struct objective *objective, const float *hidden)
         .moves = { s->moves, head->moves.grad },
         .forward = s->forward,
         .arrival = s->arrival,
-        .weight = 1.0f / (float)n,
+        .weight = objective->share / (float)n,
     };
     dev->scale(dev, s->moves, head->moves.value, 1, count_moves(head));
     dev->add(dev, s->moves, s->forbidden, 1, count_moves(head));

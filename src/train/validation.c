@@ -5,7 +5,7 @@
 
 #define DRAWS 2
 
-bool validation_load(struct validation *validation, const char *path,
+bool validation_load(struct validation *validation, struct digests *digests, const char *path,
                      const struct supervision *supervision, const struct train_settings *settings,
                      struct error *err)
 {
@@ -16,7 +16,7 @@ bool validation_load(struct validation *validation, const char *path,
         names_copy(&validation->types, &supervision->head.labels, err);
     corpus_read_labelled(&all, &validation->types, &path, 1, &settings->reading, 0, err);
     size_t *order = arena_alloc(&scratch, all.count, sizeof *order, err);
-    if (!err->failed) {
+    if (!err->failed && digests_add_corpus(digests, "dev", &all, &validation->types, err)) {
         const size_t n_test =
             min_size(settings->dev_limit, supervision ? all.count : all.count / 2);
         struct rng rng = rng_stream(0, RNG_DRAW, 0); /* not the seed: runs are then comparable */

@@ -12,8 +12,9 @@ struct validation {
     const struct supervision *supervision;
 };
 
-/* `supervision` is NULL for a few-shot objective. Call validation_free() whatever this returns. */
-bool validation_load(struct validation *validation, const char *path,
+/* Adds the file's digest. `supervision` is NULL for a few-shot objective. Call validation_free()
+ * whatever this returns. */
+bool validation_load(struct validation *validation, struct digests *digests, const char *path,
                      const struct supervision *supervision, const struct train_settings *settings,
                      struct error *err);
 /* With the model's weights as they are now, and the scorer that it is being trained for. */

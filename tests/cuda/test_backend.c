@@ -10,7 +10,7 @@
 
 static const struct device *open_gpu(enum precision precision)
 {
-    const struct device *gpu = cuda_open(precision, &err);
+    const struct device *gpu = cuda_open(0, precision, &err);
     if (!gpu && strstr(err.message, "neither tf32 nor bf16"))
         skip();
     assert_ok(gpu);
@@ -163,9 +163,10 @@ static float *train_on(const char *out, const struct device *first, const struct
     settings.resume = true;
     size_t step;
     settings.stop_after = second ? 2 : 0;
-    assert_ok(train(&step, &settings, first, &(struct train_hooks){ 0 }, &err));
+    assert_ok(train(&step, &settings, first, &ONE_RANK, &(struct train_hooks){ 0 }, &err));
     settings.stop_after = 0;
-    assert_ok(!second || train(&step, &settings, second, &(struct train_hooks){ 0 }, &err));
+    assert_ok(!second ||
+              train(&step, &settings, second, &ONE_RANK, &(struct train_hooks){ 0 }, &err));
     assert_int_equal(step, 4);
 
     struct model model;

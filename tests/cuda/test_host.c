@@ -36,7 +36,7 @@ static bool small_cases_pass(const struct device *gpu)
 static void removing_any_barrier_fails_a_case(void **state)
 {
     (void)state;
-    const struct device *gpu = cuda_open(PRECISION_FP32, &err);
+    const struct device *gpu = cuda_open(0, PRECISION_FP32, &err);
     assert_ok(gpu);
     assert_true(small_cases_pass(gpu));
     assert_true(host_gpu.n_barriers > 0);
@@ -52,7 +52,7 @@ static void removing_any_barrier_fails_a_case(void **state)
 static void a_step_and_the_next_batch_never_wait(void **state)
 {
     (void)state;
-    const struct device *gpu = cuda_open(PRECISION_BF16, &err);
+    const struct device *gpu = cuda_open(0, PRECISION_BF16, &err);
     assert_ok(gpu);
     for (size_t i = 0; i < COUNT(objective_cases); i++) {
         struct step *s = step_open(gpu, &objective_cases[i], 0.1, 1);
@@ -61,7 +61,7 @@ static void a_step_and_the_next_batch_never_wait(void **state)
         objective_run(&s->objective);
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
         s->episode.queries = (size_t[]){ 2, 1, 0, 6, 5, 4, 3 };
-        objective_prepare(&s->objective, &s->episode, 2);
+        objective_prepare(&s->objective, &s->episode, 2, 1);
         assert_int_equal(host_gpu.n_waits, waits);
         assert_near(objective_loss(&s->objective, &err), loss, 0);
         step_close(s);
@@ -74,9 +74,20 @@ static void a_step_and_the_next_batch_never_wait(void **state)
     do {                                                                                           \
         const struct host_gpu usual = host_gpu;                                                    \
         host_gpu.field = value;                                                                    \
-        assert_refused(cuda_open(precision, &err), words);                                         \
+        assert_refused(cuda_open(0, precision, &err), words);                                      \
         host_gpu = usual;                                                                          \
     } while (0)
+
+static void each_rank_takes_its_own_gpu(void **state)
+{
+    (void)state;
+    host_gpu.count = 4;
+    cuda_close(cuda_open(3, PRECISION_FP32, &err));
+    host_gpu.count = 1;
+    assert_int_equal(host_gpu.chosen, 3);
+    cuda_close(cuda_open(3, PRECISION_FP32, &err)); /* as when Slurm shows it only its own */
+    assert_int_equal(host_gpu.chosen, 0);
+}
 
 static void an_unfit_gpu_is_refused_with_the_cure(void **state)
 {
@@ -90,7 +101,7 @@ static void an_unfit_gpu_is_refused_with_the_cure(void **state)
     assert_refused_if(has_code, false, PRECISION_FP32,
                       "(sm_90, 2 GiB): no kernel image is available; build again");
 
-    const struct device *gpu = cuda_open(PRECISION_FP32, &err);
+    const struct device *gpu = cuda_open(0, PRECISION_FP32, &err);
     const struct bert_config wide = { .n_layers = 1, .dim = 256, .n_heads = 2 };
     struct bert bert;
     assert_refused(bert_init(&bert, gpu, &wide, WEIGHTS_PLAIN, &err),
@@ -102,9 +113,9 @@ static void an_unfit_gpu_is_refused_with_the_cure(void **state)
 static bool train_on_gpu(struct train_settings *settings)
 {
     size_t step;
-    const struct device *gpu = cuda_open(PRECISION_BF16, &err);
+    const struct device *gpu = cuda_open(0, PRECISION_BF16, &err);
     assert_ok(gpu);
-    const bool ok = train(&step, settings, gpu, &(struct train_hooks){ 0 }, &err);
+    const bool ok = train(&step, settings, gpu, &ONE_RANK, &(struct train_hooks){ 0 }, &err);
     cuda_close(gpu);
     return ok;
 }
@@ -152,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(removing_any_barrier_fails_a_case),
         TEST(a_step_and_the_next_batch_never_wait),
+        TEST(each_rank_takes_its_own_gpu),
         TEST(an_unfit_gpu_is_refused_with_the_cure),
         TEST(a_full_gpu_is_reported_wherever_it_fills),
         TEST(a_fault_stops_the_run_and_spares_the_checkpoint),

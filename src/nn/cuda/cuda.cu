@@ -134,7 +134,7 @@ void cuda_zero(const struct device *dev, void *memory, size_t bytes)
         check(dev, cudaMemsetAsync(memory, 0, bytes, state_of(dev)->stream));
 }
 
-static bool find_gpu(cudaDeviceProp *gpu, struct error *err)
+static bool find_gpu(cudaDeviceProp *gpu, int *index, struct error *err)
 {
     int driver = 0, count = 0;
     cudaDriverGetVersion(&driver);
@@ -151,7 +151,9 @@ static bool find_gpu(cudaDeviceProp *gpu, struct error *err)
         return error_set(
             err, "cuda: no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES" OR_CPU);
     if (status == cudaSuccess)
-        status = cudaGetDeviceProperties(gpu, 0);
+        status = cudaSetDevice(*index %= count);
+    if (status == cudaSuccess)
+        status = cudaGetDeviceProperties(gpu, *index);
     return status == cudaSuccess ||
            error_set(err, "cuda: %s; %s", cudaGetErrorString(status), cure_for(status));
 }
@@ -170,13 +172,13 @@ static bool check_gpu(const cudaDeviceProp *gpu, enum precision precision, struc
                      gpu->name);
 }
 
-static void start(const struct device *dev)
+static void start(const struct device *dev, int index)
 {
     cuda_state *s = state_of(dev);
     cudaMemPool_t pool;
     uint64_t keep = UINT64_MAX; /* bytes that the pool holds on to once they are released */
     if (check(dev, cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking)) &&
-        check(dev, cudaDeviceGetDefaultMemPool(&pool, 0)) &&
+        check(dev, cudaDeviceGetDefaultMemPool(&pool, index)) &&
         check(dev, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep)) &&
         check(dev, cudaMallocHost((void **)&s->staging, 2 * STAGING_HALF)) &&
         check(dev, cudaEventCreateWithFlags(&s->emptied[0], cudaEventDisableTiming)) &&
@@ -187,10 +189,11 @@ static void start(const struct device *dev)
     for_each(dev, 1, [] __device__(size_t) {});
 }
 
-const struct device *cuda_open(enum precision precision, struct error *err)
+const struct device *cuda_open(size_t index, enum precision precision, struct error *err)
 {
     cudaDeviceProp gpu;
-    if (!find_gpu(&gpu, err) || !check_gpu(&gpu, precision, err))
+    int visible = (int)index;
+    if (!find_gpu(&gpu, &visible, err) || !check_gpu(&gpu, precision, err))
         return NULL;
     cuda_state *s = (cuda_state *)calloc(1, sizeof *s);
     if (!s) {
@@ -208,11 +211,16 @@ const struct device *cuda_open(enum precision precision, struct error *err)
 #define ENTRY(name) dev->name = cuda_##name;
     DEVICE_OPS(ENTRY)
 
-    start(dev);
+    start(dev, visible);
     if (report(dev, err))
         return dev;
     cuda_close(dev);
     return NULL;
+}
+
+void *cuda_stream(const struct device *dev)
+{
+    return state_of(dev)->stream;
 }
 
 const char *cuda_describe(const struct device *dev)

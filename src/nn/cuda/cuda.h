@@ -6,9 +6,11 @@
 
 extern const bool cuda_is_built;
 
-/* The first GPU that CUDA_VISIBLE_DEVICES shows, for one host thread. On failure: NULL, and err
- * says what to do. */
-const struct device *cuda_open(enum precision precision, struct error *err);
+/* One of the GPUs that CUDA_VISIBLE_DEVICES shows, for one host thread. `index` wraps around, since
+ * a scheduler may show each rank only its own. On failure: NULL, and err says what to do. */
+const struct device *cuda_open(size_t index, enum precision precision, struct error *err);
+/* Its cudaStream_t, for NCCL. */
+void *cuda_stream(const struct device *dev);
 /* Such as "NVIDIA H100 (sm_90, 79 GiB)". */
 const char *cuda_describe(const struct device *dev);
 /* After all its memory is released. */

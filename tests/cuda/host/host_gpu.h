@@ -17,6 +17,7 @@ struct host_gpu {
     bool reversed; /* threads and blocks run from the last; EXNER_FIBERS=reversed sets it */
     size_t skipped_barrier; /* this __syncthreads(), numbered as they are first met, does nothing */
 
+    int chosen;         /* by cudaSetDevice() */
     size_t n_barriers;  /* met so far */
     size_t n_waits;     /* times that the host has waited for work */
     size_t memory_used; /* bytes */

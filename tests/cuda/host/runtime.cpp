@@ -149,6 +149,12 @@ cudaError_t cudaGetDeviceCount(int *count)
                                                     : cudaSuccess;
 }
 
+cudaError_t cudaSetDevice(int device)
+{
+    host_gpu.chosen = device;
+    return device < host_gpu.count ? cudaSuccess : cudaErrorUnknown;
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *gpu, int)
 {
     *gpu = { "Host stand-in", host_gpu.memory_limit, host_gpu.major, 0, host_gpu.has_pools };

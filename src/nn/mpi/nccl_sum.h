@@ -1,0 +1,9 @@
+/* Gradients between GPUs. This is compiled and linked in CI, and has not run on any GPU. */
+#pragma once
+
+#include "nn/ranks.h"
+
+/* On the calling thread's GPU. A failure of either may leave the rank cut off. */
+bool nccl_connect(struct ranks *ranks, struct error *err);
+bool nccl_sum(struct ranks *ranks, const struct device *dev, float *x, size_t n, struct error *err);
+void nccl_close(struct ranks *ranks);

@@ -1,0 +1,123 @@
+/* One step: its episodes, the sum of their gradients over the ranks, and AdamW.
+ *
+ * Step s has episodes (s - 1) N + 1 to s N, and rank r of R takes the r-th and then every R-th. An
+ * episode and its dropout depend on its number alone, so R changes only the order of the sum. */
+#include "train/run.h"
+
+#include <math.h>
+
+double train_schedule(size_t step, size_t steps, double warmup_share)
+{
+    const double all = (double)steps, at = (double)step, warmup = round(warmup_share * all);
+    return at <= warmup ? at / warmup : (all - at + 1) / (all - warmup);
+}
+
+/* Returns how many terms its loss has. */
+static double draw(struct run *run, size_t number)
+{
+    episode_draw(&run->episode, run->sources, run->n_sources, run->settings, number);
+    return (double)episode_count_terms(&run->episode, run->settings);
+}
+
+/* The loss of a step is a mean over the terms of all its episodes. A rank can count those itself,
+ * so its gradients are divided by the global count as they are made. */
+static void prepare(struct run *run, size_t number)
+{
+    const size_t n = run->settings->episodes, first = (number - 1) / n * n + 1;
+    if (run->prepared < first) {
+        run->step_terms = 0;
+        for (size_t i = 0; i < n; i++)
+            run->step_terms += draw(run, first + i);
+    }
+    const double share = draw(run, number) / run->step_terms;
+    objective_prepare(&run->objective, &run->episode, number, share);
+    run->prepared = number;
+}
+
+enum total { LOSS, TOKENS, STOPS, N_TOTALS };
+
+/* Each episode is prepared while the device runs the one before. */
+static void run_episodes(struct run *run, double totals[N_TOTALS], size_t step, struct error *err)
+{
+    const struct ranks *ranks = run->ranks;
+    const size_t n = run->settings->episodes, last = step * n;
+    for (size_t number = last - n + 1 + ranks->rank; number <= last && !err->failed;
+         number += ranks->count) {
+        if (run->prepared != number)
+            prepare(run, number);
+        totals[TOKENS] += (double)run->objective.pass.batch.n_tokens;
+        objective_run(&run->objective);
+        if (number + ranks->count <= last)
+            prepare(run, number + ranks->count);
+        else if (step < run->settings->steps)
+            prepare(run, last + 1 + ranks->rank);
+        totals[LOSS] += objective_loss(&run->objective, err);
+    }
+}
+
+/* Updates weights that have learnt since step `start`, on a schedule of their own. Returns the
+ * rate. */
+static float update(struct run *run, struct params *params, double peak_lr, size_t start,
+                    size_t step, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    if (step <= start || err->failed ||
+        !ranks_all_reduce(run->ranks, params->memory.dev, params->grads + params->n_frozen,
+                          params->size - params->n_frozen, err))
+        return 0;
+    const struct adamw adamw = {
+        .lr = (float)(peak_lr *
+                      train_schedule(step - start, settings->steps - start, settings->warmup)),
+        .beta1 = (float)settings->beta1,
+        .beta2 = (float)settings->beta2,
+        .epsilon = (float)settings->epsilon,
+        .weight_decay = (float)settings->weight_decay,
+        .clip = (float)settings->clip,
+        .step = step - start,
+    };
+    params_step(params, adamw);
+    return adamw.lr;
+}
+
+static bool check_finite(const struct run *run, size_t step, const char *what, double value,
+                         struct error *err)
+{
+    return isfinite(value) ||
+           error_set(err,
+                     "%s: step %zu: the %s is not finite; start again with a "
+                     "lower --lr in another --out. Checkpoints saved before are whole",
+                     run->settings->out, step, what);
+}
+
+bool run_step(struct run *run, struct step_report *report, bool *stop, struct error *err)
+{
+    const struct train_settings *settings = run->settings;
+    struct params *encoder = &run->model.bert.params;
+    struct params *head = run->supervision ? &run->supervision->head.params : NULL;
+    const size_t step = report->step = run->state.step + 1;
+    double totals[N_TOTALS] = { 0 };
+    run_episodes(run, totals, step, err);
+    if (!ranks_agree(run->ranks, err))
+        return false;
+    totals[STOPS] = run->hooks->stop && *run->hooks->stop;
+    ranks_add(run->ranks, totals, N_TOTALS);
+    report->loss = totals[LOSS];
+    report->tokens = (size_t)totals[TOKENS];
+    *stop = totals[STOPS] > 0;
+
+    check_finite(run, step, "loss", report->loss, err);
+    report->lr = update(run, encoder, settings->lr, objective_frozen_steps(settings), step, err);
+    report->head_lr = head ? update(run, head, settings->head_lr, 0, step, err) : 0;
+    if (!err->failed) { /* else the device may never finish a sum */
+        report->grad_norm =
+            hypotf(params_grad_norm(encoder, err), head ? params_grad_norm(head, err) : 0);
+        run->state.step += check_finite(run, step, "gradient", report->grad_norm, err);
+    }
+    return ranks_agree(run->ranks, err);
+}
+
+bool run_check_weights(struct run *run, struct error *err)
+{
+    return check_finite(run, run->state.step, "model's output",
+                        objective_probe(&run->objective, err), err);
+}
