@@ -10,6 +10,7 @@
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
 # make bench            speed beside PyTorch and ONNX Runtime, which it installs under build/
 # make dist             a tarball for hosts that have no packages
+# make reproduce DATA=DIR          the tables of the paper; `scripts/reproduce --help` has its settings
 # make reproduce-gemnet DATA=DIR   the tables of docs/gemnet.md
 # `scripts/quickstart setup` installs what these need, CUDA aside.
 
@@ -51,7 +52,7 @@ $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -M
 endef
 LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test-programs test sanitize bench reproduce-gemnet lint format clean always
+.PHONY: all test-programs test sanitize bench reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -104,13 +105,16 @@ bench: $(BUILD)/exner $(PEERS)/bin/onnxruntime_test
 	TRANSFORMERS_VERBOSITY=error HF_HUB_DISABLE_PROGRESS_BARS=1 \
 		$(PEERS)/bin/python -u scripts/bench_peers.py --exner $< --input $(INPUT) $(BENCH_FLAGS)
 
+reproduce: $(BUILD)/exner
+	EXNER=$< scripts/reproduce '$(DATA)' '$(or $(OUT),runs/paper)' $(FLAGS)
+
 reproduce-gemnet: $(BUILD)/exner
 	EXNER=$< scripts/reproduce-gemnet '$(DATA)' '$(or $(OUT),runs/gemnet)' $(FLAGS)
 
 PLAIN_C := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(wildcard examples/*.c)
 C_FILES := $(PLAIN_C) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
 	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh include/*.h tests/*.h tests/*/*.h tests/*/*/*.h)
-SHELL_SCRIPTS := .ci/run $(filter-out %.py %/__pycache__,$(wildcard scripts/*))
+SHELL_SCRIPTS := .ci/run $(filter-out %.py %.tsv %/__pycache__,$(wildcard scripts/*)) examples/train.sbatch
 LINTERS := $(BUILD)/linters/bin
 
 $(LINTERS)/ruff:
@@ -118,10 +122,11 @@ $(LINTERS)/ruff:
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
 
 lint: $(LINTERS)/ruff
-	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror" all $(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
+	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror" all $(MPI_OBJECT:$(BUILD)/%=$(BUILD)/strict/%) \
+		$(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(PLAIN_C) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -Itests -march=native
+		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests -march=native
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)

@@ -1,11 +1,9 @@
 /* Downloads, from a stand-in hub that this test serves on the loopback address. */
 #include "nn/cpu/cpu.h"
+#include "server.h"
 #include "support.h"
 
-#include <netinet/in.h>
 #include <openssl/sha.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 #define CACHE "cache/models--org--tiny"
@@ -15,8 +13,6 @@ enum fault { NONE, CUT, FLIPPED, BUSY, STORE_FAILS, NO_WEIGHTS, NEEDS_TOKEN };
 static _Atomic enum fault fault;
 static _Atomic int failing_status =
     429; /* of the hub when BUSY, and of its store when STORE_FAILS */
-static int listener;
-static pthread_t server;
 
 /* As the real hub names them: large files by SHA-256, and the rest as Git blobs. */
 static void name_content(char hex[65], char *body, size_t size, bool large)
@@ -66,44 +62,13 @@ static void answer(FILE *client, const char *request)
         fwrite(body, 1, stored && fault == CUT ? size / 2 : size, client);
 }
 
-static void *serve(void *unused)
-{
-    for (int client; (client = accept(listener, NULL, NULL)) >= 0;) {
-        char request[2048] = "";
-        size_t length = 0;
-        while (!strstr(request, "\r\n\r\n") && length + 1 < sizeof request &&
-               read(client, request + length, 1) == 1)
-            length++;
-        FILE *stream = fdopen(client, "w");
-        answer(stream, request);
-        fclose(stream);
-    }
-    return unused;
-}
-
-static int start_server(void **state)
+static int start_hub(void **state)
 {
     (void)state;
-    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
-    socklen_t size = sizeof address;
-    listener = socket(AF_INET, SOCK_STREAM, 0);
-    if (bind(listener, (struct sockaddr *)&address, size) || listen(listener, 8) ||
-        getsockname(listener, (struct sockaddr *)&address, &size))
-        return -1;
-    char endpoint[64];
-    sprintf(endpoint, "http://127.0.0.1:%d/", ntohs(address.sin_port));
-    setenv("HF_ENDPOINT", endpoint, 1);
-    setenv("no_proxy", "127.0.0.1", 1);
+    setenv("HF_ENDPOINT", server_start(answer), 1);
     unsetenv("HF_HUB_OFFLINE");
     unsetenv("HF_TOKEN");
-    return pthread_create(&server, NULL, serve, NULL);
-}
-
-static int stop_server(void **state)
-{
-    (void)state;
-    shutdown(listener, SHUT_RDWR);
-    return pthread_join(server, NULL) || close(listener);
+    return 0;
 }
 
 static bool fetch(const char *name, enum fault with)
@@ -191,5 +156,5 @@ int main(void)
         TEST(a_saved_token_is_sent),
         TEST(paths_are_not_hub_names),
     };
-    return cmocka_run_group_tests(tests, start_server, stop_server);
+    return cmocka_run_group_tests(tests, start_hub, server_stop);
 }

@@ -100,8 +100,9 @@ static void tagged_text_keeps_its_lines_and_notes(void **state)
 static const char *saved_plot(const struct point *points, size_t count, bool log_x)
 {
     const struct series series = { HOSTILE, points, count, log_x ? SERIES_MARKED : SERIES_LINE };
-    assert_ok(plot_save(temporary("plot.svg"),
-                        &(struct plot){ HOSTILE, HOSTILE, &series, 1, .log_x = log_x }, &err));
+    FILE *file = fopen(temporary("plot.svg"), "w");
+    plot_write_file(file, &(struct plot){ HOSTILE, HOSTILE, &series, 1, .log_x = log_x });
+    fclose(file);
     const char *svg = read_file(temporary("plot.svg"), NULL);
     assert_sound(svg);
     return svg;

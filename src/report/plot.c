@@ -1,6 +1,5 @@
 #include "report/plot.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "report/html.h"
 
@@ -313,14 +312,10 @@ void plot_write(FILE *out, const struct plot *plot)
     write_svg(out, plot, "");
 }
 
-bool plot_save(const char *path, const struct plot *plot, struct error *err)
+void plot_write_file(FILE *out, const struct plot *plot)
 {
-    struct atomic_file file;
-    if (!atomic_begin(&file, path, err))
-        return false;
-    write_svg(file.stream, plot,
+    write_svg(out, plot,
               "<style>@media (prefers-color-scheme: dark) { svg { color: #e4e7eb; "
               "background: #16181d } rect { fill: #16181d } }</style>\n"
               "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
-    return atomic_finish(&file, err);
 }

@@ -38,4 +38,4 @@ struct plot {
 /* An <svg> element, in the colour of the text around it. */
 void plot_write(FILE *out, const struct plot *plot);
 /* A .svg file, light or dark as its viewer prefers. */
-bool plot_save(const char *path, const struct plot *plot, struct error *err);
+void plot_write_file(FILE *out, const struct plot *plot);

@@ -67,7 +67,7 @@ static inline const char *check_same(const struct sentence *a, const struct sent
 {
     if (a->n_spans != b->n_spans)
         return "entities were lost or gained";
-    const bool same_words = format != INPUT_MARKED || marked_keeps_words(a);
+    const bool same_words = format != INPUT_MARKED || marked_keeps_words(a, &(struct error){ 0 });
     for (size_t i = 0; i < a->n_spans; i++)
         if (a->spans[i].type != b->spans[i].type ||
             (same_words &&

@@ -142,6 +142,18 @@ void cpu_set_threads(size_t threads)
     openblas_set_num_threads((int)threads);
 }
 
+#define UNKNOWN_CORE                                                                               \
+    "OpenBLAS does not know this processor and is using slow kernels; set OPENBLAS_CORETYPE="
+
+static bool has_avx512(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512vl");
+#else
+    return false;
+#endif
+}
+
 struct cpu_facts cpu_describe(void)
 {
     struct cpu_facts facts = {
@@ -154,7 +166,6 @@ struct cpu_facts cpu_describe(void)
         facts.warning = "this OpenBLAS is not the OpenMP build, so it is slow here; install "
                         "libopenblas-openmp-dev and build again";
     else if (cpu_best_level() != CPU_PORTABLE && !strcmp(openblas_get_corename(), "Prescott"))
-        facts.warning = "OpenBLAS does not know this processor and is using slow kernels; set "
-                        "OPENBLAS_CORETYPE=Haswell";
+        facts.warning = has_avx512() ? UNKNOWN_CORE "SkylakeX" : UNKNOWN_CORE "Haswell";
     return facts;
 }

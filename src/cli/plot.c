@@ -1,0 +1,101 @@
+/* exner plot: F1 against shots, from the records of `eval --json`. */
+#include "report/plot.h"
+
+#include "base/json.h"
+#include "base/lines.h"
+#include "base/names.h"
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_LINES 32
+
+static const struct option_spec plot_options[] = {
+    { "title", OPTION_TEXT, 0, "F1 against shots", "above the plot", .placeholder = "TEXT" },
+    { 0 },
+};
+
+struct curves {
+    struct names scorers;
+    struct point_list points[MOST_LINES]; /* of each, by rising shots */
+};
+
+static bool add_point(struct curves *curves, const char *scorer, struct point point,
+                      struct error *err)
+{
+    const size_t line = names_intern(&curves->scorers, scorer, strlen(scorer), err);
+    if (line >= MOST_LINES)
+        return error_set(err, "more than %d scorers; plot fewer at a time", MOST_LINES);
+    struct point_list *points = &curves->points[line];
+    size_t at = 0;
+    while (at < points->count && points->items[at].x < point.x)
+        at++;
+    if (at < points->count && points->items[at].x == point.x)
+        return error_set(err, "a second record of '%s' at %g shots; give it another \"scorer\"",
+                         scorer, point.x);
+    if (!list_reserve(points, points->count + 1, err))
+        return false;
+    memmove(points->items + at + 1, points->items + at, (points->count++ - at) * sizeof point);
+    points->items[at] = point;
+    return true;
+}
+
+static bool read_record(struct curves *curves, const struct lines *lines, struct error *err)
+{
+    json_t *record = json_loadb(lines->text, lines->length, 0, NULL);
+    const char *scorer;
+    struct point p = { 0 };
+    if (json_unpack(record, "{ss sF sF s?F}", "scorer", &scorer, "shots", &p.x, "f1", &p.y, "f1_sd",
+                    &p.spread) != 0)
+        error_set(err, "not a JSON record with \"scorer\", \"shots\" and \"f1\"; give the output "
+                       "of `exner eval --json`");
+    else if (p.x < 1 || p.x > 1e6 || p.y < 0 || p.y > 100 || p.spread < 0 || p.spread > 100)
+        error_set(err,
+                  "shots must be from 1 to a million, and F1 in percent; leave this record out");
+    else
+        add_point(curves, scorer, p, err);
+    json_decref(record);
+    return !err->failed || error_prefix(err, "%s:%zu", lines->name, lines->number);
+}
+
+static bool run(struct cli *cli, struct error *err)
+{
+    const char *title = NULL;
+    options_add(&cli->options, plot_options, &title);
+    if (!cli_parse(cli, err))
+        return false;
+    struct curves curves = { 0 };
+    struct lines lines;
+    for (bool more = lines_open(&lines, cli_input(cli), cli->reading.encoding, err);
+         more && lines_next(&lines, err);)
+        more = !lines.text[strspn(lines.text, " \t")] || read_record(&curves, &lines, err);
+    if (curves.scorers.count == 0)
+        error_set(err, "%s: no records; give the output of `exner eval --json`", lines.name);
+
+    struct series series[MOST_LINES];
+    for (size_t i = 0; i < curves.scorers.count && !err->failed; i++)
+        series[i] = (struct series){ curves.scorers.items[i], curves.points[i].items,
+                                     curves.points[i].count, SERIES_MARKED };
+    if (!err->failed)
+        plot_write_file(stdout,
+                        &(struct plot){ title, "mentions of each type", series,
+                                        curves.scorers.count, .log_x = true, .percent = true });
+    for (size_t i = 0; i < MOST_LINES; i++)
+        free(curves.points[i].items);
+    names_free(&curves.scorers);
+    lines_close(&lines);
+    return !err->failed;
+}
+
+const struct command plot_command = {
+    .name = "plot",
+    .usage = "[INPUT] [FLAGS]",
+    .summary = "draw F1 against shots as SVG, from the output of eval --json",
+    .example = "exner eval --pool train.conll --test test.conll --shots 1,5,10 --json | exner plot "
+               ">f1.svg",
+    .max_operands = 1,
+    .reads_text = true,
+    .reads_stdin = true,
+    .run = run,
+};

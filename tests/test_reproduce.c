@@ -1,0 +1,96 @@
+/* scripts/reproduce on the tiny model and the sample corpora, and `exner plot`. */
+#include "shell.h"
+
+#define REPRODUCE(settings)                                                                        \
+    "SIZE=small STOCK=" TINY                                                                       \
+    " CONFIG=$T/tiny.ini DRAWS=2 TARGETS=mixed FOLDS=GetWeather " settings                         \
+    " scripts/reproduce \"$T/my data\" $T/made --threads 1 --quiet"
+
+static void write_data(void)
+{
+    write_text("tiny.ini", "model = " TINY "\nsteps = 2\nways = 2\nsupports = 2\nqueries = 2\n");
+    assert_runs("$EXNER convert examples/support.txt --to conll --quiet >$T/all && "
+                "for corpus in $(scripts/fetch-data --list | cut -d' ' -f1 | uniq); do mkdir -p "
+                "\"$T/my data/$corpus\"; "
+                "cp $T/all \"$T/my data/$corpus/train.conll\"; cp $T/all \"$T/my "
+                "data/$corpus/test.conll\"; done; "
+                "gzip \"$T/my data/ontonotes5/train.conll\"",
+                "");
+}
+
+static void tables_hold_what_eval_measures_and_nothing_runs_twice(void **state)
+{
+    (void)state;
+    write_data();
+    assert_runs(REPRODUCE("SHOTS='10 20'"), "");
+    const char *tables = out;
+    assert_contains(messages, "Expect about");
+    assert_int_equal(count_of(messages, "== training"), 6);
+    assert_contains(tables, "| Movie | hard, the paper | 40.1 ± 1.1 | 39.5 ± 0.7 |");
+    assert_contains(tables, "| Movie | hard | not run |");
+    assert_contains(tables, "| GetWeather | hard, the paper | 78 |  |");
+    assert_contains(tables, " (1 draw) | not run |");
+    assert_contains(read_file(temporary("made/small/table4-mixed.svg"), NULL),
+                    "neighbor, the paper");
+    assert_runs("grep -c '^train.*snips' $T/made/small/snips-GetWeather-span/config.ini; "
+                "! grep '^train.*GetWeather' $T/made/small/snips-GetWeather-span/config.ini",
+                "");
+    assert_string_equal(out, "6\n");
+
+    assert_runs(
+        "$EXNER eval --model $T/made/small/conll2003-neighbor/last.h5 --pool $T/all --test $T/all "
+        "--labels mention --draws 2 --json",
+        "");
+    assert_true(number_at(out, "f1") > 0);
+    assert_contains(read_file(temporary("made/small/table5.md"), NULL),
+                    format("| Mixed | neighbor | %.1f ± %.1f |", number_at(out, "f1"),
+                           number_at(out, "f1_sd")));
+
+    /* As if it had been killed while it wrote its last record. */
+    assert_runs("truncate -s -20 $T/made/small/stock/mixed.jsonl; " REPRODUCE("SHOTS='10 20'"), "");
+    assert_int_equal(count_of(messages, "=="), 1);
+    assert_contains(messages, "== testing stock on mixed: fit at 20 shots");
+    assert_string_equal(out, tables);
+
+    assert_int_equal(run("echo 'lr = 1' >>$T/tiny.ini; " REPRODUCE(""), ""), 1);
+    assert_contains(messages, "give another OUT");
+}
+
+static void missing_data_is_named_before_any_work(void **state)
+{
+    (void)state;
+    write_data();
+    assert_int_equal(run("rm \"$T/my data/snips/GetWeather/test.conll\"; " REPRODUCE(""), ""), 1);
+    assert_contains(messages, "GetWeather/test.conll; run scripts/fetch-data");
+    assert_int_equal(count_of(messages, "=="), 0);
+    assert_int_equal(run(REPRODUCE("SHOTS=5"), ""), 2);
+}
+
+static void plot_sorts_its_records_and_refuses_others(void **state)
+{
+    (void)state;
+    const char *ten = "{\"scorer\": \"<b>\", \"shots\": 10, \"f1\": 20}\n",
+               *one = "{\"scorer\": \"<b>\", \"shots\": 1, \"f1\": 10.0, \"f1_sd\": 0}\n";
+    assert_runs("$EXNER plot", format("%s\r\n%s", ten, one));
+    assert_contains(out, "\"84.0,236.0 396.0,36.0 \"");
+    assert_contains(out, "&lt;b&gt;");
+    const char *const cases[][2] = { { format("%s%s", ten, ten), ":2: a second record of '<b>'" },
+                                     { "fit 10 shots\n", ":1: not a JSON record" },
+                                     { "{\"scorer\": \"tagger\", \"shots\": 0, \"f1\": 9}",
+                                       "shots must be" },
+                                     { "", "no records" } };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_int_equal(run("$EXNER plot", cases[i][0]), 1);
+        assert_contains(messages, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(tables_hold_what_eval_measures_and_nothing_runs_twice),
+        TEST(missing_data_is_named_before_any_work),
+        TEST(plot_sorts_its_records_and_refuses_others),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
