@@ -120,7 +120,8 @@ evaluate() {
 print_plan() {
     [[ $1 ]] || { echo "Nothing is left to run." >&2 && return; }
     local gflops
-    gflops=$("$exner" bench --job train --model "$(setting model)" --input "$root/examples/news.txt" --json \
+    gflops=$(seq -f 'an episode has about %g words' 200 | sed 's/$/ [a](b)/' |
+        "$exner" bench --job train --model "$(setting model)" --input - --json \
         --quiet "${flags[@]}" | sed 's/.*"gflops": \([0-9.e+-]*\).*/\1/')
     awk -v gflops="$gflops" '{ minutes = $1 * 1000 / gflops / 60; all += minutes; $1 = ""
             printf "%7.1f min %s\n", minutes, $0 }

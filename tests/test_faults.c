@@ -7,16 +7,18 @@
 #include "shell.h"
 
 #define TRAIN                                                                                      \
-    "train --model " TINY " --train $T/few.txt --out $T/made --resume --steps 2 --save-every 1 "   \
+    "train --model " TINY " --out $T/made --resume --steps 2 --save-every 1 "                      \
     "--ways 2 --supports 2 --queries 3 --batch 3 --dev-shots 1 "
 #define WITH_TINY "--model " TINY " "
 
 /* Each writes only to stdout and under $T/made. */
 static const char *const jobs[] = {
-    TRAIN "--objective fit --dev $T/few.txt",
-    TRAIN "--objective span --episodes 2",
-    TRAIN "--objective neighbor",
-    TRAIN "--objective gemnet --gazetteer tests/fixtures/gazetteer.tsv --dev $T/few.txt",
+    TRAIN "--train $T/few.txt --objective fit --dev $T/few.txt",
+    TRAIN
+    "--objective span --episodes 2 --supports 1 --context-share 0.5 --train examples/news.txt",
+    TRAIN "--train $T/few.txt --objective neighbor",
+    TRAIN "--train $T/few.txt --objective gemnet --gazetteer tests/fixtures/gazetteer.tsv --dev "
+          "$T/few.txt",
     "tag " WITH_TINY "--examples $T/few.txt --labels mention --explain examples/requests.txt",
     "tag " WITH_TINY
     "--examples $T/few.txt --save-bank $T/made/bank.h5 --format html examples/requests.txt",

@@ -37,14 +37,13 @@ static void tables_hold_what_eval_measures_and_nothing_runs_twice(void **state)
                 "");
     assert_string_equal(out, "6\n");
 
-    assert_runs(
-        "$EXNER eval --model $T/made/small/conll2003-neighbor/last.h5 --pool $T/all --test $T/all "
-        "--labels mention --draws 2 --json",
-        "");
+    assert_runs("$EXNER eval --model " TINY " --pool $T/all --test $T/all "
+                "--labels mention --draws 2 --json",
+                "");
     assert_true(number_at(out, "f1") > 0);
-    assert_contains(read_file(temporary("made/small/table5.md"), NULL),
-                    format("| Mixed | neighbor | %.1f ± %.1f |", number_at(out, "f1"),
-                           number_at(out, "f1_sd")));
+    assert_contains(
+        read_file(temporary("made/small/table5.md"), NULL),
+        format("| Mixed | fit | %.1f ± %.1f |", number_at(out, "f1"), number_at(out, "f1_sd")));
 
     /* As if it had been killed while it wrote its last record. */
     assert_runs("truncate -s -20 $T/made/small/stock/mixed.jsonl; " REPRODUCE("SHOTS='10 20'"), "");

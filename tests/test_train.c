@@ -107,6 +107,43 @@ static void episodes_keep_their_rules(void **state)
     model_free(&model);
 }
 
+static void some_episodes_tell_one_type_by_the_word_before(void **state)
+{
+    (void)state;
+    const char *text = "";
+    for (int i = 0; i < 4; i++)
+        text = format("%sIn [%d](city) at [a](city) we [b](name)\nin [b](city) a [%d](city)\n",
+                      text, i, i);
+    struct train_settings settings = tiny_run_settings("", OBJECTIVE_SPAN);
+    settings.context_share = 0.25;
+    settings.ways = 4;
+    const char *path = write_text("roles.txt", text);
+    struct model model;
+    struct source source;
+    struct episode episode;
+    load_model(&model, TINY);
+    assert_ok(source_load(&source, &path, 1, &model, &settings, &err));
+    assert_ok(episode_init(&episode, &source, 1, &settings, &scratch, &err));
+    double by_context = 0;
+    for (size_t number = 1; number <= 400; number++) {
+        episode_draw(&episode, &source, 1, &settings, number);
+        check_episode(&episode);
+        by_context += episode.source != &source;
+        /* A city after "in", "at" and "a". A name has only one context. */
+        assert_int_equal(episode.n_ways, episode.source == &source ? 2 : 3);
+        for (size_t i = 0; episode.source != &source && i < 3 * episode.n_supports; i++) {
+            const struct mention support = episode.supports[i];
+            assert_int_equal(source.corpus.items[support.sentence].spans[support.span].type, 0);
+        }
+    }
+    assert_near(by_context, 100, 30);
+    source_free(&source);
+    settings.min_mentions = 5;
+    assert_refused(source_load(&source, &path, 1, &model, &settings, &err), "--context-share 0");
+    source_free(&source);
+    model_free(&model);
+}
+
 static void the_rate_rises_and_then_falls(void **state)
 {
     (void)state;
@@ -368,6 +405,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(long_sentences_are_split_or_skipped_and_counted),
         TEST(episodes_keep_their_rules),
+        TEST(some_episodes_tell_one_type_by_the_word_before),
         TEST(the_rate_rises_and_then_falls),
         TEST(a_resumed_run_gives_the_same_bits),
         TEST(every_objective_learns),

@@ -93,7 +93,7 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
     cli_warn_unused(cli,
                     is_supervised(settings)
                         ? FLAGS("min-mentions", "ways", "supports", "queries", "empty-queries",
-                                "dev-shots", "dev-labels")
+                                "context-share", "dev-shots", "dev-labels")
                         : FLAGS("batch", "head-lr", "frozen-share", "drop-words"),
                     reason);
     if (settings->objective != OBJECTIVE_GEMNET)

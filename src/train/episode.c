@@ -2,14 +2,14 @@
 
 #include "base/random.h"
 
-#include <string.h>
-
 bool episode_init(struct episode *episode, const struct source *sources, size_t n_sources,
                   const struct train_settings *settings, struct arena *arena, struct error *err)
 {
     size_t most_types = 0;
-    for (size_t i = 0; i < n_sources; i++)
-        most_types = max_size(most_types, sources[i].usable_types.count);
+    for (const struct source *source = sources; source < sources + n_sources; source++)
+        most_types = max_size(
+            most_types, source->usable_types.count +
+                            (source->by_context ? source->by_context->usable_types.count : 0));
     *episode = (struct episode){ .n_supports = settings->supports };
     episode->types = arena_alloc(arena, most_types, sizeof *episode->types, err);
     episode->supports =
@@ -95,6 +95,20 @@ static void draw_batch(struct episode *episode, const struct source *source,
     episode->n_queries = min_size(settings->batch, n - first);
 }
 
+/* Puts the types that may be ways in episode->types: all usable ones, or the contexts of one kind.
+ */
+static size_t list_candidates(struct episode *episode, struct rng *rng)
+{
+    const struct size_list *usable = &episode->source->usable_types;
+    const size_t *kinds = episode->source->kinds.items;
+    const size_t kind = kinds ? kinds[usable->items[rng_below(rng, usable->count)]] : 0;
+    size_t count = 0;
+    for (size_t i = 0; i < usable->count; i++)
+        if (!kinds || kinds[usable->items[i]] == kind)
+            episode->types[count++] = usable->items[i];
+    return count;
+}
+
 void episode_draw(struct episode *episode, const struct source *sources, size_t n_sources,
                   const struct train_settings *settings, size_t number)
 {
@@ -104,11 +118,12 @@ void episode_draw(struct episode *episode, const struct source *sources, size_t 
     }
     struct rng rng = rng_stream(settings->seed, RNG_EPISODE, number);
     episode->source = &sources[rng_below(&rng, n_sources)];
-    const struct size_list *usable = &episode->source->usable_types;
-    episode->n_ways = min_size(settings->ways, usable->count);
+    if (episode->source->by_context && rng_uniform(&rng) < settings->context_share)
+        episode->source = episode->source->by_context;
+    const size_t n_candidates = list_candidates(episode, &rng);
+    episode->n_ways = min_size(settings->ways, n_candidates);
     episode->n_queries = 0;
-    memcpy(episode->types, usable->items, usable->count * sizeof *usable->items);
-    rng_sample(&rng, episode->types, usable->count, episode->n_ways);
+    rng_sample(&rng, episode->types, n_candidates, episode->n_ways);
 
     /* One query comes before the supports, which in a small corpus could take every sentence. A
      * usable type has enough sentences for its supports besides. */

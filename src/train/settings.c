@@ -46,6 +46,8 @@ const struct option_spec recipe_options[] = {
       "sentences to tag in an episode", .min = 1, .max = 4096 },
     { "empty-queries", OPTION_REAL, FIELD(empty_queries), "0",
       "share of queries that hold no entity", .max = 1 },
+    { "context-share", OPTION_REAL, FIELD(context_share), "0",
+      "of episodes whose ways are one type, after different words", .max = 1 },
     { "loss", OPTION_CHOICE, FIELD(loss), "ce",
       "span: softmax over positions, or sigmoids", .choices = loss_names },
     { "temperature", OPTION_REAL, FIELD(temperature), "1",

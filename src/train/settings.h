@@ -26,7 +26,7 @@ struct train_settings {
     double dropout, attention_dropout;
     size_t max_length, long_sentences, min_mentions;
     size_t ways, supports, queries;
-    double empty_queries;
+    double empty_queries, context_share;
     size_t loss, query_labels;
     double temperature, negative_share, anchor;
     bool freeze_words;

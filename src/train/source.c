@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -117,14 +118,83 @@ static bool find_usable_types(struct source *source, const struct train_settings
             !list_push(&source->usable_types, type, err))
             return false;
     }
-    if (source->usable_types.count == 0)
-        return error_set(
-            err,
-            "%s: no type has %zu mentions in %zu sentences (%zu were skipped as too "
-            "long); add data, lower --supports or --min-mentions, or raise --max-length",
-            source->path, max_size(settings->min_mentions, settings->supports + 1),
-            settings->supports + 1, source->n_skipped);
     return true;
+}
+
+static bool check_usable_types(const struct source *source, const struct train_settings *settings,
+                               struct error *err)
+{
+    return source->usable_types.count > 0 ||
+           error_set(err,
+                     "%s: no type has %zu mentions in %zu sentences (%zu were skipped as too "
+                     "long); add data, lower --supports or --min-mentions, or raise --max-length",
+                     source->path, max_size(settings->min_mentions, settings->supports + 1),
+                     settings->supports + 1, source->n_skipped);
+}
+
+/* By the pieces of the word before, so that an uncased encoder folds case here too. */
+static size_t type_in_context(struct source *derived, struct span span, const struct tokens *tokens,
+                              struct error *err)
+{
+    const struct range before = span.first > 0 ? tokens->words[span.first - 1] : range_at(0);
+    char name[40];
+    const int length = snprintf(
+        name, sizeof name, "%zu %" PRIx64, span.type,
+        hash_bytes(0, tokens->ids + before.first, range_size(before) * sizeof *tokens->ids));
+    const size_t type = names_intern(&derived->types, name, (size_t)length, err);
+    return type != derived->kinds.count || list_push(&derived->kinds, span.type, err) ? type
+                                                                                      : NOT_FOUND;
+}
+
+/* A context teaches nothing unless its kind has another to be told from. */
+static bool drop_lone_contexts(struct source *derived, size_t n_kinds, struct error *err)
+{
+    struct size_list *usable = &derived->usable_types;
+    size_t *counts = arena_alloc(&derived->arena, n_kinds, sizeof *counts, err), kept = 0;
+    for (size_t i = 0; counts && i < usable->count; i++)
+        counts[derived->kinds.items[usable->items[i]]]++;
+    for (size_t i = 0; counts && i < usable->count; i++)
+        if (counts[derived->kinds.items[usable->items[i]]] > 1)
+            usable->items[kept++] = usable->items[i];
+    usable->count = kept;
+    return kept > 0 || error_set(err,
+                                 "%s: no type has enough mentions after each of two words; lower "
+                                 "--min-mentions or --supports, or give --context-share 0",
+                                 derived->path);
+}
+
+static bool derive_contexts(struct source *source, const struct train_settings *settings,
+                            struct error *err)
+{
+    struct source *derived = source->by_context =
+        arena_alloc(&source->arena, 1, sizeof *derived, err);
+    for (size_t i = 0; i < source->corpus.count && !err->failed; i++) {
+        struct sentence sentence = source->corpus.items[i];
+        if (sentence.n_spans == 0)
+            continue;
+        struct span *spans =
+            arena_copy(&derived->arena, sentence.spans, sentence.n_spans, sizeof *spans, err);
+        for (size_t s = 0; spans && s < sentence.n_spans; s++)
+            spans[s].type = type_in_context(derived, spans[s], &source->tokens.items[i], err);
+        sentence.spans = spans;
+        if (!list_push(&derived->corpus, sentence, err) ||
+            !list_push(&derived->tokens, source->tokens.items[i], err))
+            break;
+    }
+    if (err->failed)
+        return false;
+    derived->path = source->path;
+    return mention_index_build(&derived->mentions, &derived->corpus, derived->types.count,
+                               &derived->arena, err) &&
+           find_usable_types(derived, settings, err) &&
+           drop_lone_contexts(derived, source->types.count, err);
+}
+
+static bool ready_for_episodes(struct source *source, const struct train_settings *settings,
+                               struct error *err)
+{
+    return find_usable_types(source, settings, err) && check_usable_types(source, settings, err) &&
+           (settings->context_share == 0 || derive_contexts(source, settings, err));
 }
 
 /* Keeps a random share of the sentences, in their order. A larger share holds a smaller one. */
@@ -177,12 +247,12 @@ bool source_load(struct source *source, const char *const *paths, size_t n_paths
         mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,
                             err) &&
         (is_supervised(settings) ? check_mentions(source, err)
-                                 : find_usable_types(source, settings, err));
+                                 : ready_for_episodes(source, settings, err));
     corpus_free(&corpus);
     return ok;
 }
 
-void source_free(struct source *source)
+static void free_own(struct source *source)
 {
     corpus_free(&source->corpus);
     names_free(&source->types);
@@ -190,5 +260,13 @@ void source_free(struct source *source)
     free(source->usable_types.items);
     free(source->empty.items);
     free(source->digests.items);
+    free(source->kinds.items);
     arena_free(&source->arena);
+}
+
+void source_free(struct source *source)
+{
+    if (source->by_context)
+        free_own(source->by_context);
+    free_own(source);
 }

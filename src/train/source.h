@@ -18,6 +18,11 @@ struct source {
     struct digests digests;        /* of its files, as they were read */
     size_t n_files, n_read, n_split, n_skipped;
     struct arena arena;
+
+    /* With context-share: the same sentences, where a mention's type is its own and the word before
+     * it, such as GPE after "from". In that source, `kinds` gives each such type's own. */
+    struct source *by_context;
+    struct size_list kinds;
 };
 
 /* Several files become one corpus, named after the first. Call source_free() whatever this returns.
