@@ -14,6 +14,11 @@ NVCC_FLAGS := -Xcompiler -fno-exceptions,-fno-threadsafe-statics,-fPIC,-fvisibil
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 
+# For `make reproduce`, which builds the program too.
+ifeq ($(DEVICE),cuda)
+CUDA ?= 1
+endif
+
 ifeq ($(CUDA),1)
 ifeq ($(shell command -v $(NVCC)),)
 $(error CUDA=1 needs nvcc: install the CUDA toolkit, 12 or later, or set NVCC to its path)

@@ -6,11 +6,17 @@ fail() {
     exit 1
 }
 
-# keep_recipe FOLDER TEXT: finished work counts only if it was done in the same way.
+# check_recipe FILE TEXT: finished work counts only if it was done in the same way.
+check_recipe() {
+    [[ ! -e $1 || $(<"$1") == "$2" ]] || fail "$1 is of other data, flags or configs; give another OUT"
+}
+
+# keep_recipe FILE TEXT: the same, as the work starts.
 keep_recipe() {
-    mkdir -p "$1"
-    [[ -e $1/recipe ]] || echo "$2" >"$1/recipe"
-    [[ $(<"$1/recipe") == "$2" ]] || fail "$1 was made with other DATA, settings or configs; give another OUT"
+    check_recipe "$@"
+    mkdir -p "${1%/*}"
+    echo "$2" >"$1.$$"
+    mv "$1.$$" "$1"
 }
 
 # heading TITLE COLUMN...: the start of a Markdown table.

@@ -57,7 +57,9 @@ rows() {
 }
 
 start_table() {
-    heading "$1 Encoder $(setting model), $(setting steps) steps; \`fit\` is untrained. Mean ± sd of $draws draws." \
+    local trained
+    trained="$(setting model) after $(steps_of span) steps of \`span\`, or for \`neighbor\` $(steps_of neighbor) of its own"
+    heading "$1 F1 of $trained; \`fit\` on ${STOCK:-e5-small-v2}, untrained. Mean ± sd of $draws draws." \
         Target Scorer "${ALL_SHOTS[0]} shots" "${ALL_SHOTS[@]:1}"
 }
 
@@ -71,9 +73,9 @@ write_table4() {
 }
 
 write_ablation() {
-    start_table "The scorers of one \`span\` model, from OntoNotes 5.0."
+    start_table "Scorers, from OntoNotes 5.0."
     for target in "${ALL_TARGETS[@]}"; do
-        rows ablation ontonotes5 "$target" "span "{hard,soft,topk-soft,vote}
+        rows ablation ontonotes5 "$target" "span "{hard,soft,topk-soft,vote} "stock fit"
     done
 }
 

@@ -28,7 +28,23 @@ add_files() {
 }
 
 setting() {
-    sed -n "s/^$1 *= *//p" "$config"
+    sed -nE "s/^\s*$1\s*=\s*[\"']?([^\"'#;]*[^\"'#;[:space:]]).*/\1/Ip" "$config"
+}
+
+steps_of() {
+    local steps
+    steps=$(setting steps)
+    [[ $1 == *span ]] && echo "$steps" || echo $((steps < NEIGHBOR_STEPS ? steps : NEIGHBOR_STEPS))
+}
+
+# recipe TEXT: that, a checksum of each of $files, and the flags that change results.
+recipe() {
+    local i
+    echo "$1"
+    for ((i = 1; i < ${#files[@]}; i += 2)); do
+        gzip -dcf "${files[i]}" | cksum
+    done
+    sed -E 's/ --(quiet|(threads|device)[ =][^ ]*)//g' <<<" ${flags[*]}"
 }
 
 # The width of a model, and the weights in its products.
@@ -37,18 +53,20 @@ shape_of() {
 }
 
 train() {
-    local run=$work/$1 files=() steps
-    [[ $1 == stock || -e $run/done ]] && return
+    local run=$work/$1 files=() steps made_by
+    [[ $1 != stock ]] || return 0
     add_files --train "${1%-*}" train
-    steps=$(setting steps)
-    [[ $1 == *-span ]] || steps=$((steps < NEIGHBOR_STEPS ? steps : NEIGHBOR_STEPS))
+    made_by=$(recipe "$(grep -v '^#' "$config")") steps=$(steps_of "$1")
+    check_recipe "$run.recipe" "$made_by"
+    [[ ! -e $run/done ]] || return 0
     if [[ $planning ]]; then
         [[ ! -e $run/log.jsonl ]] || steps=$((steps - $(wc -l <"$run/log.jsonl")))
         # An episode has about 750 tokens, and each costs 6 operations a weight.
-        shape_of "$1" | awk -v steps=$steps -v name="$1" '{ print steps * 750 * 6 * $2 / 1e12, "train " name }'
+        shape_of "$1" | awk -v steps="$steps" -v name="$1" '{ print steps * 750 * 6 * $2 / 1e12, "train " name }'
         return
     fi
     echo "== training $1" >&2
+    keep_recipe "$run.recipe" "$made_by"
     "$exner" train "$config" --out "$run" --resume "${files[@]}" --objective "${1##*-}" --steps "$steps" \
         "${flags[@]}"
     touch "$run/done"
@@ -89,7 +107,12 @@ cost_of() {
 
 # evaluate MODEL TARGET SCORERS DRAWS SHOTS...: whichever of them have no record of that many draws.
 evaluate() {
-    local scorer count done_draws lacking_shots=() lacking_scorers=() files=()
+    local scorer count done_draws lacking_shots=() lacking_scorers=() files=() made_by
+    train "$1"
+    add_files --pool "$2" train
+    add_files --test "$2" test
+    made_by=$(recipe "$([[ $1 != stock ]] || echo "${STOCK:-}")")
+    check_recipe "$work/$1/$2.recipe" "$made_by"
     for count in "${@:5}"; do
         for scorer in ${3//,/ }; do
             done_draws=$(record "$1" "$2" "$scorer" "$count" | cut -d' ' -f3)
@@ -99,9 +122,6 @@ evaluate() {
         done
     done
     ((${#lacking_shots[@]})) || return 0
-    train "$1"
-    add_files --pool "$2" train
-    add_files --test "$2" test
     [[ $1 == stock ]] && files+=(${STOCK:+--model "$STOCK"}) || files+=(--model "$work/$1/last.h5")
     local counts scorers
     counts=$(IFS=, && echo "${lacking_shots[*]}") scorers=$(IFS=, && echo "${lacking_scorers[*]}")
@@ -110,7 +130,7 @@ evaluate() {
         return
     fi
     echo "== testing $1 on $2: $scorers at $counts shots" >&2
-    mkdir -p "$work/$1"
+    keep_recipe "$work/$1/$2.recipe" "$made_by"
     echo >>"$work/$1/$2.jsonl" # ends any record that a kill cut short
     "$exner" eval --json "${files[@]}" --labels mention --drop-duplicates \
         --scorer "$scorers" --shots "$counts" --draws "$4" "${flags[@]}" >>"$work/$1/$2.jsonl"

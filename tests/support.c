@@ -134,6 +134,15 @@ const char *describe_spans(const struct span *spans, size_t count, const struct 
     return text;
 }
 
+size_t saved_step(const char *name)
+{
+    struct checkpoint checkpoint = { 0 };
+    assert_ok(!path_exists(temporary(name)) || checkpoint_open(&checkpoint, temporary(name), &err));
+    const size_t step = checkpoint.header.step;
+    checkpoint_close(&checkpoint);
+    return step;
+}
+
 void load_model(struct model *model, const char *name)
 {
     assert_ok(model_open(model, name, (struct progress){ 0 }, &err));

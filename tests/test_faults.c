@@ -53,6 +53,10 @@ static const char *try_fault(const char *fault, const char *job, const char *exp
             return format("status %d: %s", status, messages);
         if (run("find $T/made -name '*.tmp' | grep .", "") == 0)
             return format("it left %s", out);
+        const char *log = temporary("made/log.jsonl");
+        if (path_exists(log) &&
+            count_of(read_file(log, NULL), "\n") > saved_step("made/last.h5") + 1)
+            return "a checkpoint was lost";
         if (run_job("", job) != 0)
             return format("the next try failed: %s", messages);
     }

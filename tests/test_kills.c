@@ -55,6 +55,14 @@ static bool kill_a_sitting(const char *line, struct rng *rng)
     return status != 0;
 }
 
+/* A run that always began again would end with the same bits too. */
+static void assert_little_is_lost(void)
+{
+    const char *log = temporary("killed/log.jsonl");
+    const size_t logged = path_exists(log) ? count_of(read_file(log, NULL), "\n") : 0;
+    assert_in_range(logged - saved_step("killed/last.h5"), 0, 3);
+}
+
 static void check_and_clear(size_t objective)
 {
     CHECK(run("diff -r $T/whole $T/killed && rm -r $T/killed", "") == 0, "%s: %s",
@@ -69,10 +77,12 @@ static void a_hundred_kills_change_no_bit(void **state)
         const char *line = command(objective, "killed");
         assert_runs(format("rm -rf $T/whole; (%s) && mv $T/killed $T/whole", line), "");
         for (size_t kills = 0; kills < KILLS_PER_OBJECTIVE;)
-            if (kill_a_sitting(line, &rng))
+            if (kill_a_sitting(line, &rng)) {
                 kills++;
-            else
+                assert_little_is_lost();
+            } else {
                 check_and_clear(objective);
+            }
         assert_runs(line, "");
         check_and_clear(objective);
     }

@@ -8,7 +8,8 @@
 
 static void write_data(void)
 {
-    write_text("tiny.ini", "model = " TINY "\nsteps = 2\nways = 2\nsupports = 2\nqueries = 2\n");
+    write_text("tiny.ini",
+               "model = " TINY "\nsteps = 2 # few\nways = 2\nsupports = 2\nqueries = 2\n");
     assert_runs("$EXNER convert examples/support.txt --to conll --quiet >$T/all && "
                 "for corpus in $(scripts/fetch-data --list | cut -d' ' -f1 | uniq); do mkdir -p "
                 "\"$T/my data/$corpus\"; "
@@ -51,8 +52,10 @@ static void tables_hold_what_eval_measures_and_nothing_runs_twice(void **state)
     assert_contains(messages, "== testing stock on mixed: fit at 20 shots");
     assert_string_equal(out, tables);
 
+    assert_int_equal(run("sed -i 1d \"$T/my data/atis/test.conll\"; " REPRODUCE("PLAN=1"), ""), 1);
+    assert_contains(messages, "mixed.recipe is of other data");
     assert_int_equal(run("echo 'lr = 1' >>$T/tiny.ini; " REPRODUCE(""), ""), 1);
-    assert_contains(messages, "give another OUT");
+    assert_contains(messages, "ontonotes5-span.recipe is of other data, flags or configs");
 }
 
 static void missing_data_is_named_before_any_work(void **state)
@@ -63,6 +66,7 @@ static void missing_data_is_named_before_any_work(void **state)
     assert_contains(messages, "GetWeather/test.conll; run scripts/fetch-data");
     assert_int_equal(count_of(messages, "=="), 0);
     assert_int_equal(run(REPRODUCE("SHOTS=5"), ""), 2);
+    assert_runs(REPRODUCE("PLAN=1 PARTS=table4") " && ! test -e $T/made", "");
 }
 
 static void plot_sorts_its_records_and_refuses_others(void **state)

@@ -112,10 +112,11 @@ static void some_episodes_tell_one_type_by_the_word_before(void **state)
     (void)state;
     const char *text = "";
     for (int i = 0; i < 4; i++)
-        text = format("%sIn [%d](city) at [a](city) we [b](name)\nin [b](city) a [%d](city)\n",
+        text = format("%sIn [%d](city) at [a](city) we [b](name)\nin [b](city) a [%d](city)\nwe\n",
                       text, i, i);
     struct train_settings settings = tiny_run_settings("", OBJECTIVE_SPAN);
     settings.context_share = 0.25;
+    settings.empty_queries = 1;
     settings.ways = 4;
     const char *path = write_text("roles.txt", text);
     struct model model;
@@ -127,7 +128,7 @@ static void some_episodes_tell_one_type_by_the_word_before(void **state)
     double by_context = 0;
     for (size_t number = 1; number <= 400; number++) {
         episode_draw(&episode, &source, 1, &settings, number);
-        check_episode(&episode);
+        assert_int_equal(check_episode(&episode), 4);
         by_context += episode.source != &source;
         /* A city after "in", "at" and "a". A name has only one context. */
         assert_int_equal(episode.n_ways, episode.source == &source ? 2 : 3);
@@ -247,6 +248,27 @@ static void a_run_is_never_overwritten_or_changed(void **state)
     assert_int_equal(remove(temporary("run/last.h5")), 0);
     settings.resume = false;
     assert_refused(trains(&settings), "holds a run; add --resume");
+}
+
+/* As when the disk fills between the saves of best.h5 and last.h5. */
+static void a_later_best_is_kept_on_resuming(void **state)
+{
+    (void)state;
+    struct train_settings settings = tiny_run_settings("run", OBJECTIVE_SPAN);
+    settings.dev = settings.train;
+    settings.resume = true;
+    settings.stop_after = 2;
+    assert_ok(trains(&settings));
+    struct model model;
+    load_model(&model, temporary("run/last.h5"));
+    struct checkpoint_header header = model.checkpoint.header;
+    header.best_f1 = 100;
+    assert_ok(model_save(&model, temporary("run/best.h5"), header, false, &err));
+    assert_ok(model_save(&model, temporary("kept.h5"), header, false, &err));
+    model_free(&model);
+    settings.stop_after = 0;
+    assert_ok(trains(&settings));
+    assert_true(same_files("run/best.h5", "kept.h5"));
 }
 
 static const char *meanwhile;
@@ -411,6 +433,7 @@ int main(void)
         TEST(every_objective_learns),
         TEST(a_run_is_never_overwritten_or_changed),
         TEST(a_run_that_loads_slowly_spares_a_quicker_one),
+        TEST(a_later_best_is_kept_on_resuming),
         TEST(the_log_is_cut_by_step_and_leftovers_go),
         TEST(an_earlier_recipe_resumes_with_the_defaults_only),
         TEST(two_batches_in_a_step_are_one_of_twice_the_size),

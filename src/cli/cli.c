@@ -59,6 +59,18 @@ bool cli_join_ranks(struct cli *cli, struct error *err)
     struct ranks *ranks = &cli->ranks;
     if (!ranks_start(ranks, err))
         return false;
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    if (ranks->count == 1 && tasks && strtol(tasks, NULL, 10) > 1) {
+        if (ranks_are_built)
+            return error_set(err,
+                             "srun: its %s tasks cannot find each other; give it --mpi=pmix, or "
+                             "for separate runs unset SLURM_STEP_NUM_TASKS",
+                             tasks);
+        if (!cli->quiet)
+            terminal_note("warning: this build has no MPI, so each of srun's %s tasks trains "
+                          "alone; give each its own --out, or build with `make MPI=1`",
+                          tasks);
+    }
     cli->compute.gpu = ranks->local_rank;
     const size_t part = (size_t)sysconf(_SC_NPROCESSORS_ONLN) / ranks->local_count;
     if (cli->compute.threads == 0 && ranks->local_count > 1)

@@ -56,11 +56,13 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
         return false;
     folder->resuming = path_exists(folder->last); /* again, now that no other run can change it */
     if (!folder->resuming && !is_our_config(folder->config) &&
-        (has_steps(folder) || path_exists(folder->config) || path_exists(folder->about)))
-        return error_set(err,
-                         "%s: a run would replace the config.ini, run.json, log.jsonl or best.h5 "
-                         "here; rename it, or give another --out",
-                         out);
+        (has_steps(folder) || path_exists(folder->config) || path_exists(folder->about) ||
+         folder_has(out, "report.html")))
+        return error_set(
+            err,
+            "%s: a run would replace the config.ini, run.json, log.jsonl, report.html or best.h5 "
+            "here; rename it, or give another --out",
+            out);
     return settings->resume || !has_steps(folder) ||
            error_set(err, "%s: this folder holds a run; add --resume, or give another --out", out);
 }
@@ -121,7 +123,8 @@ bool run_folder_begin(struct run_folder *folder, const struct train_settings *se
                                            "run.json", "report.html", NULL };
     if (folder->log || lock_new_log(folder, settings->out, err)) {
         atomic_remove_leftovers(settings->out, written);
-        if (write_config(folder, settings, err) && write_about(folder, about, err))
+        if (write_config(folder, settings, err) &&
+            (step == settings->steps || write_about(folder, about, err)))
             cut_log(folder, step, err);
     }
     json_decref(about);

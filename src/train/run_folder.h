@@ -19,7 +19,7 @@ bool run_folder_find(struct run_folder *folder, const char *out, struct error *e
 bool run_folder_claim(struct run_folder *folder, const struct train_settings *settings,
                       struct error *err);
 /* Removes what a killed run left half written, cuts the log back to `step`, and writes config.ini,
- * and `about` as run.json. Takes over `about`. */
+ * and if steps remain, `about` as run.json. Takes over `about`. */
 bool run_folder_begin(struct run_folder *folder, const struct train_settings *settings, size_t step,
                       json_t *about, struct error *err);
 /* Takes over `record`. A `durable` one, and all before it, outlive a power cut, as the log must

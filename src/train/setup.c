@@ -4,6 +4,7 @@
 #include "train/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,13 +95,14 @@ static bool load_weights(struct run *run, const struct device *dev, struct error
     return list_push(&run->digests, anchor, err) && !err->failed;
 }
 
-/* With only best.h5 to go on from, the run starts afresh, and must beat that one to replace it. */
+/* best.h5 may be of a later step than last.h5, or all there is. It must be beaten to be replaced.
+ */
 static bool respect_best(struct run *run, struct error *err)
 {
     struct checkpoint best = { 0 };
-    if (checkpoint_open(&best, run->folder.best, err) &&
+    if (path_exists(run->folder.best) && checkpoint_open(&best, run->folder.best, err) &&
         recipe_check(best.header.recipe, run->settings, &run->digests, best.path, err))
-        run->state.best_f1 = best.header.best_f1;
+        run->state.best_f1 = fmax(run->state.best_f1, best.header.best_f1);
     checkpoint_close(&best);
     return !err->failed;
 }
@@ -120,7 +122,7 @@ static bool load_state(struct run *run, struct error *err)
     if (err->failed)
         return false;
     if (!run->folder.resuming)
-        return !path_exists(run->folder.best) || respect_best(run, err);
+        return true;
     run->state.step = checkpoint->header.step;
     run->state.best_f1 = checkpoint->header.best_f1;
     return recipe_check(checkpoint->header.recipe, run->settings, &run->digests, checkpoint->path,
@@ -198,7 +200,8 @@ bool run_set_up(struct run *run, const struct device *dev, struct error *err)
         return false;
     if (!run_writes(run) && run_folder_find(&run->folder, settings->out, err))
         open_model(run, err);
-    if (!err->failed && load_data(run, err) && load_weights(run, dev, err) && load_state(run, err))
+    if (!err->failed && load_data(run, err) && load_weights(run, dev, err) &&
+        load_state(run, err) && respect_best(run, err))
         allocate_steps(run, err);
     if (!ranks_agree(run->ranks, err))
         return false;

@@ -170,14 +170,14 @@ static bool derive_contexts(struct source *source, const struct train_settings *
         arena_alloc(&source->arena, 1, sizeof *derived, err);
     for (size_t i = 0; i < source->corpus.count && !err->failed; i++) {
         struct sentence sentence = source->corpus.items[i];
-        if (sentence.n_spans == 0)
-            continue;
+
         struct span *spans =
             arena_copy(&derived->arena, sentence.spans, sentence.n_spans, sizeof *spans, err);
         for (size_t s = 0; spans && s < sentence.n_spans; s++)
             spans[s].type = type_in_context(derived, spans[s], &source->tokens.items[i], err);
         sentence.spans = spans;
-        if (!list_push(&derived->corpus, sentence, err) ||
+        if ((sentence.n_spans == 0 && !list_push(&derived->empty, i, err)) ||
+            !list_push(&derived->corpus, sentence, err) ||
             !list_push(&derived->tokens, source->tokens.items[i], err))
             break;
     }

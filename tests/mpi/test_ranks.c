@@ -99,6 +99,14 @@ static void a_failed_rank_ends_the_job_with_its_message(void **state)
     assert_contains(messages, "best.h5: cannot write");
 }
 
+static void tasks_that_slurm_did_not_join_are_refused(void **state)
+{
+    (void)state;
+    assert_int_equal(run("SLURM_STEP_NUM_TASKS=8 " TRAIN "--out $T/run", ""), 1);
+    assert_contains(messages, "--mpi=pmix");
+    assert_false(path_exists(temporary("run")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +114,7 @@ int main(void)
         TEST(a_run_resumes_on_other_ranks_and_a_spare_one_waits),
         TEST(a_signal_to_one_rank_saves_the_run),
         TEST(a_killed_rank_ends_the_job),
+        TEST(tasks_that_slurm_did_not_join_are_refused),
         TEST(a_failed_rank_ends_the_job_with_its_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
