@@ -1,5 +1,8 @@
 #include "episode_step.h"
 
+#include "nn/cpu/cpu.h"
+#include "train/train.h"
+
 const struct objective_case objective_cases[7] = {
     { "ce", OBJECTIVE_SPAN, LOSS_CE },
     { "bce", OBJECTIVE_SPAN, LOSS_BCE },
@@ -114,4 +117,10 @@ struct train_settings tiny_run_settings(const char *out, enum objective_kind obj
     settings.gazetteers = (struct option_files){ { "tests/fixtures/gazetteer.tsv" }, 1 };
     settings.dropout = settings.attention_dropout = 0.1;
     return settings;
+}
+
+bool trains(struct train_settings *settings)
+{
+    size_t step;
+    return train(&step, settings, cpu_device(), &ONE_RANK, &(struct train_hooks){ 0 }, &err);
 }

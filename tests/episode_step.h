@@ -36,3 +36,5 @@ float *expected_tensor(const char *group, const char *name, size_t rows, size_t 
 
 /* Settings for a short run of the tiny model, into a temporary folder. */
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective);
+/* Alone, on the CPU. */
+bool trains(struct train_settings *settings);
