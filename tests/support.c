@@ -134,6 +134,12 @@ const char *describe_spans(const struct span *spans, size_t count, const struct 
     return text;
 }
 
+size_t faults_wanted(size_t usual)
+{
+    const char *wanted = getenv("FAULTS");
+    return !wanted ? usual : strcmp(wanted, "all") == 0 ? SIZE_MAX : strtoul(wanted, NULL, 10);
+}
+
 size_t saved_step(const char *name)
 {
     struct checkpoint checkpoint = { 0 };

@@ -72,6 +72,9 @@ bool same_files(const char *a, const char *b);
 /* "0-2 PER, 3-4 LOC" */
 const char *describe_spans(const struct span *spans, size_t count, const struct names *types);
 
+/* $FAULTS, or `usual` if it is unset; SIZE_MAX for `all`. */
+size_t faults_wanted(size_t usual);
+
 /* The step that a temporary checkpoint holds; 0 if there is none. */
 size_t saved_step(const char *name);
 /* Opens and loads all of a model. */

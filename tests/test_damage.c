@@ -46,10 +46,9 @@ static void try_damage(const char *model, const char *file, size_t guarded)
     assert_ok(digest);
     size_t size, refused = 0;
     char *bytes = read_file(temporary(file), &size);
-    const char *wanted = getenv("FAULTS") ? getenv("FAULTS") : "20";
+
     guarded = min_size(guarded, size);
-    const size_t tries =
-        strcmp(wanted, "all") == 0 ? guarded : min_size(guarded, 10 * strtoul(wanted, NULL, 10));
+    const size_t tries = min_size(guarded, 10 * min_size(guarded, faults_wanted(20)));
     size_t *places = zeros(guarded, sizeof *places);
     struct rng rng = rng_stream(1, RNG_DRAW, size);
     rng_order(&rng, places, guarded, tries);

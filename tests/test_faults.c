@@ -80,8 +80,7 @@ static struct size_list find_calls(char kind, bool all)
 
 static void try_faults(const char *variable, char kind, const char *cause)
 {
-    const char *wanted = getenv("FAULTS") ? getenv("FAULTS") : "5";
-    const bool all = strcmp(wanted, "all") == 0;
+    const size_t wanted = faults_wanted(5);
     size_t n_tried = 0, n_wrong = 0;
     write_text("few.txt", read_file("tests/fixtures/episode.txt", NULL));
     write_text("names.tsv", "Oslo\tcity\nAna\tperson\n");
@@ -90,8 +89,8 @@ static void try_faults(const char *variable, char kind, const char *cause)
         CHECK(run_job("LIST_CALLS=$T/calls", jobs[j]) == 0, "%s: %s", jobs[j], messages);
         const char *expected = out;
         assert_runs("cp -r $T/made $T/good", "");
-        const struct size_list calls = find_calls(kind, all);
-        const size_t tries = all ? calls.count : min_size(calls.count, strtoul(wanted, NULL, 10));
+        const struct size_list calls = find_calls(kind, wanted == SIZE_MAX);
+        const size_t tries = min_size(calls.count, wanted);
         CHECK(tries > 0, "nothing to fail in %s", jobs[j]);
         struct rng rng = rng_stream(1, RNG_DRAW, j);
         rng_sample(&rng, calls.items, calls.count, tries);

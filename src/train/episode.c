@@ -2,6 +2,8 @@
 
 #include "base/random.h"
 
+#include <assert.h>
+
 bool episode_init(struct episode *episode, const struct source *sources, size_t n_sources,
                   const struct train_settings *settings, struct arena *arena, struct error *err)
 {
@@ -123,6 +125,7 @@ void episode_draw(struct episode *episode, const struct source *sources, size_t 
     const size_t n_candidates = list_candidates(episode, &rng);
     episode->n_ways = min_size(settings->ways, n_candidates);
     episode->n_queries = 0;
+    assert(episode->n_ways > 0);
     rng_sample(&rng, episode->types, n_candidates, episode->n_ways);
 
     /* One query comes before the supports, which in a small corpus could take every sentence. A
