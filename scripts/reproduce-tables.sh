@@ -65,25 +65,24 @@ start_table() {
 
 BESIDE_THE_PAPER=("span hard" "paper hard" "neighbor neighbor" "paper neighbor" "stock fit")
 
-write_table4() {
-    start_table "Table 4: from OntoNotes 5.0."
+# targets_table TITLE PART SOURCE ROW...
+targets_table() {
+    start_table "$1"
     for target in "${ALL_TARGETS[@]}"; do
-        rows table4 ontonotes5 "$target" "${BESIDE_THE_PAPER[@]}"
+        rows "$2" "$3" "$target" "${@:4}"
     done
+}
+
+write_table4() {
+    targets_table "Table 4: from OntoNotes 5.0." table4 ontonotes5 "${BESIDE_THE_PAPER[@]}"
 }
 
 write_ablation() {
-    start_table "Scorers, from OntoNotes 5.0."
-    for target in "${ALL_TARGETS[@]}"; do
-        rows ablation ontonotes5 "$target" "span "{hard,soft,topk-soft,vote} "stock fit"
-    done
+    targets_table "Scorers, from OntoNotes 5.0." ablation ontonotes5 "span "{hard,soft,topk-soft,vote} "stock fit"
 }
 
 write_table5() {
-    start_table "Table 5: from CoNLL-2003."
-    for target in "${ALL_TARGETS[@]}"; do
-        rows table5 conll2003 "$target" "${BESIDE_THE_PAPER[@]}"
-    done
+    targets_table "Table 5: from CoNLL-2003." table5 conll2003 "${BESIDE_THE_PAPER[@]}"
 }
 
 write_snips() {

@@ -8,6 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool add_gazetteer_digest(struct run *run, struct error *err)
+{
+    const struct option_files *files = &run->settings->gazetteers;
+    const struct digest matches = { "gazetteer",
+                                    files->count == 1 ? files->items[0] : "(all together)",
+                                    run->supervision->gazetteer.n_entries,
+                                    supervision_hash(0, run->supervision) };
+    return list_push(&run->digests, matches, err);
+}
+
 static bool load_supervision(struct run *run, struct error *err)
 {
     struct train_settings *settings = run->settings;
@@ -22,12 +32,7 @@ static bool load_supervision(struct run *run, struct error *err)
         settings->steps = (settings->epochs * episodes_per_epoch(run->sources, settings) - 1) /
                               settings->episodes +
                           1;
-    const struct digest matches = { "gazetteer",
-                                    settings->gazetteers.count == 1 ? settings->gazetteers.items[0]
-                                                                    : "(all together)",
-                                    run->supervision->gazetteer.n_entries,
-                                    supervision_hash(0, run->supervision) };
-    return settings->objective != OBJECTIVE_GEMNET || list_push(&run->digests, matches, err);
+    return settings->objective != OBJECTIVE_GEMNET || add_gazetteer_digest(run, err);
 }
 
 static bool load_data(struct run *run, struct error *err)
