@@ -4,9 +4,12 @@ The graph is written directly in the fused operators that its transformer optimi
 result does not depend on whether an exporter and that optimiser suit each other.
 """
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is on by default, and starts with the import
 
 import onnx
 import onnxruntime
@@ -14,6 +17,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from torch_jobs import Sentences, Work, padded_batches
+
+VERSION = onnxruntime.__version__
 
 
 def fused_graph(model: Any, depth: int) -> Any:
