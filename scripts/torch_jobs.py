@@ -110,10 +110,23 @@ def packed_forward(model: Any, ids: Tensor, real: Tensor) -> Tensor:
     return x
 
 
-def packed_training(model: Any, sentences: Sentences) -> Work:
+def packed_training(
+    model: Any, sentences: Sentences, device: str = "cpu", precision: str = "fp32"
+) -> Work:
     def loss(ids: Tensor, real: Tensor) -> Tensor:
-        return packed_forward(model, ids, real).square().mean()
+        with precision_of(device, precision):
+            hidden = packed_forward(model, ids.to(device), real.to(device))
+        return hidden.square().mean()
 
     return training(
         model, [partial(loss, *batch) for batch in padded_batches(sentences, STEP_SENTENCES)]
     )
+
+
+def through_onednn(model: Any) -> Any:
+    """Moves the fp32 linear layers off MKL, which is half as fast on some AMD processors."""
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
+            layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
+    return model
