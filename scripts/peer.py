@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 import time
@@ -48,6 +49,32 @@ def seconds_of(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def settle() -> None:
+    """Waits until this process's threads have stopped spinning, as a peer's do after its work."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.05)
+        if time.process_time() - before < 0.002:
+            return
+    raise SystemExit("A peer's idle threads keep spinning. Is OMP_WAIT_POLICY set?")
+
+
+def alternate(runners: list[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """The seconds that each runner returns in each round. Every other round goes backwards."""
+    seconds: list[list[float]] = [[] for _ in runners]
+    for number in range(rounds):
+        for i in sorted(range(len(runners)), reverse=number % 2 == 1):
+            settle()
+            seconds[i].append(runners[i]())
+    return seconds
+
+
+def speedup(ours: list[float], theirs: list[float]) -> str:
+    """From the seconds of each round: the median of the rounds' ratios, and their range."""
+    ratios = [their / our for our, their in zip(ours, theirs, strict=True)]
+    return f"{statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def time_process(command: list[Any], stdin: str, **environment: str) -> tuple[float, float]:
