@@ -1,32 +1,39 @@
 #!/usr/bin/env python3
-"""For `make bench`: times exner, ONNX Runtime and PyTorch in turns on the same sentences.
+"""For `make bench`: times exner, ONNX Runtime, OpenVINO and PyTorch in turns on the same text.
 
 Every figure is a median over rounds, and a ratio is the median of each round's own.
 """
 
 import argparse
+import signal
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import busy_job
 import onnx_jobs
-import onnxruntime
+import openvino_jobs
 import torch
-import torch_jobs
-from peer import Corpus, run_exner, seconds_of, time_process
+from contenders import Peers, best_batch, check_peers
+from peer import Corpus, alternate, run_exner, seconds_of, speedup, time_process
 from torch_jobs import Sentences, Work
 from transformers import AutoModel, AutoTokenizer
 
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
 DEFAULT_MODEL = "intfloat/e5-small-v2"
-JOBS = ["bulk", "single", "bulk-int8", "single-int8", "train", "tag", "start", "stream"]
-BATCH_SIZES = [4, 8, 16, 32]
+JOBS = [
+    *["bulk", "single", "train"],
+    *["bulk-bf16", "single-bf16", "train-bf16"],
+    *["bulk-int8", "single-int8"],
+    *["busy", "tag", "start", "stream"],
+]
+# Training does three times the work for a token, and single sentences run at half the speed.
+COSTS = {"bulk": 1, "single": 2, "train": 3}
 RUN = 32  # sentences
 
 PYTHON_START = """
@@ -58,108 +65,77 @@ class Bench:
         command = [self.args.exner, "tag", "--examples", examples, "--threads", self.args.threads]
         return time_process([*command, "--quiet", *flags], "".join(f"{line}\n" for line in lines))
 
+    def encoder(
+        self, name: str, kind: str, precision: str, chosen: list[int], tokens: int, threads: int
+    ) -> Any:
+        """The record of `exner bench` on the chosen sentences."""
+        flags = ["--model", name, "--job", kind, "--precision", precision, "--threads", threads]
+        corpus = self.file("corpus", self.corpus.labelled(chosen))
+        [record] = run_exner(self.args.exner, "bench", "--input", corpus, *flags)
+        if record["tokens"] != tokens:
+            raise SystemExit(f"exner counted {record['tokens']} tokens, and its peers {tokens}")
+        return record
+
     def race(
         self, job: str, tokens: int, ours: Callable[[], float], peers: dict[str, Work]
     ) -> None:
-        """`ours` returns its own seconds."""
-        runners: list[Callable[[], float]] = [
-            ours,
-            *(partial(seconds_of, work) for work in peers.values()),
-        ]
-        rounds = [[0.0] * len(runners) for _ in range(self.args.rounds)]
-        for number, seconds in enumerate(rounds):
-            for i in sorted(range(len(runners)), reverse=number % 2 == 1):
-                time.sleep(0.2)  # until the last one's threads stop spinning
-                seconds[i] = runners[i]()
-        rates = [tokens / statistics.median(column) for column in zip(*rounds, strict=True)]
-        print(f"  {job}, {tokens} tokens: exner {rates[0]:.0f} tokens/s")
-        for i, name in enumerate(peers, 1):
-            ratios = sorted(seconds[i] / seconds[0] for seconds in rounds)
-            spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
-            print(f"    {statistics.median(ratios):.2f}x ({spread}) {name}: {rates[i]:.0f}")
+        """`ours` returns its own seconds. The headline is against the peer with the best median."""
+        runners = [partial(seconds_of, work) for work in peers.values()]
+        exner, *others = alternate([ours, *runners], self.args.rounds)
+        ranked = sorted(zip(map(statistics.median, others), peers, others, strict=True))
+        rate, headline = tokens / statistics.median(exner), speedup(exner, ranked[0][2])
+        print(f"  {job}, {tokens} tokens: exner {rate:.0f} tokens/s, {headline} the fastest peer")
+        for median, name, seconds in ranked:
+            print(f"    {speedup(exner, seconds)} {name}: {tokens / median:.0f}")
 
 
-def best_batch(make: Callable[[Sentences, int], Work], sentences: Sentences) -> int:
-    """Tries each size twice, which is also the warm-up."""
-    works = {size: make(sentences, size) for size in BATCH_SIZES}
-    return min((seconds_of(works[size]), size) for size in 2 * BATCH_SIZES)[1]
+def has_bf16() -> bool:
+    return "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()
 
 
-def choose(job: str, model: Any, sentences: Sentences, gflop: float) -> list[int]:
+def choose(kind: str, model: Any, sentences: Sentences, gflop: float) -> list[int]:
     """About that much work. For bulk it is runs from all along the sentences sorted by length, so
     that the peers pad no more than on the whole corpus. Otherwise it is the first sentences."""
     flops_per_token = 2 * sum(p.numel() for p in model.encoder.parameters())
     flops_per_run = RUN * statistics.mean(map(len, sentences)) * flops_per_token
-    runs = max(3, round(gflop * 1e9 / flops_per_run / (3 if job == "train" else 1)))
-    if runs * RUN >= len(sentences) or not job.startswith("bulk"):
+    runs = max(3 if kind == "bulk" else 1, round(gflop * 1e9 / flops_per_run / COSTS[kind]))
+    if runs * RUN >= len(sentences) or kind != "bulk":
         return list(range(len(sentences))[: runs * RUN])
     order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))
     starts = [(len(order) * (2 * run + 1) // runs - RUN) // 2 for run in range(runs)]
     return sorted(i for start in starts for i in order[start : start + RUN])
 
 
-def warmed(works: dict[str, Work]) -> dict[str, Work]:
-    for work in works.values():
-        work()
-    return works
-
-
-def check_peers(model: Any, sentences: Sentences) -> None:
-    """The peers that are written here must compute what Hugging Face does."""
-    [(ids, real)] = torch_jobs.padded_batches(sentences[:8], 8)
-    session = onnx_jobs.open_session(model, 1, model.config.num_hidden_layers)
-    from_onnx = torch.from_numpy(session.run(None, onnx_jobs.feeds(sentences[:8], 8)[0])[0])
-    with torch.no_grad():
-        expected = model.eval()(ids, attention_mask=real).last_hidden_state[real.bool()]
-        for states in from_onnx[real.bool()], torch_jobs.packed_forward(model, ids, real):
-            torch.testing.assert_close(states, expected, atol=1e-3, rtol=0)
-
-
-def peers_for(job: str, model: Any, sentences: Sentences, threads: int) -> dict[str, Work]:
-    if job == "train":
-        return warmed(
-            {
-                "PyTorch, padded": torch_jobs.padded_training(model, sentences),
-                "PyTorch, packed": torch_jobs.packed_training(model, sentences),
-            }
-        )
-    int8 = job.endswith("int8")
-    session = onnx_jobs.open_session(model, threads, model.config.num_hidden_layers, int8)
-    makers: dict[str, Callable[[Sentences, int], Work]] = {
-        "ONNX Runtime" + " int8" * int8: partial(onnx_jobs.inference, session)
-    }
-    if not int8:
-        makers["PyTorch"] = partial(torch_jobs.inference, model)
-    if job.startswith("single"):
-        return warmed({name: make(sentences, 1) for name, make in makers.items()})
-    peers: dict[str, Work] = {}
-    for name, make in makers.items():
-        size = best_batch(make, sentences)
-        peers[f"{name}, batches of {size}"] = make(sentences, size)
-    return peers
-
-
-def race_encoder(bench: Bench, job: str, name: str, model: Any, sentences: Sentences) -> None:
-    chosen = choose(job, model, sentences, bench.args.gflop)
+def race_encoder(bench: Bench, job: str, name: str, peers: Peers, sentences: Sentences) -> None:
+    kind, precision = job.split("-") if "-" in job else (job, "fp32")
+    if precision == "bf16" and not has_bf16():
+        print(f"  {job}: skipped, as this processor has no AVX-512 bf16 instructions")
+        return
+    check_peers(peers, kind, precision, sentences)
+    chosen = choose(kind, peers.model, sentences, bench.args.gflop)
     sentences = [sentences[i] for i in chosen]
     tokens, records = sum(map(len, sentences)), []
-    kind, _, precision = job.partition("-")
-    flags = ["--model", name, "--job", kind, "--precision", precision or "fp32"]
-    flags += ["--input", str(bench.file("corpus", bench.corpus.labelled(chosen)))]
 
     def ours() -> float:
-        [record] = run_exner(bench.args.exner, "bench", "--threads", bench.args.threads, *flags)
-        if record["tokens"] != tokens:
-            raise SystemExit(f"exner counted {record['tokens']} tokens, and its peers {tokens}")
-        records.append(record)
-        return float(record["seconds"])
+        records.append(bench.encoder(name, kind, precision, chosen, tokens, bench.args.threads))
+        return float(records[-1]["seconds"])
 
-    bench.race(job, tokens, ours, peers_for(job, model, sentences, bench.args.threads))
-    gflops, peak = (
-        statistics.median(r["gflops"] for r in records),
-        max(r["peak_gflops"] for r in records),
+    bench.race(job, tokens, ours, peers.works(kind, precision, sentences))
+    peak = max(record["peak_gflops"] for record in records)
+    share = statistics.median(record["gflops"] for record in records) / peak
+    print(
+        f"    {share:.0%} of the rounds' best peak of {precision} instructions, {peak:.0f} GFLOP/s"
     )
-    print(f"    {gflops / peak:.0%} of the best fp32 FMA peak of the rounds, {peak:.0f} GFLOP/s")
+
+
+def race_busy(bench: Bench, kind: str, name: str, model: Any, sentences: Sentences) -> None:
+    chosen = choose(kind, model, sentences, bench.args.gflop)
+    tokens = sum(len(sentences[i]) for i in chosen)
+
+    def seconds_with(threads: int) -> float:
+        return float(bench.encoder(name, kind, "fp32", chosen, tokens, threads)["seconds"])
+
+    busy_job.race(kind, tokens, seconds_with, bench.args.rounds)
 
 
 def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
@@ -167,7 +143,7 @@ def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
     depth = (model.config.num_hidden_layers + 1) // 2
     session = onnx_jobs.open_session(model, bench.args.threads, depth)
     make = partial(onnx_jobs.inference, session)
-    size = best_batch(
+    size, _ = best_batch(
         make, [sentences[i] for i in choose("bulk", model, sentences, bench.args.gflop)]
     )
     peers = {f"ONNX Runtime's first {depth} layers, batches of {size}": make(sentences, size)}
@@ -208,9 +184,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the spinner is stopped
     torch.set_num_threads(args.threads)
-    versions = f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}"
-    print(f"{versions}, {args.threads} threads")
+    print(
+        f"PyTorch {torch.__version__}, ONNX Runtime {onnx_jobs.VERSION}, "
+        f"OpenVINO {openvino_jobs.VERSION}, {args.threads} threads"
+    )
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args, Corpus(args.input), Path(folder))
         model_jobs = [job for job in args.jobs if job not in ["start", "stream"]]
@@ -218,12 +197,15 @@ def main() -> None:
             print(name)
             sentences = AutoTokenizer.from_pretrained(name)(bench.corpus.texts)["input_ids"]
             model = AutoModel.from_pretrained(name, add_pooling_layer=False)
-            check_peers(model, sentences)
+            peers = Peers(model, args.threads)
             for job in model_jobs:
                 if job == "tag":
                     race_tag(bench, name, model, sentences)
+                elif job == "busy":
+                    for kind in ["single", "train"]:
+                        race_busy(bench, kind, name, model, sentences)
                 else:
-                    race_encoder(bench, job, name, model, sentences)
+                    race_encoder(bench, job, name, peers, sentences)
         if "start" in args.jobs:
             race_start(bench)
         if "stream" in args.jobs:
