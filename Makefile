@@ -3,12 +3,13 @@
 # make install          into PREFIX (/usr/local), under DESTDIR; and make uninstall
 # make test             the test suite (no network, no data)
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
+# make test-arm         the op tests for aarch64, under qemu-user
 # make test-mpi         training on several ranks
 # make test-install     an install into an empty prefix, and the example program against it
 # make fuzz             libFuzzer on the parsers
 # make sanitize         the test suite under AddressSanitizer and UBSan
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
-# make bench            speed beside PyTorch and ONNX Runtime, which it installs under build/
+# make bench            speed beside PyTorch, ONNX Runtime and OpenVINO, which it installs under build/
 # make dist             a tarball for hosts that have no packages
 # make reproduce DATA=DIR          the tables of the paper; `scripts/reproduce --help` has its settings
 # make reproduce-gemnet DATA=DIR   the tables of docs/gemnet.md
@@ -21,23 +22,18 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla
 HDF5 := $(shell pkg-config --exists hdf5-serial && echo hdf5-serial || echo hdf5)
 PACKAGES := $(HDF5) libutf8proc jansson inih zlib libcurl libcrypto
 
-# Debian picks among its OpenBLAS builds at run time and prefers the pthread one, whose threads
-# fight OpenMP's. Link to the OpenMP build by its own path where it exists.
-OPENBLAS_DIR := $(wildcard /usr/lib/$(shell $(CC) -dumpmachine)/openblas-openmp)
-OPENBLAS := $(if $(OPENBLAS_DIR),$(OPENBLAS_DIR)/pkgconfig/openblas.pc,openblas)
-RPATH := $(OPENBLAS_DIR:%=-Wl,-rpath,%)
-
-INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(OPENBLAS)))
-LANGUAGE := -std=c11 -D_GNU_SOURCE -fopenmp $(INCLUDES)
+INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -pthread -fopenmp-simd $(INCLUDES)
 # These let loops vectorise and use FMA. Unlike -ffast-math they keep NaN and infinity.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
-# Kernels keep up to 200 KiB on the stack. A thread with less must crash, not write past its guard.
+# Kernels keep up to 160 KiB on the stack. A thread with less must crash, not write past its guard.
 STACK := -fstack-clash-protection
 # The program and the libraries share their objects, and only exner.h is exported.
 LINKAGE := -fPIC -fvisibility=hidden
-LDLIBS := $(shell pkg-config --libs $(PACKAGES) $(OPENBLAS)) $(RPATH) -lm
+LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
 
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+SIMD := src/nn/cpu/simd
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c $(SIMD)/*.c))
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% src/nn/cuda/% src/nn/mpi/%,$(SOURCES)))
 NO_CUDA := $(BUILD)/src/nn/cuda/absent.o
@@ -46,11 +42,12 @@ ALONE := $(NO_CUDA) $(NO_MPI)
 TEST_SOURCES := $(sort $(wildcard tests/*.c tests/cuda/*.c tests/mpi/*.c tests/faults/*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_%,$(wildcard tests/*.c)))
+CMOCKA := -lcmocka
 define COMPILE
 @mkdir -p $(@D)
 $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 endef
-LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
+LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
 .PHONY: all test-programs test sanitize bench reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
@@ -58,6 +55,7 @@ LINK = $(CC) $(CFLAGS) -fopenmp $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
 all: $(BUILD)/exner
 
+include arm.mk
 include cuda.mk
 include mpi.mk
 include fuzz.mk
@@ -66,8 +64,15 @@ include install.mk
 $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
 	$(LINK) $(BACKEND_LIBS) $(RANKS_LIBS)
 
+# Only these files use instructions that a processor may lack, and cpu.c asks it first.
+AVX512 := -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/src/nn/cpu/%_avx2.o: TARGET := -mavx2 -mfma
+$(BUILD)/$(SIMD)/avx2%o: TARGET := -mavx2 -mfma
+$(BUILD)/$(SIMD)/avx512%o: TARGET := $(AVX512)
+$(BUILD)/$(SIMD)/avx512_bf16.o: TARGET += -mavx512bf16
+WIDEST := $(AVX512) -mavx512bf16
+else ifneq ($(filter aarch64-%,$(shell $(CC) -dumpmachine)),)
+$(BUILD)/$(SIMD)/neon_dot.o: TARGET := -march=armv8.2-a+dotprod
 endif
 
 $(BUILD)/src/%.o: src/%.c Makefile
@@ -78,7 +83,7 @@ $(BUILD)/tests/%.o: tests/%.c Makefile
 	$(CC) $(LANGUAGE) -Itests -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
-	$(LINK) -lcmocka
+	$(LINK) $(CMOCKA)
 
 # The program with tests/faults/inject.c between it and these functions.
 FAULTY := malloc calloc reallocarray open_memstream fflush fclose fsync ftruncate rename mkdir
@@ -97,11 +102,11 @@ sanitize:
 INPUT ?= examples/news.txt
 PEERS ?= $(BUILD)/peers
 
-$(PEERS)/bin/onnxruntime_test:
+$(PEERS)/bin/ovc:
 	python3 -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet torch transformers onnx onnxruntime
+	$(PEERS)/bin/pip install --quiet torch transformers onnx onnxruntime openvino
 
-bench: $(BUILD)/exner $(PEERS)/bin/onnxruntime_test
+bench: $(BUILD)/exner $(PEERS)/bin/ovc
 	TRANSFORMERS_VERBOSITY=error HF_HUB_DISABLE_PROGRESS_BARS=1 \
 		$(PEERS)/bin/python -u scripts/bench_peers.py --exner $< --input $(INPUT) $(BENCH_FLAGS)
 
@@ -113,7 +118,7 @@ reproduce-gemnet: $(BUILD)/exner
 
 PLAIN_C := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(wildcard examples/*.c)
 C_FILES := $(PLAIN_C) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
-	$(wildcard src/*/*.h src/*/*/*.h src/*/*/*.cuh include/*.h tests/*.h tests/*/*.h tests/*/*/*.h)
+	$(wildcard src/*/*.h src/*/*/*.h $(SIMD)/*.h src/*/*/*.cuh include/*.h tests/*.h tests/*/*.h tests/*/*/*.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %.tsv %/__pycache__,$(wildcard scripts/*)) examples/train.sbatch
 LINTERS := $(BUILD)/linters/bin
 
@@ -126,7 +131,8 @@ lint: $(LINTERS)/ruff
 		$(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(PLAIN_C) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests -march=native
+		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests $(WIDEST)
+	clang-tidy --quiet $(SIMD)/neon*.c src/nn/cpu/cpu.c -- $(LANGUAGE) --target=aarch64-linux-gnu
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)

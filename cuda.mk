@@ -45,7 +45,10 @@ $(GPU_TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(BACKEND) $(NO_MPI)
 	$(LINK) $(BACKEND_LIBS) -lcmocka
 
 HOST := $(BUILD)/cuda-host
-HOST_LANGUAGE := -x c++ -std=c++20 -Itests/cuda/host $(INCLUDES)
+# The stand-in for cuBLAS is OpenBLAS, which nothing else needs.
+HOST_LANGUAGE = -x c++ -std=c++20 -Itests/cuda/host $(INCLUDES) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
+HOST_LIBS = -lstdc++ $(shell pkg-config --libs openblas)
 HOST_KERNELS := $(CUDA_SOURCES:%=$(HOST)/%.o)
 HOST_OBJECTS := $(HOST_KERNELS) $(STAND_IN_SOURCES:%=$(HOST)/%.o)
 
@@ -59,11 +62,11 @@ $(HOST)/%.cpp.o: %.cpp cuda.mk
 	$(CXX) $(HOST_LANGUAGE) -Wall $(CFLAGS) -O2 -MMD -MP -c -o $@ $<
 
 $(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
-	$(LINK) -lstdc++ -lcmocka
+	$(LINK) $(HOST_LIBS) -lcmocka
 
 # The whole program, with `--device cuda` on the stand-in.
 $(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
-	$(LINK) -lstdc++
+	$(LINK) $(HOST_LIBS)
 
 .PHONY: test-cuda-host gpu-programs dist
 test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_commands $(HOST)/exner

@@ -18,7 +18,7 @@ fuzz: $(FUZZ_RUNS)
 
 $(FUZZ)/%.o: %.c fuzz.mk
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(filter-out -fopenmp,$(LANGUAGE)) $(WARNINGS) $(FUZZ_FLAGS) \
+	$(FUZZ_CC) $(LANGUAGE) $(WARNINGS) $(FUZZ_FLAGS) \
 		-fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
 $(FUZZ_RUNS:fuzz-%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZED_OBJECTS)

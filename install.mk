@@ -9,8 +9,9 @@ INSTALLED := $(addprefix $(BUILD)/,exner libexner.a $(SONAME) private-libs exner
 
 library: $(BUILD)/libexner.a $(BUILD)/$(SONAME)
 
+# It stays loaded after dlclose(), as its helper threads do.
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
-	$(LINK) $(BACKEND_LIBS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL,--no-undefined
+	$(LINK) $(BACKEND_LIBS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL,--no-undefined,-z,nodelete
 
 # One object whose only global names are those of exner.h, so that none clashes with a program's.
 $(BUILD)/libexner.a: $(LIBRARY_OBJECTS)
@@ -20,7 +21,7 @@ $(BUILD)/libexner.a: $(LIBRARY_OBJECTS)
 	$(AR) rcs $@ $(BUILD)/libexner.o
 
 $(BUILD)/private-libs: $(BUILD)/libexner.a
-	echo '-fopenmp $(LDLIBS) $(BACKEND_LIBS)' >$@
+	echo '-pthread $(LDLIBS) $(BACKEND_LIBS)' >$@
 
 $(BUILD)/exner.1: $(BUILD)/exner
 	$< manual --to man >$@

@@ -73,8 +73,7 @@ static struct trial *run_case(const struct op_case *c, const struct device *dev)
 
 double op_case_error(const struct op_case *c, const struct device *dev, bool *repeats)
 {
-    const struct trial *expected = run_case(c, cpu_device_at(CPU_PORTABLE, PRECISION_FP32)),
-                       *actual = run_case(c, dev);
+    const struct trial *expected = run_case(c, &cpu_levels[0].fp32), *actual = run_case(c, dev);
     const struct trial *again = repeats ? run_case(c, dev) : NULL;
     double worst = 0;
     size_t n_same = 0;

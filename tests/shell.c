@@ -1,7 +1,6 @@
 #include "shell.h"
 
 #include "base/json.h"
-#include "nn/cpu/cpu.h"
 
 #include <sys/wait.h>
 
@@ -9,10 +8,6 @@ const char *out, *messages;
 
 int run(const char *command, const char *input)
 {
-    /* Or on such a machine every command would warn of it. */
-    const char *warning = cpu_describe().warning;
-    if (warning && strstr(warning, "OPENBLAS_CORETYPE"))
-        setenv("OPENBLAS_CORETYPE", "Haswell", 1);
     setenv("T", temporary("."), 1);
     write_text("in", input);
     const int status = system(format("(%s) <$T/in >$T/out 2>$T/err", command));

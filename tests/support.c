@@ -1,7 +1,6 @@
 #include "support.h"
 
 #include "base/file.h"
-#include "nn/cpu/cpu.h"
 
 #include <dirent.h>
 #include <ftw.h>

@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "bert/model.h"
 #include "data/read.h"
+#include "nn/cpu/cpu.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,6 +53,11 @@ _Noreturn void test_fail(const char *file, int line, const char *format, ...)
 
 /* The largest difference over the largest expected value; NaN if any value is. */
 double relative_error(const float *actual, const float *expected, size_t n);
+
+/* Each level of the CPU backend that this processor runs. */
+#define FOR_LEVELS(level)                                                                          \
+    for (const struct cpu_level *(level) = cpu_levels; (level)->name; (level)++)                   \
+        if ((level)->runs_here())
 
 void *zeros(size_t count, size_t size);
 float *random_floats(size_t n); /* from -1 to 1 */

@@ -97,6 +97,15 @@ static void stale_encodings_are_made_again(void **state)
     }
 }
 
+static void a_bank_holds_the_precision_that_auto_chose(void **state)
+{
+    (void)state;
+    assert_runs("export EXNER_CPU=portable; " FROM_TEXT " --precision auto --save-bank $T/bank",
+                "");
+    assert_runs(TAG "--bank $T/bank --precision fp32", QUERIES);
+    assert_string_equal(messages, "");
+}
+
 static void other_files_are_neither_read_nor_replaced(void **state)
 {
     (void)state;
@@ -218,6 +227,7 @@ int main(void)
         TEST(saved_encodings_are_the_ones_used),
         TEST(examples_can_be_added_to_a_bank),
         TEST(stale_encodings_are_made_again),
+        TEST(a_bank_holds_the_precision_that_auto_chose),
         TEST(other_files_are_neither_read_nor_replaced),
         TEST(damage_is_refused_or_harmless),
         TEST(format_1_opens_whole),

@@ -109,6 +109,41 @@ static void a_thread_limit_is_respected(void **state)
     assert_near(number_at(out, "threads"), 2, 0);
 }
 
+static void each_level_can_be_forced_and_auto_takes_its_fastest(void **state)
+{
+    (void)state;
+    FOR_LEVELS (level) {
+        const char *exner = format("EXNER_CPU=%s $EXNER", level->name);
+        assert_runs(format("%s info --precision int8 --json", exner), "");
+        assert_contains(out, format("\"products\": \"%s\"", cpu_products_name(&level->int8)));
+        assert_contains(strstr(out, "cpu_levels"), level->name);
+        const char *bench = format("%s bench --model " TINY " --input $T/in "
+                                   "--threads 1 --precision auto --json",
+                                   exner);
+        const bool has_fast_int8 = strcmp(cpu_products_name(&level->int8), "portable") != 0;
+        assert_runs(bench, "we met Ana");
+        assert_contains(out, has_fast_int8 ? "\"int8\"" : "\"fp32\"");
+        assert_runs(format("%s --job train", bench), "we met Ana");
+        assert_contains(out, !strcmp(level->name, "avx512-bf16") ? "\"bf16\"" : "\"fp32\"");
+    }
+}
+
+static void training_in_bf16_follows_fp32(void **state)
+{
+    (void)state;
+    double losses[2];
+    for (int half = 0; half < 2; half++) {
+        assert_runs(format("rm -rf $T/run; " TRAIN
+                           "--layer 2 --steps 6 --lr 0.001 --precision %s && "
+                           "tail -1 $T/run/log.jsonl",
+                           half ? "bf16" : "fp32"),
+                    "");
+        losses[half] = number_at(out, "loss");
+    }
+    assert_near(losses[1], losses[0], 0.02 * losses[0]);
+    assert_true(losses[1] != losses[0]);
+}
+
 static void encode_gives_ids_and_offsets(void **state)
 {
     (void)state;
@@ -209,7 +244,8 @@ static void failures_are_one_line_and_the_right_status(void **state)
         { 1, "CUDA_VISIBLE_DEVICES= " EVAL "--device cuda", "", "exner: cuda: " },
         { 2, TRAIN "--precision int8", "", "only for inference" },
         { 2, EVAL "--precision int8 --device cuda", "", "needs --device cpu" },
-        { 2, EVAL "--precision bf16", "", "need --device cuda" },
+        { 2, EVAL "--precision tf32", "", "needs --device cuda" },
+        { 1, "EXNER_CPU=avx9 " EVAL, "", "no level 'avx9'; unset it, or give one of portable" },
         { 1, TAG "absent.txt", "", "absent.txt: cannot open" },
         { 1, TAG "examples/news.txt absent.txt", "", "absent.txt: no such file" },
         { 1, TAG "examples/requests.txt", "", "no entity is marked" },
@@ -254,6 +290,8 @@ int main(void)
         TEST(a_line_is_answered_before_the_next_arrives),
         TEST(a_model_written_over_while_in_use_is_an_error),
         TEST(a_thread_limit_is_respected),
+        TEST(each_level_can_be_forced_and_auto_takes_its_fastest),
+        TEST(training_in_bf16_follows_fp32),
         TEST(encode_gives_ids_and_offsets),
         TEST(eval_saves_what_score_and_tag_can_read),
         TEST(eval_joins_files_and_drops_duplicates),

@@ -5,7 +5,7 @@
 #include "store/safetensors.h"
 #include "support.h"
 
-#include <omp.h>
+#include "base/threads.h"
 
 enum { DIM = 20, WINDOW = 32 };
 
@@ -66,12 +66,11 @@ static void batching_changes_nothing(void **state)
     struct encoding together[150];
     for (size_t i = 0; i < COUNT(together); i++)
         together[i] = sentence_of(2 + i * 5 % 40, i);
-    const int usual = omp_get_max_threads();
-    omp_set_num_threads(3);
+    const size_t usual = threads_use(3);
     assert_ok(encoder_run(&encoder, together, COUNT(together), &scratch, &err));
     assert_int_equal(encoder.n_workers, 3);
-    assert_int_equal(omp_get_max_threads(), 3);
-    omp_set_num_threads(usual);
+    assert_int_equal(threads_count(), 3);
+    threads_use(usual);
     for (size_t i = 0; i < COUNT(together); i++) {
         struct encoding alone = { .tokens = together[i].tokens };
         assert_ok(encoder_run(&encoder, &alone, 1, &scratch, &err));
@@ -110,10 +109,10 @@ static void packed_and_mapped_weights_give_the_same_states(void **state)
     assert_ok(encoder_run(&encoder, &expected, 1, &scratch, &err));
     copy_tiny("untouched");
     const char *names[] = { copy_tiny("m"), "tests/fixtures/format1.h5" };
-    for (size_t i = 0; i < 2 * COUNT(names); i++) {
-        const bool int8 = i >= COUNT(names);
-        const struct device *dev =
-            cpu_device_at(cpu_best_level(), int8 ? PRECISION_INT8 : PRECISION_FP32);
+    for (size_t i = 0; i < 3 * COUNT(names); i++) {
+        const enum precision precision =
+            (enum precision[]){ PRECISION_FP32, PRECISION_BF16, PRECISION_INT8 }[i / COUNT(names)];
+        const struct device *dev = cpu_device_at(cpu_choose_level(&err), precision);
         struct model packed;
         struct encoder own;
         assert_ok(model_open(&packed, names[i % 2], (struct progress){ 0 }, &err) &&
@@ -121,7 +120,8 @@ static void packed_and_mapped_weights_give_the_same_states(void **state)
         assert_ok(encoder_init(&own, &packed.bert, encoder.taps, &err) &&
                   encoder_run(&own, &actual, 1, &scratch, &err));
         assert_true((packed.mapped_words.values != NULL) == (i % 2 == 0));
-        assert_arrays_near(actual.states[0], expected.states[0], 9 * DIM, int8 ? 0.05 : 1e-5);
+        assert_arrays_near(actual.states[0], expected.states[0], 9 * DIM,
+                           precision == PRECISION_FP32 ? 1e-5 : 0.05);
         encoder_free(&own);
         model_free(&packed);
     }

@@ -298,8 +298,12 @@ int main(void)
         TEST(adamw_changes_nothing_on_a_non_finite_gradient),
         TEST(every_op_matches_the_portable_one_and_repeats),
     };
-    dev = cpu_device_at(CPU_PORTABLE, PRECISION_FP32);
-    const int failures = cmocka_run_group_tests_name("portable", tests, NULL, NULL);
-    dev = cpu_device();
-    return failures + cmocka_run_group_tests_name("fastest", tests, NULL, NULL);
+    int failures = 0;
+    FOR_LEVELS (level) {
+        if (dev && !strcmp(cpu_kernels_name(dev), cpu_kernels_name(&level->fp32)))
+            continue; /* it adds only tiles of other precisions */
+        dev = &level->fp32;
+        failures += cmocka_run_group_tests_name(level->name, tests, NULL, NULL);
+    }
+    return failures;
 }

@@ -1,8 +1,10 @@
 /* libexner, through exner.h. Only the count of encoded sentences is read from inside. */
 #include "api/library.h"
+#include "base/threads.h"
 #include "shell.h"
 
-#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define EPISODE "tests/fixtures/episode.txt"
 #define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -161,7 +163,7 @@ static void a_failure_says_why_and_changes_nothing(void **state)
     assert_fails(exner_model_open("absent.h5", NULL, &error), "absent.h5: no such file");
     assert_fails(exner_model_open(TINY, SETTINGS("layer=3"), &error), "there is no layer 3");
     assert_fails(exner_model_open(TINY, SETTINGS("threshold=0.5"), &error), "is no setting here");
-    assert_fails(exner_model_open(TINY, SETTINGS("precision=bf16"), &error), "need --device cuda");
+    assert_fails(exner_model_open(TINY, SETTINGS("precision=tf32"), &error), "needs --device cuda");
     assert_null(exner_model_open(TINY, SETTINGS("threads"), NULL));
     exner_model *model = open_tiny("precision=int8");
     assert_fails(exner_tagger_new(model, SETTINGS("threshold=2"), &error),
@@ -217,10 +219,10 @@ static void one_model_serves_many_threads(void **state)
     exner_model *model = open_tiny("threads=1");
     exner_tagger *shared = tagger_with_episode(model, NULL),
                  *other = tagger_with_episode(model, "labels=mention");
-    const int threads = omp_get_max_threads();
+    const size_t threads = threads_count();
     const char *line = "hi [Quillfeather](bird)", *without = found_by(shared),
                *own = found_by(other);
-    assert_int_equal(omp_get_max_threads(), threads);
+    assert_int_equal(threads_count(), threads);
     exner_id id = exner_add_marked(shared, line, &error);
     const char *with = found_by(shared);
 
@@ -244,6 +246,42 @@ static void one_model_serves_many_threads(void **state)
     exner_model_close(model);
 }
 
+/* Enough text for the threads to take batches of their own, and then little enough to share ops. */
+static bool tags_as_before(exner_tagger *tagger, const char *expected)
+{
+    const char *many[400];
+    for (size_t i = 0; i < COUNT(many); i++)
+        many[i] = texts[0];
+    exner_result *result = exner_tag(tagger, many, COUNT(many), NULL);
+    char text[2048];
+    const bool ok = result && describe(text, tagger) && !strcmp(text, expected);
+    exner_result_free(result);
+    return ok;
+}
+
+static void a_forked_child_can_tag_and_solve(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny("threads=3");
+    exner_tagger *tagger = tagger_with_episode(model, NULL);
+    assert_done(exner_add_file(tagger, "examples/news.txt", NULL, NULL, &error));
+    const char *expected = found_by(tagger);
+    assert_true(tags_as_before(tagger, expected));
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(!(tags_as_before(tagger, expected) &&
+                exner_remove_example(tagger, exner_add_marked(tagger, "[Bo](x)", NULL), NULL) &&
+                tags_as_before(tagger, expected)));
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_true(tags_as_before(tagger, expected));
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +291,7 @@ int main(void)
         TEST(a_gazetteer_can_be_swapped),
         TEST(a_failure_says_why_and_changes_nothing),
         TEST(one_model_serves_many_threads),
+        TEST(a_forked_child_can_tag_and_solve),
     };
     return cmocka_run_group_tests_name("library", tests, NULL, NULL);
 }

@@ -134,7 +134,7 @@ int main(void)
         TEST(negative_share_reweights_the_pairs),
         TEST(a_step_neither_allocates_nor_reads_back),
     };
-    dev = cpu_device_at(CPU_PORTABLE, PRECISION_FP32);
+    dev = &cpu_levels[0].fp32;
     const int failures = cmocka_run_group_tests_name("portable", tests, NULL, NULL);
     dev = cpu_device();
     return failures + cmocka_run_group_tests_name("fastest", tests, NULL, NULL);

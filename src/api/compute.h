@@ -5,16 +5,18 @@
 #include "nn/device.h"
 
 enum { DEVICE_CPU, DEVICE_CUDA };
+enum { PRECISION_AUTO = PRECISION_INT8 + 1 }; /* only a choice: a device has one of the others */
 
 struct compute {
     size_t device, precision, threads;
     size_t gpu; /* which of those visible */
+    bool training;
 };
 
 extern const char *const precision_names[];
 extern const struct option_spec compute_options[];
 
-/* Whether the device has that precision. */
+/* Whether the device has that precision, for that work. */
 bool compute_check(struct compute compute, struct error *err);
 /* On failure: NULL. */
 const struct device *compute_open(struct compute compute, struct error *err);

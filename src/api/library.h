@@ -25,7 +25,7 @@ struct model_choice {
 struct workspace {
     struct tagger tagger; /* unless the model has a head, only its encoder is in use */
     struct workspace *next;
-    int callers_threads, callers_dynamic;
+    size_t callers_threads;
 };
 
 struct exner_model {

@@ -1,9 +1,9 @@
 /* exner_model: weights that many threads share, each with a workspace of its own. */
 #include "api/library.h"
+#include "base/threads.h"
 #include "base/version.h"
 
 #include <hdf5.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,8 +120,6 @@ static struct workspace *new_workspace(const exner_model *model, struct error *e
     return NULL;
 }
 
-/* OpenMP's settings belong to the calling thread, and go back as they were. OpenBLAS waits for ever
- * if it gets fewer threads than it counted on. */
 struct workspace *library_enter(exner_model *model, struct error *err)
 {
     const bool on_gpu = !model->model.bert.dev->is_host;
@@ -137,18 +135,13 @@ struct workspace *library_enter(exner_model *model, struct error *err)
             pthread_mutex_unlock(&model->gpu_lock);
         return NULL;
     }
-    workspace->callers_threads = omp_get_max_threads();
-    workspace->callers_dynamic = omp_get_dynamic();
-    const size_t threads = model->threads ? model->threads : (size_t)workspace->callers_threads;
-    omp_set_dynamic(0);
-    omp_set_num_threads((int)min_size(threads, (size_t)omp_get_thread_limit()));
+    workspace->callers_threads = threads_use(model->threads ? model->threads : threads_count());
     return workspace;
 }
 
 void library_leave(exner_model *model, struct workspace *workspace)
 {
-    omp_set_num_threads(workspace->callers_threads);
-    omp_set_dynamic(workspace->callers_dynamic);
+    threads_use(workspace->callers_threads);
     pthread_mutex_lock(&model->idle_lock);
     workspace->next = model->idle;
     model->idle = workspace;

@@ -17,6 +17,18 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* How many parts of that size cover n things. */
+static inline size_t count_parts(size_t n, size_t part)
+{
+    return (n + part - 1) / part;
+}
+
+/* Where part i starts, when n things are cut into parts that differ by one at most. */
+static inline size_t part_start(size_t n, size_t parts, size_t i)
+{
+    return i * (n / parts) + min_size(i, n % parts);
+}
+
 /* Start from { 0 }. */
 struct arena {
     struct arena_block *blocks;

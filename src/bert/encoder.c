@@ -1,8 +1,9 @@
 #include "bert/encoder.h"
 
+#include "base/threads.h"
+
 #include <assert.h>
 #include <math.h>
-#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -147,22 +148,26 @@ static bool add_workers(struct encoder *encoder, size_t count, struct error *err
     return !err->failed;
 }
 
+/* Each thread has a pass of its own. */
+static void run_worker(const void *job_address, size_t item)
+{
+    (void)item;
+    struct job *job = *(struct job *const *)job_address;
+    const size_t seat = threads_seat();
+    run_batches(job, &job->encoder->workers[seat],
+                seat == 0 ? job->encoder->progress : (struct progress){ 0 });
+}
+
 static void run_job(struct encoder *encoder, struct job *job)
 {
-    const size_t threads = (size_t)omp_get_max_threads();
+    const size_t threads = threads_count();
     job->n_workers = 1;
     if (!encoder->pass.bert->dev->is_host || threads == 1 ||
         job->tokens_left < 2 * threads * WORKER_TOKENS) {
         run_batches(job, &encoder->pass, encoder->progress);
     } else if (add_workers(encoder, threads, job->err)) {
         job->n_workers = encoder->n_workers;
-#pragma omp parallel num_threads(job->n_workers)
-        {
-            const int self = omp_get_thread_num();
-            omp_set_num_threads(1); /* for this thread's ops */
-            run_batches(job, &encoder->workers[self],
-                        self == 0 ? encoder->progress : (struct progress){ 0 });
-        }
+        parallel_for(job->n_workers, 1, run_worker, &job);
     }
     progress_report(encoder->progress, "encoding", 1, 1);
 }
@@ -216,8 +221,8 @@ void encodings_upload(const struct device *dev, float *states, const struct enco
 size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
                         size_t count)
 {
-    const size_t enough = LOT_BATCHES * max_size(encoder->pass.max_tokens,
-                                                 (size_t)omp_get_max_threads() * WORKER_TOKENS);
+    const size_t enough =
+        LOT_BATCHES * max_size(encoder->pass.max_tokens, threads_count() * WORKER_TOKENS);
     size_t taken = 0;
     for (size_t words = 0; taken < count && words < enough; taken++)
         words += sentences[taken].n_words + 2;

@@ -1,10 +1,10 @@
 /* exner bench: the speed of the whole encoder on a corpus. Tokenising and loading are not timed,
  * and one batch runs before the clock starts. */
+#include "base/threads.h"
 #include "bert/encoder.h"
 #include "bert/model.h"
 #include "cli/cli.h"
 #include "data/read.h"
-#include "nn/cpu/cpu.h"
 
 #define STEP_SENTENCES ((size_t)32)
 #define BULK_SENTENCES ((size_t)1024)
@@ -146,7 +146,7 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
     double flops = 0;
     for (size_t i = 0; i < bench->count; i++)
         flops += bert_flops(&bench->model.config, bench->sentences[i].tokens.n_ids);
-    const size_t tokens = count_tokens(bench, 0, bench->count), threads = cpu_describe().threads;
+    const size_t tokens = count_tokens(bench, 0, bench->count), threads = threads_count();
     const double gflops = (bench->job == JOB_TRAIN ? 3 : 1) * flops / seconds / 1e9;
     const double rate = (double)tokens / seconds, peak = cli->dev->peak_gflops(cli->dev, err);
     if (err->failed)
@@ -158,13 +158,12 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
                       "tokens_per_second", rate, "gflops", gflops, "peak_gflops", peak, "sentences",
                       (json_int_t)bench->count, "tokens", (json_int_t)tokens, "seconds", seconds,
                       "threads", (json_int_t)threads, "device", cli_describe_device(cli),
-                      "precision", precision_names[cli->compute.precision]),
+                      "precision", precision_names[cli->dev->precision]),
             err);
-    printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the %speak of %.1f (%zu tokens; %s, %s, %zu "
+    printf("%s: %.0f tokens/s, %.1f GFLOP/s, %.0f%% of the peak of %.1f (%zu tokens; %s, %s, %zu "
            "threads)\n",
-           job_names[bench->job], rate, gflops, 100 * gflops / peak,
-           cli->compute.precision == PRECISION_INT8 ? "fp32 " : "", peak, tokens,
-           cli_describe_device(cli), precision_names[cli->compute.precision], threads);
+           job_names[bench->job], rate, gflops, 100 * gflops / peak, peak, tokens,
+           cli_describe_device(cli), precision_names[cli->dev->precision], threads);
     return true;
 }
 
@@ -172,8 +171,10 @@ static bool run(struct cli *cli, struct error *err)
 {
     struct bench bench = { 0 };
     options_add(&cli->options, bench_options, &bench);
-    if (!cli_parse(cli, err) || !cli_start(cli, err) || !cli_require(cli, "input", err) ||
-        (bench.job == JOB_TRAIN && !cli_check_trainable(cli, err)))
+    if (!cli_parse(cli, err))
+        return false;
+    cli->compute.training = bench.job == JOB_TRAIN;
+    if (!cli_start(cli, err) || !cli_require(cli, "input", err))
         return false;
     const bool ok = (bench.random_weights ? model_open_shape : model_open)(
                         &bench.model, bench.model_name, cli->progress, err) &&

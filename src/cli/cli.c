@@ -1,10 +1,11 @@
 #include "cli/cli.h"
 
+#include "base/cores.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "data/words.h"
-#include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 #include "report/terminal.h"
 
@@ -31,15 +32,6 @@ static void write_help(const struct cli *cli)
            command->usage);
     options_write_help(stdout, &cli->options);
     printf("\nexample:\n  %s\n", command->example);
-}
-
-bool cli_check_trainable(struct cli *cli, struct error *err)
-{
-    return cli->compute.precision != PRECISION_INT8 ||
-           cli_misused(cli,
-                       "--precision int8 is only for inference; train in fp32, and then give it to "
-                       "tag or eval",
-                       err);
 }
 
 void cli_end(struct cli *cli)
@@ -72,9 +64,10 @@ bool cli_join_ranks(struct cli *cli, struct error *err)
                           tasks);
     }
     cli->compute.gpu = ranks->local_rank;
-    const size_t part = (size_t)sysconf(_SC_NPROCESSORS_ONLN) / ranks->local_count;
+    const size_t cores = min_size((size_t)sysconf(_SC_NPROCESSORS_ONLN), cores_quota());
+    const size_t part = cores / ranks->local_count;
     if (cli->compute.threads == 0 && ranks->local_count > 1)
-        cli->compute.threads = min_size(cpu_describe().threads, max_size(part, 1));
+        cli->compute.threads = min_size(threads_count(), max_size(part, 1));
     if (ranks->rank > 0) {
         cli->quiet = true;
         cli->json = false;
@@ -88,10 +81,7 @@ bool cli_start(struct cli *cli, struct error *err)
     cli->bad_usage = !compute_check(cli->compute, err);
     if (cli->bad_usage || !(cli->dev = compute_open(cli->compute, err)))
         return false;
-    cpu_set_threads(cli->compute.threads);
-    const char *warning = cpu_describe().warning;
-    if (warning && !cli->quiet)
-        terminal_note("warning: %s", warning);
+    threads_use(cli->compute.threads);
     if (!cli->quiet)
         cli->progress.update = terminal_progress;
     return true;
@@ -200,7 +190,7 @@ static bool read_batch(struct corpus *batch, struct lines *lines, size_t limit, 
 static size_t batch_bytes(const struct cli *cli)
 {
     return max_size(BYTES_PER_BATCH_TOKEN * cli->dev->batch_tokens,
-                    BYTES_PER_THREAD * cpu_describe().threads);
+                    BYTES_PER_THREAD * threads_count());
 }
 
 static bool pass_on(const struct corpus *batch, batch_handler *handle, void *context,

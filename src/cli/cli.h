@@ -68,8 +68,6 @@ bool cli_join_ranks(struct cli *cli, struct error *err);
 bool cli_start(struct cli *cli, struct error *err);
 /* "cpu", or the GPU's name. */
 const char *cli_describe_device(const struct cli *cli);
-/* Bad usage if the precision cannot train. */
-bool cli_check_trainable(struct cli *cli, struct error *err);
 void cli_end(struct cli *cli);
 /* Reports bad usage. Returns false. */
 bool cli_misused(struct cli *cli, const char *message, struct error *err);

@@ -1,4 +1,5 @@
 /* exner info: describe a model, or this build. */
+#include "base/threads.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "gemnet/head.h"
@@ -12,18 +13,30 @@
 #include <string.h>
 #include <utf8proc.h>
 
-/* A build with CUDA also names its GPU, or says why it has none. */
-static json_t *describe_build(void)
+static json_t *describe_levels(void)
 {
-    const struct cpu_facts cpu = cpu_describe();
+    json_t *names = json_array();
+    for (const struct cpu_level *level = cpu_levels; level->name; level++)
+        if (level->runs_here())
+            json_array_append_new(names, json_string(level->name));
+    return names;
+}
+
+/* A build with CUDA also names its GPU, or says why it has none. */
+static json_t *describe_build(const struct cli *cli)
+{
+    const struct device *cpu = cli->dev->is_host ? cli->dev : cpu_device();
     struct error why_not = { 0 };
     const struct device *gpu = cuda_open(0, PRECISION_FP32, &why_not);
     const char *about_gpu = gpu ? cuda_describe(gpu) : why_not.message;
-    json_t *json = json_pack("{ss si s[ss*] sI ss ss ss ss ss*}", "version", EXNER_VERSION,
-                             "format_version", CHECKPOINT_VERSION, "devices", "cpu",
-                             gpu ? gpu->name : NULL, "threads", (json_int_t)cpu.threads, "kernels",
-                             cpu.kernels, "products", cpu.products, "blas", cpu.blas, "unicode",
-                             utf8proc_unicode_version(), "gpu", cuda_is_built ? about_gpu : NULL);
+    json_t *json =
+        json_pack("{ss si s[ss*] sI ss ss ss ss ss*}", "version", EXNER_VERSION, "format_version",
+                  CHECKPOINT_VERSION, "devices", "cpu", gpu ? gpu->name : NULL, "threads",
+                  (json_int_t)threads_count(), "kernels", cpu_kernels_name(cpu), "products",
+                  cpu_products_name(cpu), "blas", "none", "unicode", utf8proc_unicode_version(),
+                  "gpu", cuda_is_built ? about_gpu : NULL);
+    json_put(&json, "precision", json_string(precision_names[cli->dev->precision]));
+    json_put(&json, "cpu_levels", describe_levels());
     json_put(&json, "mpi", json_boolean(ranks_are_built));
     if (gpu)
         cuda_close(gpu);
@@ -81,7 +94,7 @@ static bool run(struct cli *cli, struct error *err)
         return false;
     struct model model = { 0 };
     if (cli->n_operands == 0 || model_open(&model, cli->operands[0], cli->progress, err)) {
-        json_t *json = cli->n_operands ? describe_model(&model, err) : describe_build();
+        json_t *json = cli->n_operands ? describe_model(&model, err) : describe_build(cli);
         if (err->failed)
             json_decref(json);
         else if (cli->json || !json)

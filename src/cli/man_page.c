@@ -17,6 +17,8 @@ static const struct term statuses[] = {
 };
 
 static const struct term variables[] = {
+    { "EXNER_CPU",
+      "A lower level of CPU instructions to use: one of those that exner info lists." },
     { "HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME",
       "Where downloaded models are kept, in that order; otherwise ~/.cache/huggingface/hub." },
     { "HF_ENDPOINT", "A mirror of the Hugging Face hub." },

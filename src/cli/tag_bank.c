@@ -88,7 +88,7 @@ bool tag_bank_lend(const struct tag_bank *flags, const struct cli *cli, struct b
         return true;
     const struct bank_header *header = &flags->saved.header;
     const bool same_encoder = header->digest == bank->model->digest && header->layer == layer;
-    if (same_encoder && strcmp(header->precision, precision_names[cli->compute.precision]) == 0)
+    if (same_encoder && strcmp(header->precision, precision_names[cli->dev->precision]) == 0)
         return bank_adopt(bank, &flags->saved, err);
     if (!cli->quiet && !flags->to)
         terminal_note("note: %s was saved with %s, so its examples are encoded again; add "
@@ -113,7 +113,7 @@ bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const st
     const struct bank_header header = {
         .model = realpath(bank->model->name, whole_path) ? whole_path : bank->model->name,
         .flags = text,
-        .precision = precision_names[cli->compute.precision],
+        .precision = precision_names[cli->dev->precision],
         .layer = layer,
         .digest = bank->model->digest,
     };

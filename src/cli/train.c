@@ -131,8 +131,9 @@ static bool start(struct cli *cli, struct train_settings *settings, struct error
 {
     if (!cli_parse(cli, err) || !cli_join_ranks(cli, err))
         return false;
+    cli->compute.training = true;
     if (read_settings(cli, settings, err) && cli_require(cli, "train", err) &&
-        cli_require(cli, "out", err) && cli_check_trainable(cli, err))
+        cli_require(cli, "out", err))
         cli_start(cli, err);
     if (!ranks_agree(&cli->ranks, err))
         return false;

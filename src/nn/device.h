@@ -180,7 +180,7 @@ struct device {
 
     void (*gemm)(const struct device *dev, float *c, const float *a, const float *b,
                  struct gemm shape);
-    /* g [n, n] += z^T z for z [rows, n], in the lower triangle only. */
+    /* g [n, n] += z^T z for z [rows, n], in the lower triangle. The upper may change too. */
     void (*add_gram)(const struct device *dev, float *g, const float *z, size_t rows, size_t n);
     /* y = factor * x (y may be x);  y += factor * x;  y *= factor * x. */
     void (*scale)(const struct device *dev, float *y, const float *x, float factor, size_t n);
@@ -197,7 +197,7 @@ struct device {
     void (*keep_blocks)(const struct device *dev, float *a, const struct range *blocks,
                         size_t n_blocks, size_t n);
     /* From the lower triangle of A, the lower L with L L^T = A. If A is not positive definite, L
-     * ends in NaN. */
+     * ends in NaN. The upper triangle may change. */
     void (*cholesky)(const struct device *dev, float *a, size_t n);
     /* From that L, the whole of A^-1. */
     void (*cholesky_invert)(const struct device *dev, float *l, size_t n);

@@ -1,65 +1,79 @@
-/* Linear algebra. */
+/* Products of plain matrices, and elementwise arithmetic. */
 #include "nn/cpu/ops.h"
 
-#include <cblas.h>
-#include <math.h>
 #include <string.h>
 
-/* LAPACK, which is column-major: its upper triangle is our lower one. The last argument is the
- * length of the string, which Fortran passes. */
-void spotrf_(const char *triangle, const int *n, float *a, const int *step, int *info, size_t one);
-void spotri_(const char *triangle, const int *n, float *a, const int *step, int *info, size_t one);
+void cpu_gemm_on(const struct device *dev, const struct tiles *tiles, float *c, const float *a,
+                 const float *b, struct gemm shape)
+{
+    product_run(
+        kernels_of(dev), tiles,
+        (struct product){ shape.m, shape.n, shape.k,
+                          shape.transpose_a ? transpose_of(a, shape.m) : rows_of(a, shape.k),
+                          shape.transpose_b ? transpose_of(b, shape.k) : rows_of(b, shape.n),
+                          .addend = shape.add ? c : NULL, .c = c, .c_step = shape.n });
+}
 
 void cpu_gemm(const struct device *dev, float *c, const float *a, const float *b, struct gemm shape)
 {
-    const struct product p = {
-        shape.m, shape.n,           shape.k,           a,
-        b,       shape.transpose_a, shape.transpose_b, .addend = shape.add ? c : NULL,
-        .c = c
-    };
-    if (p.m > 0 && p.n > 0)
-        state_of(dev)->plain->run(kernels_of(dev), &p);
+    cpu_gemm_on(dev, state_of(dev)->exact, c, a, b, shape);
 }
 
-void cpu_add_gram(const struct device *dev, float *g, const float *z, size_t rows, size_t n)
+struct elementwise {
+    enum { SCALE, ADD, MULTIPLY } op;
+    float *y;
+    const float *x;
+    float factor;
+    size_t n;
+};
+
+static void run_chunk(const void *job, size_t chunk)
 {
-    (void)dev;
-    cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, (int)n, (int)rows, 1.0f, z, (int)n, 1.0f, g,
-                (int)n);
+    const struct elementwise j = *(const struct elementwise *)job;
+    const size_t first = chunk * CHUNK, end = first + chunk_size(j.n, chunk);
+#pragma omp simd
+    for (size_t i = first; i < end; i++) {
+        const float x = j.factor * j.x[i];
+        j.y[i] = j.op == SCALE ? x : j.op == ADD ? j.y[i] + x : j.y[i] * x;
+    }
 }
 
 void cpu_scale(const struct device *dev, float *y, const float *x, float factor, size_t n)
 {
     (void)dev;
-#pragma omp parallel for simd
-    for (size_t i = 0; i < n; i++)
-        y[i] = factor * x[i];
+    for_chunks(n, run_chunk, &(struct elementwise){ SCALE, y, x, factor, n });
 }
 
 void cpu_add(const struct device *dev, float *y, const float *x, float factor, size_t n)
 {
     (void)dev;
-#pragma omp parallel for simd
-    for (size_t i = 0; i < n; i++)
-        y[i] += factor * x[i];
+    for_chunks(n, run_chunk, &(struct elementwise){ ADD, y, x, factor, n });
 }
 
 void cpu_multiply(const struct device *dev, float *y, const float *x, float factor, size_t n)
 {
     (void)dev;
-#pragma omp parallel for simd
-    for (size_t i = 0; i < n; i++)
-        y[i] *= factor * x[i];
+    for_chunks(n, run_chunk, &(struct elementwise){ MULTIPLY, y, x, factor, n });
+}
+
+struct rows_job {
+    float *x;
+    const float *factors;
+    size_t cols;
+};
+
+static void scale_row(const void *job, size_t row)
+{
+    const struct rows_job *j = job;
+    for (size_t at = row * j->cols; at < (row + 1) * j->cols; at++)
+        j->x[at] *= j->factors[row];
 }
 
 void cpu_scale_rows(const struct device *dev, float *x, const float *factors, size_t rows,
                     size_t cols)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++)
-        for (size_t j = 0; j < cols; j++)
-            x[r * cols + j] *= factors[r];
+    for_rows(rows, cols, scale_row, &(struct rows_job){ x, factors, cols });
 }
 
 void cpu_add_diagonal(const struct device *dev, float *a, const float *values, float constant,
@@ -79,34 +93,4 @@ void cpu_keep_blocks(const struct device *dev, float *a, const struct range *blo
             memset(a + i * n, 0, block->first * sizeof *a);
             memset(a + i * n + block->end, 0, (n - block->end) * sizeof *a);
         }
-}
-
-void cpu_cholesky(const struct device *dev, float *a, size_t n)
-{
-    const int size = (int)n;
-    int info;
-    spotrf_("U", &size, a, &size, &info, 1);
-    if (info != 0)
-        cpu_scale(dev, a, a, NAN, n * n);
-}
-
-void cpu_cholesky_invert(const struct device *dev, float *l, size_t n)
-{
-    (void)dev;
-    const int size = (int)n;
-    int info; /* of no use: a factor's diagonal is never 0 */
-    spotri_("U", &size, l, &size, &info, 1);
-#pragma omp parallel for schedule(dynamic)
-    for (size_t first = 0; first < n; first += COLUMN_BLOCK)
-        for (size_t i = first + 1; i < n; i++)
-            for (size_t j = first; j < min_size(first + COLUMN_BLOCK, i); j++)
-                l[j * n + i] = l[i * n + j];
-}
-
-void cpu_triangular_solve(const struct device *dev, float *b, const float *l, size_t rows, size_t n,
-                          bool transposed)
-{
-    (void)dev;
-    cblas_strsm(CblasRowMajor, CblasRight, CblasLower, transposed ? CblasTrans : CblasNoTrans,
-                CblasNonUnit, (int)rows, (int)n, 1.0f, l, (int)n, b, (int)n);
 }

@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+struct attention_job {
+    const struct device *dev;
+    const struct batch *batch;
+    struct attention shape;
+    const float *qkv, *dy;
+    float *y, *d_qkv;
+};
+
 struct head {
     const struct cpu_kernels *kernels;
     struct attention shape;
@@ -15,14 +23,14 @@ struct head {
     float scale;
 };
 
-static struct head head_of(const struct device *dev, const struct batch *batch,
-                           struct attention shape, size_t task)
+static struct head head_of(const struct attention_job *job, size_t task)
 {
-    const struct range tokens = batch->sentences[task / shape.n_heads];
+    const struct attention shape = job->shape;
+    const struct range tokens = job->batch->sentences[task / shape.n_heads];
     const size_t index = task % shape.n_heads, dim = shape.n_heads * shape.head_size;
     const size_t q = 3 * dim * tokens.first + index * shape.head_size;
     return (struct head){
-        .kernels = kernels_of(dev),
+        .kernels = kernels_of(job->dev),
         .shape = shape,
         .index = index,
         .first_token = tokens.first,
@@ -34,16 +42,6 @@ static struct head head_of(const struct device *dev, const struct batch *batch,
         .y = dim * tokens.first + index * shape.head_size,
         .scale = 1.0f / sqrtf((float)shape.head_size),
     };
-}
-
-static struct view rows_of(const float *at, size_t row_step)
-{
-    return (struct view){ at, row_step, 1 };
-}
-
-static struct view transpose_of(const float *at, size_t row_step)
-{
-    return (struct view){ at, 1, row_step };
 }
 
 /* x = scale * keys queries^T, for n queries, and 0 in the spare lanes. */
@@ -131,26 +129,34 @@ static void head_backward(float *d_qkv, const float *dy, const float *qkv, const
     }
 }
 
+static void task_forward(const void *job, size_t task)
+{
+    const struct attention_job *j = job;
+    const struct head head = head_of(j, task);
+    fetch_head(j->qkv, &head);
+    head_forward(j->y, j->qkv, &head);
+}
+
 void cpu_attention_forward(const struct device *dev, float *y, const float *qkv,
                            const struct batch *batch, struct attention shape)
 {
-#pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
-    for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
-        const struct head head = head_of(dev, batch, shape, task);
-        fetch_head(qkv, &head);
-        head_forward(y, qkv, &head);
-    }
+    parallel_for(batch->n_sentences * shape.n_heads, 1, task_forward,
+                 &(struct attention_job){ dev, batch, shape, qkv, .y = y });
+}
+
+static void task_backward(const void *job, size_t task)
+{
+    const struct attention_job *j = job;
+    const struct head head = head_of(j, task);
+    fetch_head(j->qkv, &head);
+    fetch_rows(j->dy + head.y, head.dim, &head);
+    fetch_head(j->d_qkv, &head);
+    head_backward(j->d_qkv, j->dy, j->qkv, &head);
 }
 
 void cpu_attention_backward(const struct device *dev, float *d_qkv, const float *dy,
                             const float *qkv, const struct batch *batch, struct attention shape)
 {
-#pragma omp parallel for schedule(dynamic, count_parts(shape.n_heads, 2))
-    for (size_t task = 0; task < batch->n_sentences * shape.n_heads; task++) {
-        const struct head head = head_of(dev, batch, shape, task);
-        fetch_head(qkv, &head);
-        fetch_rows(dy + head.y, head.dim, &head);
-        fetch_head(d_qkv, &head);
-        head_backward(d_qkv, dy, qkv, &head);
-    }
+    parallel_for(batch->n_sentences * shape.n_heads, 1, task_backward,
+                 &(struct attention_job){ dev, batch, shape, qkv, dy, .d_qkv = d_qkv });
 }

@@ -1,171 +1,181 @@
+/* The levels, and the choice among them by the processor's feature bits. */
 #include "nn/cpu/cpu.h"
 
 #include "base/progress.h"
 #include "nn/cpu/ops.h"
 
-#include <cblas.h>
-#include <math.h>
-#include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-/* calloc() leaves a large block's pages untouched until they are used. Its own address is kept just
- * before the aligned one. */
-void *cpu_alloc(const struct device *dev, size_t bytes, struct error *err)
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* The compiler's tests also ask whether the system saves the wide registers. */
+static bool has_avx2(void)
 {
-    (void)dev;
-    /* Huge pages spare the weights most of their page faults and TLB misses. */
-    const size_t huge_page = (size_t)2 << 20;
-    const size_t alignment = bytes >= 2 * huge_page ? huge_page : NN_ALIGNMENT;
-    char *block = calloc(bytes + alignment, 1);
-    if (!block) {
-        error_set(err,
-                  "cpu: out of memory (%.0f MiB more needed); use a smaller model, shorter "
-                  "sentences or fewer of them",
-                  (double)bytes / (1 << 20));
-        return NULL;
-    }
-    char **memory = (char **)(block + alignment - (uintptr_t)block % alignment);
-    memory[-1] = block;
-    if (alignment == huge_page)
-        madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-void cpu_release(const struct device *dev, void *memory)
+static bool has_avx_vnni(void)
 {
-    (void)dev;
-    if (memory)
-        free(((char **)memory)[-1]);
+    unsigned features, unused;
+    return has_avx2() && __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) &&
+           features & bit_AVXVNNI;
 }
 
-void cpu_upload(const struct device *dev, void *to, const void *from, size_t bytes)
+static bool has_avx512(void)
 {
-    (void)dev;
-    if (bytes > 0)
-        memcpy(to, from, bytes);
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
-bool cpu_download(const struct device *dev, void *to, const void *from, size_t bytes,
-                  struct error *err)
+static bool has_avx512_vnni(void)
 {
-    (void)err;
-    cpu_upload(dev, to, from, bytes);
+    return has_avx512() && __builtin_cpu_supports("avx512vnni");
+}
+
+static bool has_avx512_bf16(void)
+{
+    return has_avx512_vnni() && __builtin_cpu_supports("avx512bf16");
+}
+
+/* Intel's cores multiply bf16 in vectors more slowly than they do fp32. */
+static bool is_slow_here(const struct cpu_level *level)
+{
+    return level->runs_here == has_avx512_bf16 && __builtin_cpu_is("intel");
+}
+#else
+static bool is_slow_here(const struct cpu_level *level)
+{
+    (void)level;
+    return false;
+}
+#endif
+
+#if defined(__aarch64__)
+#include <sys/auxv.h>
+
+static bool has_dot_products(void)
+{
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+}
+#endif
+
+static bool always(void)
+{
     return true;
-}
-
-void cpu_zero(const struct device *dev, void *memory, size_t bytes)
-{
-    (void)dev;
-    memset(memory, 0, bytes);
-}
-
-/* The best of several tries at a loop of multiply-adds, and at a large GEMM, which wins where
- * OpenBLAS has wider instructions than our kernels do. */
-double cpu_peak_gflops(const struct device *dev, struct error *err)
-{
-    const size_t side = 1024;
-    float *matrices = cpu_alloc(dev, 2 * side * side * sizeof *matrices, err);
-    for (size_t i = 0; matrices && i < side * side; i++)
-        matrices[i] = 1;
-    double best = 0;
-    for (int attempt = 0; matrices && attempt < 8; attempt++) {
-        double start = clock_seconds(), operations = 0;
-#pragma omp parallel reduction(+ : operations)
-        operations += kernels_of(dev)->spin((size_t)1 << 23);
-        best = fmax(best, operations / (clock_seconds() - start));
-        start = clock_seconds();
-        cpu_gemm(dev, matrices + side * side, matrices, matrices,
-                 (struct gemm){ .m = side, .n = side, .k = side });
-        best = fmax(best, 2 * pow((double)side, 3) / (clock_seconds() - start));
-    }
-    cpu_release(dev, matrices);
-    return best / 1e9;
 }
 
 #define BATCH_TOKENS 1024 /* enough rows for GEMM, and few enough to stay in cache */
 
 #define ENTRY(name) .name = cpu_##name,
-#define CPU_DEVICE(its_precision, kernels, plain, packed)                                          \
+#define DEVICE(its_precision, kernels, exact, plain, packed)                                       \
     {                                                                                              \
-        .name = "cpu", .state = &(struct cpu_state){ &(kernels), &(plain), &(packed) },            \
+        .name = "cpu", .state = &(struct cpu_state){ &(kernels), &(exact), &(plain), &(packed) },  \
         .precision = (its_precision), .is_host = true, .batch_tokens = BATCH_TOKENS,               \
         .max_head_size = SIZE_MAX, DEVICE_OPS(ENTRY)                                               \
     }
+#define DEVICES(kernels, fp32, bf16, int8)                                                         \
+    DEVICE(PRECISION_FP32, kernels, fp32, fp32, fp32),                                             \
+        DEVICE(PRECISION_BF16, kernels, fp32, bf16, bf16),                                         \
+        DEVICE(PRECISION_INT8, kernels, fp32, fp32, int8)
 
-/* For each set of kernels: fp32, then int8. */
-#define CPU_DEVICES(kernels, fp32, int8)                                                           \
-    {                                                                                              \
-        CPU_DEVICE(PRECISION_FP32, kernels, fp32, fp32),                                           \
-            CPU_DEVICE(PRECISION_INT8, kernels, fp32, int8)                                        \
-    }
-
-static const struct device devices[][2] = {
-    [CPU_PORTABLE] = CPU_DEVICES(cpu_kernels_portable, multiplier_blas, multiplier_int8_portable),
-#ifdef __x86_64__
-    [CPU_AVX2] = CPU_DEVICES(cpu_kernels_avx2, multiplier_avx2, multiplier_int8_avx2),
-    [CPU_AVX512] = CPU_DEVICES(cpu_kernels_avx2, multiplier_blas, multiplier_int8_avx2),
+/* clang-format off */
+const struct cpu_level cpu_levels[] = {
+    { "portable", always,
+      DEVICES(portable_kernels, portable_fp32, portable_bf16, portable_int8),
+      PRECISION_FP32, PRECISION_FP32 },
+#if defined(__x86_64__)
+    { "avx2", has_avx2,
+      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx2_int8),
+      PRECISION_INT8, PRECISION_FP32 },
+    { "avx-vnni", has_avx_vnni,
+      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx_vnni_int8),
+      PRECISION_INT8, PRECISION_FP32 },
+    { "avx512", has_avx512,
+      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx512_int8),
+      PRECISION_INT8, PRECISION_FP32 },
+    { "avx512-vnni", has_avx512_vnni,
+      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx512_vnni_int8),
+      PRECISION_INT8, PRECISION_FP32 },
+    { "avx512-bf16", has_avx512_bf16,
+      DEVICES(avx512_kernels, avx512_fp32, avx512_native_bf16, avx512_vnni_int8),
+      PRECISION_INT8, PRECISION_BF16 },
+#elif defined(__aarch64__)
+    { "neon", always,
+      DEVICES(neon_kernels, neon_fp32, neon_bf16, portable_int8),
+      PRECISION_FP32, PRECISION_FP32 },
+    { "neon-dot", has_dot_products,
+      DEVICES(neon_kernels, neon_fp32, neon_bf16, neon_dot_int8),
+      PRECISION_INT8, PRECISION_FP32 },
 #endif
+    { 0 },
 };
+/* clang-format on */
 
-enum cpu_level cpu_best_level(void)
+const struct cpu_level *cpu_choose_level(struct error *err)
 {
-#ifdef __x86_64__
-    const char *core = openblas_get_corename();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return !strcasecmp(core, "SkylakeX") || !strcasecmp(core, "Cooperlake") ||
-                       !strcasecmp(core, "SapphireRapids")
-                   ? CPU_AVX512
-                   : CPU_AVX2;
-#endif
-    return CPU_PORTABLE;
+    const char *wanted = getenv("EXNER_CPU");
+    const struct cpu_level *chosen = NULL;
+    char names[128] = "";
+    for (const struct cpu_level *level = cpu_levels; level->name; level++) {
+        if (!level->runs_here())
+            continue;
+        if (wanted && *wanted ? strcmp(wanted, level->name) == 0 : !is_slow_here(level))
+            chosen = level;
+        snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", level->name);
+    }
+    if (!chosen)
+        error_set(err,
+                  "EXNER_CPU: this processor has no level '%.40s'; unset it, or give one of %s",
+                  wanted, names + 2);
+    return chosen;
 }
 
-const struct device *cpu_device_at(enum cpu_level level, enum precision precision)
+const struct device *cpu_device_at(const struct cpu_level *level, enum precision precision)
 {
-    return &devices[level][precision == PRECISION_INT8];
+    return precision == PRECISION_INT8   ? &level->int8
+           : precision == PRECISION_BF16 ? &level->bf16
+                                         : &level->fp32;
 }
 
 const struct device *cpu_device(void)
 {
-    return cpu_device_at(cpu_best_level(), PRECISION_FP32);
+    const struct cpu_level *level = cpu_choose_level(&(struct error){ 0 });
+    return &(level ? level : cpu_levels)->fp32;
 }
 
-void cpu_set_threads(size_t threads)
+const char *cpu_products_name(const struct device *dev)
 {
-    /* OpenBLAS waits for ever if it gets fewer threads than it counted on. */
-    threads =
-        min_size(threads ? threads : (size_t)omp_get_max_threads(), (size_t)omp_get_thread_limit());
-    omp_set_dynamic(0);
-    omp_set_num_threads((int)threads);
-    openblas_set_num_threads((int)threads);
+    return state_of(dev)->packed->name;
 }
 
-#define UNKNOWN_CORE                                                                               \
-    "OpenBLAS does not know this processor and is using slow kernels; set OPENBLAS_CORETYPE="
-
-static bool has_avx512(void)
+const char *cpu_kernels_name(const struct device *dev)
 {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx512vl");
-#else
-    return false;
-#endif
+    return kernels_of(dev)->name;
 }
 
-struct cpu_facts cpu_describe(void)
+#define SPIN_ROUNDS ((size_t)1 << 16)
+#define SPINS_PER_THREAD 64
+
+static void spin(const void *dev, size_t item)
 {
-    struct cpu_facts facts = {
-        .threads = (size_t)omp_get_max_threads(),
-        .kernels = kernels_of(cpu_device())->name,
-        .products = state_of(cpu_device())->plain->name,
-        .blas = openblas_get_config(),
-    };
-    if (openblas_get_parallel() != OPENBLAS_OPENMP)
-        facts.warning = "this OpenBLAS is not the OpenMP build, so it is slow here; install "
-                        "libopenblas-openmp-dev and build again";
-    else if (cpu_best_level() != CPU_PORTABLE && !strcmp(openblas_get_corename(), "Prescott"))
-        facts.warning = has_avx512() ? UNKNOWN_CORE "SkylakeX" : UNKNOWN_CORE "Haswell";
-    return facts;
+    (void)item;
+    state_of(dev)->packed->spin(SPIN_ROUNDS);
+}
+
+/* The best of several tries at the tiles' own arithmetic, on all threads. */
+double cpu_peak_gflops(const struct device *dev, struct error *err)
+{
+    (void)err;
+    const size_t spins = SPINS_PER_THREAD * threads_count();
+    const double operations = (double)spins * state_of(dev)->packed->spin(SPIN_ROUNDS);
+    double best = 0;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        const double start = clock_seconds();
+        parallel_for(spins, 1, spin, dev);
+        best = fmax(best, operations / (clock_seconds() - start));
+    }
+    return best / 1e9;
 }

@@ -1,29 +1,26 @@
-/* The CPU backend: OpenMP across rows, SIMD along them, and OpenBLAS where it beats our products.
- */
+/* The CPU backend: threads across rows, and SIMD along them. */
 #pragma once
 
 #include "nn/device.h"
 
-/* A processor that runs one level runs those before it. */
-enum cpu_level {
-    CPU_PORTABLE, /* plain C, libm and OpenBLAS: the reference, and the fallback */
-    CPU_AVX2,
-    CPU_AVX512, /* as AVX2, but OpenBLAS has wider fp32 products than ours */
+/* A level is a set of instructions, with the kernels that use them. */
+struct cpu_level {
+    const char *name;
+    bool (*runs_here)(void);
+    struct device fp32, bf16, int8;
+    enum precision fastest_inference, fastest_training; /* of those that keep F1 */
 };
 
-enum cpu_level cpu_best_level(void);
-/* In fp32 or int8. */
-const struct device *cpu_device_at(enum cpu_level level, enum precision precision);
-/* The fastest in fp32. */
+/* From the plainest to the widest, and then one with no name. Some may not run here. */
+extern const struct cpu_level cpu_levels[];
+
+/* The one that EXNER_CPU names, or else the fastest that runs here. On failure: NULL. */
+const struct cpu_level *cpu_choose_level(struct error *err);
+/* In fp32, bf16 or int8. */
+const struct device *cpu_device_at(const struct cpu_level *level, enum precision precision);
+/* The chosen level in fp32, or the plainest if EXNER_CPU is wrong. */
 const struct device *cpu_device(void);
 
-/* 0 leaves OpenMP's choice: OMP_NUM_THREADS, or else every core. */
-void cpu_set_threads(size_t threads);
-
-struct cpu_facts {
-    size_t threads;
-    const char *kernels, *products, *blas;
-    const char *warning; /* why it may be slower than it should be, or NULL */
-};
-
-struct cpu_facts cpu_describe(void);
+/* The instruction sets that a device's products use, and its other kernels. */
+const char *cpu_products_name(const struct device *dev);
+const char *cpu_kernels_name(const struct device *dev);

@@ -4,12 +4,30 @@
 #include "nn/ops.h"
 
 #define QUERY_BLOCK ((size_t)32)
+#define SOLVE_BLOCK ((size_t)32)
 
 /* A strided matrix: element (i, j) is at[i * row_step + j * col_step]. */
 struct view {
     const float *at;
     size_t row_step, col_step;
 };
+
+static inline struct view rows_of(const float *at, size_t row_step)
+{
+    return (struct view){ at, row_step, 1 };
+}
+
+static inline struct view transpose_of(const float *at, size_t row_step)
+{
+    return (struct view){ at, 1, row_step };
+}
+
+/* The part that starts at element (i, j). */
+static inline struct view view_from(struct view x, size_t i, size_t j)
+{
+    x.at += i * x.row_step + j * x.col_step;
+    return x;
+}
 
 /* c [m, n] = scale * a [m, k] b [k, n], or += if `add`. Rows of c are c_step apart. */
 struct small_gemm {
@@ -21,7 +39,7 @@ struct small_gemm {
 
 struct cpu_kernels {
     const char *name;
-    void (*gelu)(float *y, const float *x, size_t n);
+    void (*gelu)(float *y, const float *x, size_t rows, size_t cols, size_t row_step);
     void (*gelu_backward)(float *dx, const float *dy, const float *x, size_t n);
     /* x[0] is element `first` of the mask. y may be x. */
     void (*dropout)(float *y, const float *x, struct dropout dropout, size_t first, size_t n);
@@ -45,13 +63,15 @@ struct cpu_kernels {
     void (*kernel_row)(float *dots, struct kernel kernel, uint32_t row_class, size_t n);
     float (*dot)(const float *a, const float *b, size_t n);
     void (*adamw)(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n);
-    /* For one attention head, where a BLAS call costs more than its arithmetic. */
+    /* For one attention head, where packing costs more than its arithmetic. */
     void (*small_gemm)(float *c, struct small_gemm g);
-    /* Arithmetic on registers alone. Returns how many operations it did. */
-    double (*spin)(size_t rounds);
+    /* x [n, SOLVE_BLOCK] = L^-1 x, for a lower triangle L [n, n]. */
+    void (*substitute)(float x[][SOLVE_BLOCK], struct view l, size_t n);
 };
 
-extern const struct cpu_kernels cpu_kernels_portable;
-#ifdef __x86_64__
-extern const struct cpu_kernels cpu_kernels_avx2;
+extern const struct cpu_kernels portable_kernels;
+#if defined(__x86_64__)
+extern const struct cpu_kernels avx2_kernels, avx512_kernels;
+#elif defined(__aarch64__)
+extern const struct cpu_kernels neon_kernels;
 #endif

@@ -1,35 +1,57 @@
 /* The encoder's embeddings, norms and elementwise ops. */
 #include "nn/cpu/ops.h"
 
-#include <omp.h>
+struct sums_job {
+    const struct cpu_kernels *kernels;
+    float *sums;
+    const float *a, *b;
+    size_t rows, cols, width;
+};
 
+static void sum_columns(const void *job, size_t block)
+{
+    const struct sums_job *j = job;
+    const size_t col = block * j->width;
+    j->kernels->column_sums(j->sums + col, j->a + col, j->b ? j->b + col : NULL, j->rows,
+                            min_size(j->width, j->cols - col), j->cols);
+}
+
+/* One wide block for each thread, so that it reads long runs. */
 void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
                          size_t rows, size_t cols)
 {
-    /* One wide block for each thread, so that it reads long runs. */
-    const size_t width =
-        count_parts(cols, COLUMN_BLOCK * (size_t)omp_get_max_threads()) * COLUMN_BLOCK;
-#pragma omp parallel for
-    for (size_t j = 0; j < cols; j += width)
-        kernels_of(dev)->column_sums(sums + j, a + j, b ? b + j : NULL, rows,
-                                     min_size(width, cols - j), cols);
+    const size_t width = count_parts(cols, COLUMN_BLOCK * threads_count()) * COLUMN_BLOCK;
+    parallel_for(count_parts(cols, width), 1, sum_columns,
+                 &(struct sums_job){ kernels_of(dev), sums, a, b, rows, cols, width });
+}
+
+struct embed_job {
+    const struct embeddings *tables;
+    const struct batch *batch;
+    float *y;
+    const float *dy;
+};
+
+static void embed_sentence(const void *job, size_t sentence)
+{
+    const struct embed_job *j = job;
+    const struct embeddings *tables = j->tables;
+    const struct range tokens = j->batch->sentences[sentence];
+    const size_t dim = tables->dim;
+    for (size_t t = tokens.first; t < tokens.end; t++) {
+        const float *own = tables->words.value + j->batch->ids[t] * dim;
+        const float *position = tables->positions.value + (t - tokens.first) * dim;
+        for (size_t i = 0; i < dim; i++)
+            j->y[t * dim + i] = own[i] + tables->types.value[i] + position[i];
+    }
 }
 
 void cpu_embed_forward(const struct device *dev, float *y, const struct embeddings *tables,
                        const struct batch *batch)
 {
     (void)dev;
-    const size_t dim = tables->dim;
-#pragma omp parallel for
-    for (size_t s = 0; s < batch->n_sentences; s++) {
-        const struct range tokens = batch->sentences[s];
-        for (size_t t = tokens.first; t < tokens.end; t++) {
-            const float *word = tables->words.value + batch->ids[t] * dim;
-            const float *position = tables->positions.value + (t - tokens.first) * dim;
-            for (size_t j = 0; j < dim; j++)
-                y[t * dim + j] = word[j] + tables->types.value[j] + position[j];
-        }
-    }
+    parallel_for(batch->n_sentences, 1, embed_sentence,
+                 &(struct embed_job){ tables, batch, .y = y });
 }
 
 static void add_row(float *y, const float *x, size_t n)
@@ -38,68 +60,119 @@ static void add_row(float *y, const float *x, size_t n)
         y[i] += x[i];
 }
 
+static void embed_columns_backward(const void *job, size_t block)
+{
+    const struct embed_job *j = job;
+    const struct embeddings *tables = j->tables;
+    const size_t dim = tables->dim, col = block * COLUMN_BLOCK, n = block_width(dim, block);
+    for (size_t s = 0; s < j->batch->n_sentences; s++) {
+        const struct range tokens = j->batch->sentences[s];
+        for (size_t t = tokens.first; t < tokens.end; t++) {
+            const float *row = j->dy + t * dim + col;
+            add_row(tables->positions.grad + (t - tokens.first) * dim + col, row, n);
+            if (tables->words.grad)
+                add_row(tables->words.grad + j->batch->ids[t] * dim + col, row, n);
+        }
+    }
+}
+
 void cpu_embed_backward(const struct device *dev, const float *dy, const struct embeddings *tables,
                         const struct batch *batch)
 {
-    const size_t dim = tables->dim;
-#pragma omp parallel for
-    for (size_t j = 0; j < dim; j += COLUMN_BLOCK)
-        for (size_t s = 0; s < batch->n_sentences; s++) {
-            const struct range tokens = batch->sentences[s];
-            const size_t n = min_size(COLUMN_BLOCK, dim - j);
-            for (size_t t = tokens.first; t < tokens.end; t++) {
-                const float *row = dy + t * dim + j;
-                add_row(tables->positions.grad + (t - tokens.first) * dim + j, row, n);
-                if (tables->words.grad)
-                    add_row(tables->words.grad + batch->ids[t] * dim + j, row, n);
-            }
-        }
-    cpu_add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, dim);
+    for_column_blocks(tables->dim, embed_columns_backward,
+                      &(struct embed_job){ tables, batch, .dy = dy });
+    cpu_add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, tables->dim);
+}
+
+struct norm_job {
+    const struct cpu_kernels *kernels;
+    float *y;
+    struct norm_input input;
+    const struct norm *layer;
+};
+
+static void norm_row(const void *job, size_t row)
+{
+    const struct norm_job *j = job;
+    const struct norm_input *input = &j->input;
+    const size_t at = row * j->layer->dim;
+    float *x = input->x + at;
+    if (input->dropout.rate > 0)
+        j->kernels->dropout(x, x, input->dropout, at, j->layer->dim);
+    input->rstd[row] =
+        j->kernels->norm(j->y + at, x, input->residual ? input->residual + at : NULL, j->layer);
 }
 
 void cpu_norm_forward(const struct device *dev, float *y, struct norm_input input,
                       const struct norm *layer, size_t rows)
 {
-    const struct cpu_kernels *kernels = kernels_of(dev);
-#pragma omp parallel for
-    for (size_t i = 0; i < rows; i++) {
-        const size_t at = i * layer->dim;
-        float *x = input.x + at;
-        if (input.dropout.rate > 0)
-            kernels->dropout(x, x, input.dropout, at, layer->dim);
-        input.rstd[i] =
-            kernels->norm(y + at, x, input.residual ? input.residual + at : NULL, layer);
-    }
+    for_rows(rows, layer->dim, norm_row, &(struct norm_job){ kernels_of(dev), y, input, layer });
+}
+
+struct norm_backward_job {
+    const struct cpu_kernels *kernels;
+    float *dx, *d_residual;
+    const float *dy, *standardised, *rstd;
+    const struct norm *layer;
+    struct dropout dropout;
+};
+
+static void norm_row_backward(const void *job, size_t row)
+{
+    const struct norm_backward_job *j = job;
+    const size_t at = row * j->layer->dim;
+    j->kernels->norm_backward(j->d_residual + at, j->dy + at, j->standardised + at, j->rstd[row],
+                              j->layer);
+    j->kernels->dropout(j->dx + at, j->d_residual + at, j->dropout, at, j->layer->dim);
 }
 
 void cpu_norm_backward(const struct device *dev, float *dx, float *d_residual, const float *dy,
                        const float *standardised, const float *rstd, const struct norm *layer,
                        struct dropout dropout, size_t rows)
 {
-    const struct cpu_kernels *kernels = kernels_of(dev);
     cpu_add_column_sums(dev, layer->scale.grad, dy, standardised, rows, layer->dim);
     cpu_add_column_sums(dev, layer->shift.grad, dy, NULL, rows, layer->dim);
-#pragma omp parallel for
-    for (size_t i = 0; i < rows; i++) {
-        const size_t at = i * layer->dim;
-        kernels->norm_backward(d_residual + at, dy + at, standardised + at, rstd[i], layer);
-        kernels->dropout(dx + at, d_residual + at, dropout, at, layer->dim);
-    }
+    for_rows(rows, layer->dim, norm_row_backward,
+             &(struct norm_backward_job){ kernels_of(dev), dx, d_residual, dy, standardised, rstd,
+                                          layer, dropout });
+}
+
+struct gelu_job {
+    const struct cpu_kernels *kernels;
+    float *du;
+    const float *dy, *u;
+    size_t n;
+};
+
+static void gelu_chunk_backward(const void *job, size_t chunk)
+{
+    const struct gelu_job *j = job;
+    const size_t at = chunk * CHUNK;
+    j->kernels->gelu_backward(j->du + at, j->dy + at, j->u + at, chunk_size(j->n, chunk));
 }
 
 void cpu_gelu_backward(const struct device *dev, float *du, const float *dy, const float *u,
                        size_t n)
 {
-#pragma omp parallel for
-    for (size_t at = 0; at < n; at += CHUNK)
-        kernels_of(dev)->gelu_backward(du + at, dy + at, u + at, min_size(CHUNK, n - at));
+    for_chunks(n, gelu_chunk_backward, &(struct gelu_job){ kernels_of(dev), du, dy, u, n });
+}
+
+struct dropout_job {
+    const struct cpu_kernels *kernels;
+    float *x;
+    struct dropout dropout;
+    size_t n;
+};
+
+static void drop_chunk(const void *job, size_t chunk)
+{
+    const struct dropout_job *j = job;
+    const size_t at = chunk * CHUNK;
+    j->kernels->dropout(j->x + at, j->x + at, j->dropout, at, chunk_size(j->n, chunk));
 }
 
 void cpu_dropout(const struct device *dev, float *x, struct dropout dropout, size_t n)
 {
-    if (dropout.rate == 0)
-        return;
-#pragma omp parallel for
-    for (size_t at = 0; at < n; at += CHUNK)
-        kernels_of(dev)->dropout(x + at, x + at, dropout, at, min_size(CHUNK, n - at));
+    if (dropout.rate != 0)
+        for_chunks(n, drop_chunk, &(struct dropout_job){ kernels_of(dev), x, dropout, n });
 }

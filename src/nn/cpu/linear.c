@@ -3,20 +3,19 @@
 
 size_t cpu_packed_size(const struct device *dev, const struct linear *layer)
 {
-    const struct multiplier *multiplier = state_of(dev)->packed;
-    return multiplier->packed_size ? multiplier->packed_size(layer->out, layer->in) : 0;
+    return product_packed_size(state_of(dev)->packed, layer->out, layer->in);
 }
 
 void cpu_pack(const struct device *dev, const struct linear *layer, const float *from_host,
               struct range rows)
 {
-    state_of(dev)->packed->pack(layer, from_host, rows);
+    product_pack(state_of(dev)->packed, layer, from_host, rows);
 }
 
 static void multiply(const struct device *dev, struct product p)
 {
     const struct cpu_state *cpu = state_of(dev);
-    (p.packed ? cpu->packed : cpu->plain)->run(cpu->kernels, &p);
+    product_run(cpu->kernels, p.packed ? cpu->packed : cpu->plain, p);
 }
 
 static struct product forward_product(float *y, const float *x, const struct linear *layer,
@@ -25,12 +24,12 @@ static struct product forward_product(float *y, const float *x, const struct lin
     return (struct product){ rows,
                              layer->out,
                              layer->in,
-                             x,
-                             layer->weight.value,
-                             .transpose_b = true,
+                             rows_of(x, layer->in),
+                             transpose_of(layer->weight.value, layer->in),
                              .packed = layer->packed,
                              .bias = layer->bias.value,
-                             .c = y };
+                             .c = y,
+                             .c_step = layer->out };
 }
 
 void cpu_linear_forward(const struct device *dev, float *y, const float *x,
@@ -64,9 +63,10 @@ void cpu_linear_gelu_forward(const struct device *dev, float *y, float *u, const
 void cpu_linear_backward(const struct device *dev, float *dx, const float *dy, const float *x,
                          const struct linear *layer, size_t rows, bool add_to_dx)
 {
+    const struct tiles *tiles = state_of(dev)->plain;
     cpu_add_column_sums(dev, layer->bias.grad, dy, NULL, rows, layer->out);
-    cpu_gemm(dev, layer->weight.grad, dy, x,
-             (struct gemm){ layer->out, layer->in, rows, .transpose_a = true, .add = true });
-    cpu_gemm(dev, dx, dy, layer->weight.value,
-             (struct gemm){ rows, layer->in, layer->out, .add = add_to_dx });
+    cpu_gemm_on(dev, tiles, layer->weight.grad, dy, x,
+                (struct gemm){ layer->out, layer->in, rows, .transpose_a = true, .add = true });
+    cpu_gemm_on(dev, tiles, dx, dy, layer->weight.value,
+                (struct gemm){ rows, layer->in, layer->out, .add = add_to_dx });
 }

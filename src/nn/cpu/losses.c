@@ -64,13 +64,26 @@ static float span_pair_loss(const struct cpu_kernels *kernels, float *d_dots, fl
     return weight * loss;
 }
 
+struct span_job {
+    const struct cpu_kernels *kernels;
+    float *losses, *d_dots, *d_cosines;
+    const float *dots, *cosines;
+    const struct span_loss *episode;
+};
+
+static void span_pair(const void *job, size_t pair)
+{
+    const struct span_job *j = job;
+    j->losses[pair] =
+        span_pair_loss(j->kernels, j->d_dots, j->d_cosines, j->dots, j->cosines, j->episode, pair);
+}
+
 void cpu_span_loss(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
                    const float *dots, const float *cosines, const struct span_loss *episode)
 {
-#pragma omp parallel for
-    for (size_t pair = 0; pair < episode->n_queries * episode->n_ways; pair++)
-        losses[pair] =
-            span_pair_loss(kernels_of(dev), d_dots, d_cosines, dots, cosines, episode, pair);
+    parallel_for(
+        episode->n_queries * episode->n_ways, 1, span_pair,
+        &(struct span_job){ kernels_of(dev), losses, d_dots, d_cosines, dots, cosines, episode });
 }
 
 /* The loss is logsumexp(all) - logsumexp(right), so its gradient is the softmax over all, less the
@@ -99,26 +112,50 @@ static float neighbor_word_loss(float *dots, uint32_t tag, const uint32_t *suppo
     return weight * (largest - top + logf(all / right));
 }
 
+struct neighbor_job {
+    float *losses, *dots;
+    const uint32_t *tags, *support_tags;
+    size_t n_supports;
+    float weight;
+};
+
+static void neighbor_word(const void *job, size_t i)
+{
+    const struct neighbor_job *j = job;
+    j->losses[i] = neighbor_word_loss(j->dots + i * j->n_supports, j->tags[i], j->support_tags,
+                                      j->n_supports, j->weight);
+}
+
 void cpu_neighbor_loss(const struct device *dev, float *losses, float *dots, const uint32_t *tags,
                        size_t n_queries, size_t n_supports, float weight)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t i = 0; i < n_queries; i++)
-        losses[i] = neighbor_word_loss(dots + i * n_supports, tags[i], tags + n_queries, n_supports,
-                                       weight);
+    for_rows(n_queries, n_supports, neighbor_word,
+             &(struct neighbor_job){ losses, dots, tags, tags + n_queries, n_supports, weight });
+}
+
+struct tag_job {
+    const struct cpu_kernels *kernels;
+    float *losses, *scores;
+    const float *targets;
+    float scale;
+    size_t rows, cols;
+};
+
+static void tag_row(const void *job, size_t r)
+{
+    const struct tag_job j = *(const struct tag_job *)job;
+    float *row = j.scores + r * j.cols;
+    for (size_t i = 0; i < j.cols; i++)
+        row[i] *= j.scale;
+    j.losses[r] = softmax_loss(j.kernels, row, j.targets + r * j.cols, 1, j.cols) / (float)j.rows;
+    for (size_t i = 0; i < j.cols; i++)
+        row[i] *= j.scale / (float)j.rows;
 }
 
 void cpu_tag_loss(const struct device *dev, float *losses, float *scores, const float *targets,
                   float scale, size_t rows, size_t cols)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++) {
-        float *row = scores + r * cols;
-        for (size_t j = 0; j < cols; j++)
-            row[j] *= scale;
-        losses[r] = softmax_loss(kernels_of(dev), row, targets + r * cols, 1, cols) / (float)rows;
-        for (size_t j = 0; j < cols; j++)
-            row[j] *= scale / (float)rows;
-    }
+    for_rows(rows, cols, tag_row,
+             &(struct tag_job){ kernels_of(dev), losses, scores, targets, scale, rows, cols });
 }

@@ -3,27 +3,50 @@
 
 #include <math.h>
 
+#define N_PARTS 256 /* of a sum, added in order whatever the threads */
+
+struct squares_job {
+    const struct cpu_kernels *kernels;
+    double *parts;
+    const float *x;
+    size_t n, part_size;
+};
+
+static void sum_part(const void *job, size_t part)
+{
+    const struct squares_job *j = job;
+    double sum = 0;
+    for (size_t at = part * j->part_size; at < min_size(j->n, (part + 1) * j->part_size);
+         at += CHUNK)
+        sum += (double)j->kernels->dot(j->x + at, j->x + at, min_size(CHUNK, j->n - at));
+    j->parts[part] = sum;
+}
+
 void cpu_sum_squares(const struct device *dev, float *sum, const float *x, size_t n)
 {
-    /* Fixed parts added in order, where an OpenMP reduction would add in any order. */
-    double parts[256] = { 0 }, total = 0;
-    const size_t part_size = (n / CHUNK / COUNT(parts) + 1) * CHUNK;
-#pragma omp parallel for
-    for (size_t part = 0; part < COUNT(parts); part++)
-        for (size_t at = part * part_size; at < min_size(n, (part + 1) * part_size); at += CHUNK)
-            parts[part] += (double)kernels_of(dev)->dot(x + at, x + at, min_size(CHUNK, n - at));
-    for (size_t part = 0; part < COUNT(parts); part++)
+    double parts[N_PARTS], total = 0;
+    const size_t part_size = (n / CHUNK / N_PARTS + 1) * CHUNK, count = count_parts(n, part_size);
+    parallel_for(count, 1, sum_part,
+                 &(struct squares_job){ kernels_of(dev), parts, x, n, part_size });
+    for (size_t part = 0; part < count; part++)
         total += parts[part];
     *sum = (float)total;
 }
 
-static void step_range(const struct device *dev, struct tensor weights, float *m, float *v,
-                       struct adamw_factors factors, size_t first, size_t end)
+struct step_job {
+    const struct cpu_kernels *kernels;
+    struct tensor weights;
+    float *m, *v;
+    struct adamw_factors factors;
+    size_t first, n;
+};
+
+static void step_chunk(const void *job, size_t chunk)
 {
-#pragma omp parallel for
-    for (size_t at = first; at < end; at += CHUNK)
-        kernels_of(dev)->adamw(weights.value + at, weights.grad + at, m + at, v + at, factors,
-                               min_size(CHUNK, end - at));
+    const struct step_job *j = job;
+    const size_t at = j->first + chunk * CHUNK;
+    j->kernels->adamw(j->weights.value + at, j->weights.grad + at, j->m + at, j->v + at, j->factors,
+                      chunk_size(j->n, chunk));
 }
 
 void cpu_adamw(const struct device *dev, struct tensor weights, float *m, float *v,
@@ -31,9 +54,12 @@ void cpu_adamw(const struct device *dev, struct tensor weights, float *m, float 
 {
     if (!isfinite(*grad_squares))
         return;
-    struct adamw_factors factors = adamw_factors_of(settings);
-    factors.grad_scale = clip_scale(settings.clip, *grad_squares);
-    step_range(dev, weights, m, v, factors, 0, n_decayed);
-    factors.keep = 1.0f;
-    step_range(dev, weights, m, v, factors, n_decayed, n);
+    struct step_job job = {
+        kernels_of(dev), weights, m, v, adamw_factors_of(settings), 0, n_decayed
+    };
+    job.factors.grad_scale = clip_scale(settings.clip, *grad_squares);
+    for_chunks(job.n, step_chunk, &job);
+    job.factors.keep = 1.0f;
+    job.first = n_decayed, job.n = n - n_decayed;
+    for_chunks(job.n, step_chunk, &job);
 }

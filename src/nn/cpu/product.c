@@ -1,80 +1,250 @@
-/* Sharing a product among threads, and the product through OpenBLAS. */
+/* Blocking a product, and sharing it among threads. It is the same for every instruction set.
+ *
+ * First a is packed, if the tiles cannot read it where it is. Then a task takes a few panels of b.
+ * It goes down them in blocks, each of which stays in the L2 cache while the rows of a pass over
+ * it. A plain b is packed a block at a time. */
 #include "nn/cpu/product.h"
 
-#include <cblas.h>
-#include <omp.h>
+#include "base/threads.h"
+#include "nn/cpu/int8.h"
+#include "nn/cpu/memory.h"
 
-/* Below this many rows a thread, small shares cost more than they save. */
-#define BALANCING_ROWS 64
-#define SMALL_SHARES 4 /* for each thread */
+#include <string.h>
 
-/* Part `index` of a region that is cut into the cheapest grid of at most `parts`. */
-static struct share cut(struct share region, struct share_costs costs, size_t parts, size_t index)
+#define MAX_STEPS ((size_t)768)         /* in a block */
+#define MAX_PACKED_A ((size_t)16 << 20) /* bytes; more rows wait their turn */
+#define PACKING_ROWS ((size_t)64)       /* of a, that a thread packs at a time */
+#define FEW_ROWS ((size_t)64)           /* up to here, a task is one panel wide */
+#define TASKS_PER_THREAD 4
+#define LEAST_SHARED 200000 /* multiplications; a smaller product stays on one thread */
+
+struct plan {
+    const struct cpu_kernels *kernels;
+    const struct tiles *tiles;
+    struct product p;
+    size_t depth;                  /* of a block, in values */
+    size_t n_panels, across, down; /* the tasks are a grid over c */
+    const cell *a;                 /* as the tiles read it */
+    size_t a_step;
+    struct row_scale *row_scales;
+    cell *blocks; /* room for a block of a plain b, for each thread */
+};
+
+/* The cells of one panel of that depth. */
+static size_t panel_size(const struct tiles *tiles, size_t depth)
 {
-    const size_t width = costs.panel_width, rows = region.end_row - region.first_row;
-    const size_t panels = count_parts(region.end_col - region.first_col, width);
-    size_t down = 1, least = SIZE_MAX;
-    for (size_t tried = 1; tried <= parts; tried++) {
-        const size_t cost = (count_parts(panels, parts / tried) + costs.per_row) *
-                            (count_parts(rows, tried) + costs.per_panel);
-        down = cost < least ? tried : down;
-        least = min_size(cost, least);
-    }
-    const size_t across = parts / down, row = index / across, col = index % across;
-    if (row >= down || col >= panels)
-        return (struct share){ 0 };
-    return (struct share){
-        region.first_row + part_start(rows, down, row),
-        region.first_row + part_start(rows, down, row + 1),
-        region.first_col + part_start(panels, across, col) * width,
-        min_size(region.first_col + part_start(panels, across, col + 1) * width, region.end_col),
+    const size_t above = is_bytes(tiles->kind) ? INT8_HEAD_ROWS : 0;
+    return (above + whole_lines(count_parts(depth, per_b_cell(tiles->kind)))) * tiles->width;
+}
+
+/* Rows [k, k + depth) and columns [col, end_col) of b. */
+struct block {
+    size_t k, depth, col, end_col;
+    const cell *at; /* NULL until it is packed */
+    size_t panel_step;
+};
+
+static struct block block_at(const struct plan *plan, size_t task, size_t k)
+{
+    const struct product *p = &plan->p;
+    const struct tiles *tiles = plan->tiles;
+    const size_t place = task / plan->down % plan->across;
+    const size_t panel = part_start(plan->n_panels, plan->across, place);
+    const size_t end = part_start(plan->n_panels, plan->across, place + 1);
+    struct block block = { k, min_size(plan->depth, p->k - k), panel * tiles->width,
+                           .end_col = min_size(end * tiles->width, p->n) };
+    block.panel_step = panel_size(tiles, p->packed ? p->k : block.depth);
+    if (p->packed)
+        block.at = (const cell *)p->packed + panel * block.panel_step + panel_size(tiles, k);
+    return block;
+}
+
+static void pack_block(const struct plan *plan, struct block *block)
+{
+    const struct tiles *tiles = plan->tiles;
+    cell *to = plan->blocks + threads_seat() * tiles->block_bytes / sizeof *to;
+    const size_t cols = block->end_col - block->col;
+    if (cols % tiles->width != 0)
+        memset(to + cols / tiles->width * block->panel_step, 0, block->panel_step * sizeof *to);
+    tiles->pack_panels(to, block->panel_step, view_from(plan->p.b, block->k, block->col),
+                       block->depth, cols);
+    block->at = to;
+}
+
+/* Fetches one of some equal parts of a block of a plain b. */
+static void fetch_plain(struct view b, const struct block *block, size_t part, size_t parts)
+{
+    const bool by_rows = b.col_step == 1;
+    const size_t cols = block->end_col - block->col, step = by_rows ? b.row_step : b.col_step;
+    const size_t runs = by_rows ? block->depth : cols, length = by_rows ? cols : block->depth;
+    const float *first = view_from(b, block->k, block->col).at;
+    for (size_t i = runs * part / parts; i < runs * (part + 1) / parts; i++)
+        for (size_t j = 0; j < length; j += LINE_CELLS)
+            __builtin_prefetch(first + i * step + j, 0, 2);
+}
+
+/* The last tiles fetch the next block between them, a slice each: with few rows, reading the
+ * weights from memory takes as long as the arithmetic. */
+static void multiply_block(const struct plan *plan, struct range rows, const struct block *block,
+                           const struct block *next)
+{
+    const struct product *p = &plan->p;
+    const struct tiles *tiles = plan->tiles;
+    const size_t n_tiles = count_parts(range_size(rows), tiles->rows);
+    const size_t n_fetching = min_size(n_tiles, 24), line = LINE_CELLS * sizeof(cell);
+    const size_t slice = panel_size(tiles, next->depth) * sizeof(cell) / n_fetching;
+    const bool is_first = block->k == 0, is_last = block->k + block->depth == p->k;
+    struct tile tile = {
+        .steps = count_parts(block->depth, per_a_cell(tiles->kind)),
+        .a_step = plan->a_step,
+        .scale = p->negated ? -1.0f : 1.0f,
+        .c_step = p->c_step,
     };
+    for (size_t t = 0, row = rows.first; t < n_tiles; t++, row += tile.rows) {
+        const size_t turn = t + n_fetching - n_tiles; /* wraps around until fetching starts */
+        const bool fetching = turn < n_fetching;
+        tile.rows = min_size(tiles->rows, rows.end - row);
+        if (n_tiles - t == 2) /* one row alone would wait on its own sums */
+            tile.rows = count_parts(rows.end - row, 2);
+        tile.a = plan->a + row * plan->a_step + block->k / per_a_cell(tiles->kind);
+        tile.row_scales = plan->row_scales ? plan->row_scales + row : NULL;
+        tile.ahead_step = fetching && next->at ? min_size(line, 3 * line / n_fetching) : 0;
+        if (!next->at)
+            fetch_plain(p->b, next, t, n_tiles);
+        for (size_t i = 0, col = block->col; col < block->end_col; i++, col += tiles->width) {
+            const size_t at = row * p->c_step + col;
+            tile.cols = min_size(tiles->width, p->n - col);
+            tile.b = block->at + i * block->panel_step;
+            tile.c = p->c + at;
+            tile.bias = is_first && p->bias ? p->bias + col : NULL;
+            tile.addend = !is_first ? tile.c : p->addend ? p->addend + at : NULL;
+            tile.ahead = tile.ahead_step
+                             ? (const char *)(next->at + i * next->panel_step) + turn * slice
+                             : (const char *)tile.b;
+            tiles->multiply(&tile);
+        }
+        const size_t at = row * p->c_step + block->col;
+        if (is_last && p->activated)
+            plan->kernels->gelu(p->activated + at, p->c + at, tile.rows,
+                                block->end_col - block->col, p->c_step);
+    }
 }
 
-/* Cores differ in speed from moment to moment. So each thread gets one large share, and the last
- * quarter of the work goes in small ones to whoever is free. */
-void product_run_shares(const struct cpu_kernels *kernels, const struct product *p,
-                        struct share_costs costs, share_fn *run_share)
+static void run_task(const void *job, size_t task)
 {
-    const size_t threads = (size_t)omp_get_max_threads();
-    const bool balance = threads > 1 && p->m >= BALANCING_ROWS * threads;
-    struct share large = { 0, p->m, 0, p->n }, small = large;
-    if (balance && costs.per_row > 0)
-        large.end_row = small.first_row = p->m / 4 * 3;
-    else if (balance)
-        large.end_col = small.first_col = p->n / costs.panel_width / 4 * 3 * costs.panel_width;
-    const size_t n_small = balance ? SMALL_SHARES * threads : 0;
-#pragma omp parallel
-    {
-#pragma omp for schedule(static) nowait
-        for (size_t i = 0; i < threads; i++)
-            run_share(kernels, p, cut(large, costs, threads, i));
-#pragma omp for schedule(dynamic) nowait
-        for (size_t i = 0; i < n_small; i++)
-            run_share(kernels, p, cut(small, costs, n_small, i));
+    const struct plan *plan = job;
+    const size_t part = task % plan->down, m = plan->p.m;
+    const struct range rows = { (uint32_t)part_start(m, plan->down, part),
+                                (uint32_t)part_start(m, plan->down, part + 1) };
+    for (size_t k = 0; k < plan->p.k; k += plan->depth) {
+        struct block block = block_at(plan, task, k);
+        const struct block next = k + plan->depth < plan->p.k /* this thread's, most likely */
+                                      ? block_at(plan, task, k + plan->depth)
+                                      : block_at(plan, task + 1, 0);
+        if (!block.at)
+            pack_block(plan, &block);
+        multiply_block(plan, rows, &block, &next);
     }
 }
 
-static void run_blas(const struct cpu_kernels *kernels, const struct product *p)
+static size_t packing_rows(const struct plan *plan)
 {
-    const size_t n = p->n;
-    const bool add = p->bias || p->addend;
-    if (add && (p->bias || p->addend != p->c)) {
-#pragma omp parallel for
-        for (size_t i = 0; i < p->m; i++)
-            for (size_t j = 0; j < n; j++)
-                p->c[i * n + j] =
-                    (p->bias ? p->bias[j] : 0) + (p->addend ? p->addend[i * n + j] : 0);
-    }
-    cblas_sgemm(CblasRowMajor, p->transpose_a ? CblasTrans : CblasNoTrans,
-                p->transpose_b ? CblasTrans : CblasNoTrans, (int)p->m, (int)n, (int)p->k, 1.0f,
-                p->a, (int)(p->transpose_a ? p->m : p->k), p->b, (int)(p->transpose_b ? p->k : n),
-                add ? 1.0f : 0.0f, p->c, (int)n);
-    if (p->activated) {
-#pragma omp parallel for
-        for (size_t i = 0; i < p->m; i++)
-            kernels->gelu(p->activated + i * n, p->c + i * n, n);
+    return plan->p.a.col_step == 1 ? 4 : PACKING_ROWS;
+}
+
+static void pack_some_rows(const void *job, size_t part)
+{
+    const struct plan *plan = job;
+    const size_t row = part * packing_rows(plan);
+    plan->tiles->pack_rows((cell *)plan->a + row * plan->a_step, plan->a_step,
+                           plan->row_scales + row, view_from(plan->p.a, row, 0),
+                           min_size(packing_rows(plan), plan->p.m - row), plan->p.k);
+}
+
+/* Blocks are equally deep, and as wide as the cache allows. With many threads they get narrower,
+ * and at last the rows are cut too. Bytes have one scale for a whole row, and so one block. */
+static void cut_into_tasks(struct plan *plan, size_t threads)
+{
+    const struct tiles *tiles = plan->tiles;
+    const size_t k = plan->p.k, m = plan->p.m, unit = 2 * LINE_CELLS;
+    const size_t n_blocks =
+        is_bytes(tiles->kind) ? 1 : count_parts(k, MAX_STEPS * per_a_cell(tiles->kind));
+    plan->depth = count_parts(count_parts(k, n_blocks), unit) * unit;
+    plan->n_panels = count_parts(plan->p.n, tiles->width);
+
+    const size_t fitting = tiles->block_bytes / sizeof(cell) / panel_size(tiles, plan->depth);
+    const size_t widest = m <= FEW_ROWS ? 1 : max_size(fitting, 1);
+    const size_t wanted = threads > 1 ? TASKS_PER_THREAD * threads : 1;
+    const size_t across = max_size(count_parts(plan->n_panels, widest), wanted);
+    plan->across = min_size(count_parts(across, threads) * threads, plan->n_panels);
+    plan->down = min_size(count_parts(wanted, plan->across), count_parts(m, FEW_ROWS));
+}
+
+void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, struct product p)
+{
+    const size_t threads = p.m * p.n * p.k < LEAST_SHARED ? 1 : threads_count();
+    const bool packs_a = p.a.col_step != 1 || per_a_cell(tiles->kind) > 1;
+    /* An odd number of cache lines keeps the rows in different sets of the cache. */
+    const size_t lines = count_parts(p.k, LINE_CELLS * per_a_cell(tiles->kind)) | 1;
+    const size_t a_step = packs_a ? lines * LINE_CELLS : p.a.row_step;
+    const size_t turns = packs_a ? count_parts(p.m * a_step * sizeof(cell), MAX_PACKED_A) : 1;
+    if (p.m == 0 || p.n == 0)
+        return;
+    const size_t most_rows = whole_lines(count_parts(p.m, turns));
+    const size_t block_cells = p.packed ? 0 : threads * tiles->block_bytes / sizeof(cell);
+    const size_t a_cells = packs_a ? most_rows * a_step : 0;
+    cell *scratch =
+        cpu_scratch((block_cells + a_cells) * sizeof(cell) + most_rows * sizeof(struct row_scale));
+    for (size_t row = 0; scratch && row < p.m; row += most_rows) {
+        struct plan plan = { kernels, tiles, p, .a_step = a_step, .blocks = scratch };
+        plan.p.m = min_size(most_rows, p.m - row);
+        plan.p.a = view_from(p.a, row, 0);
+        plan.p.c += row * p.c_step;
+        plan.p.addend = p.addend ? p.addend + row * p.c_step : NULL;
+        plan.p.activated = p.activated ? p.activated + row * p.c_step : NULL;
+        plan.a = packs_a ? scratch + block_cells : (const cell *)plan.p.a.at;
+        plan.row_scales = (struct row_scale *)(scratch + block_cells + a_cells);
+        cut_into_tasks(&plan, threads);
+
+        const size_t n_parts = packs_a ? count_parts(plan.p.m, packing_rows(&plan)) : 0;
+        const size_t n_tasks = plan.across * plan.down;
+        parallel_for(n_parts, threads > 1 ? 1 : n_parts + 1, pack_some_rows, &plan);
+        parallel_for(n_tasks, threads > 1 ? 1 : n_tasks, run_task, &plan);
     }
 }
 
-const struct multiplier multiplier_blas = { .name = "OpenBLAS", .run = run_blas };
+size_t product_packed_size(const struct tiles *tiles, size_t out, size_t in)
+{
+    if (is_bytes(tiles->kind) && in > INT8_MAX_IN)
+        return 0;
+    return count_parts(out, tiles->width) * panel_size(tiles, in) * sizeof(cell);
+}
+
+struct packing {
+    const struct tiles *tiles;
+    const struct linear *layer;
+    const float *weight_rows;
+    struct range rows;
+};
+
+static void pack_panel(const void *job, size_t index)
+{
+    const struct packing *j = job;
+    const size_t width = j->tiles->width, in = j->layer->in, panel = j->rows.first / width + index;
+    const size_t first = max_size(panel * width, j->rows.first);
+    const size_t count = min_size((panel + 1) * width, j->rows.end) - first;
+    const float *from = j->weight_rows + (first - j->rows.first) * in;
+    cell *to = (cell *)j->layer->packed + panel * panel_size(j->tiles, in) + first % width;
+    if (is_bytes(j->tiles->kind))
+        for (size_t i = 0; i < count; i++)
+            int8_pack_column(j->tiles, to + i, from + i * in, in);
+    else
+        j->tiles->pack_panels(to, 0, transpose_of(from, in), in, count);
+}
+
+void product_pack(const struct tiles *tiles, const struct linear *layer, const float *weight_rows,
+                  struct range rows)
+{
+    parallel_for(count_parts(rows.end, tiles->width) - rows.first / tiles->width, 1, pack_panel,
+                 &(struct packing){ tiles, layer, weight_rows, rows });
+}

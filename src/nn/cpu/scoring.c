@@ -19,21 +19,36 @@ static size_t find_top(size_t *top, size_t k, const float *x, size_t n)
     return count;
 }
 
+/* Each op fills the fields that it has. */
+struct groups_job {
+    const struct device *dev;
+    struct grouped shape;
+    float *y;
+    const float *x, *weights;
+    const uint32_t *weight_rows;
+    size_t k;
+    float temperature;
+};
+
+static void top_means(const void *job, size_t r)
+{
+    const struct groups_job *j = job;
+    const struct grouped shape = j->shape;
+    for (size_t g = 0; g < shape.n_groups; g++) {
+        const float *own = j->x + r * shape.cols + shape.groups[g].first;
+        size_t top[NN_MAX_SUPPORTS];
+        const size_t count = find_top(top, j->k, own, range_size(shape.groups[g]));
+        float sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += own[top[i]];
+        j->y[r * shape.n_groups + g] = count ? sum / (float)count : 0.0f;
+    }
+}
+
 void cpu_top_mean(const struct device *dev, float *y, const float *x, struct grouped shape,
                   size_t k)
 {
-    (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < shape.rows; r++)
-        for (size_t g = 0; g < shape.n_groups; g++) {
-            const float *own = x + r * shape.cols + shape.groups[g].first;
-            size_t top[NN_MAX_SUPPORTS];
-            const size_t count = find_top(top, k, own, range_size(shape.groups[g]));
-            float sum = 0;
-            for (size_t i = 0; i < count; i++)
-                sum += own[top[i]];
-            y[r * shape.n_groups + g] = count ? sum / (float)count : 0.0f;
-        }
+    for_rows(shape.rows, shape.cols, top_means, &(struct groups_job){ dev, shape, y, x, .k = k });
 }
 
 static void scaled_softmax(const struct device *dev, float *x, size_t n, float temperature)
@@ -58,30 +73,41 @@ static void softmax_of_top(const struct device *dev, float *x, size_t n, size_t 
         x[top[i]] = kept[i];
 }
 
+static void top_softmaxes(const void *job, size_t r)
+{
+    const struct groups_job *j = job;
+    for (size_t g = 0; g < j->shape.n_groups; g++) {
+        float *own = j->y + r * j->shape.cols + j->shape.groups[g].first;
+        const size_t n = range_size(j->shape.groups[g]);
+        if (j->k < n)
+            softmax_of_top(j->dev, own, n, j->k, j->temperature);
+        else
+            scaled_softmax(j->dev, own, n, j->temperature);
+    }
+}
+
 void cpu_top_softmax(const struct device *dev, float *x, struct grouped shape, size_t k,
                      float temperature)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < shape.rows; r++)
-        for (size_t g = 0; g < shape.n_groups; g++) {
-            float *own = x + r * shape.cols + shape.groups[g].first;
-            const size_t n = range_size(shape.groups[g]);
-            if (k < n)
-                softmax_of_top(dev, own, n, k, temperature);
-            else
-                scaled_softmax(dev, own, n, temperature);
-        }
+    for_rows(shape.rows, shape.cols, top_softmaxes,
+             &(struct groups_job){ dev, shape, x, .k = k, .temperature = temperature });
+}
+
+static void weighted_row(const void *job, size_t r)
+{
+    const struct groups_job *j = job;
+    const struct grouped shape = j->shape;
+    const float *x = j->x + r * shape.cols, *weights = j->weights + j->weight_rows[r] * shape.cols;
+    for (size_t g = 0; g < shape.n_groups; g++) {
+        const struct range group = shape.groups[g];
+        j->y[r * shape.n_groups + g] =
+            kernels_of(j->dev)->dot(x + group.first, weights + group.first, range_size(group));
+    }
 }
 
 void cpu_weighted_sums(const struct device *dev, float *y, const float *x, const float *weights,
                        const uint32_t *weight_rows, struct grouped shape)
 {
-#pragma omp parallel for
-    for (size_t r = 0; r < shape.rows; r++)
-        for (size_t g = 0; g < shape.n_groups; g++) {
-            const struct range group = shape.groups[g];
-            y[r * shape.n_groups + g] = kernels_of(dev)->dot(
-                x + r * shape.cols + group.first,
-                weights + weight_rows[r] * shape.cols + group.first, range_size(group));
-        }
+    for_rows(shape.rows, shape.cols, weighted_row,
+             &(struct groups_job){ dev, shape, y, x, weights, .weight_rows = weight_rows });
 }

@@ -3,77 +3,130 @@
 
 #include "nn/cpu/ops.h"
 
+#define CALL_COST 16 /* of a unit's calls into libm, as for_rows() counts */
+
+struct lstm_job {
+    size_t size;
+    float *gates;
+    const float *c_before;
+    float *h, *new_c; /* forward */
+    float *dc;        /* backward */
+    const float *dh, *c;
+};
+
+static void lstm_row(const void *job, size_t r)
+{
+    const struct lstm_job *j = job;
+    for (size_t i = 0, at = r * j->size; i < j->size; i++, at++)
+        j->h[at] = lstm_unit_forward(j->new_c + at, j->gates + 4 * r * j->size + i,
+                                     j->c_before ? j->c_before[at] : 0.0f, j->size);
+}
+
 void cpu_lstm_forward(const struct device *dev, float *h, float *c, float *gates,
                       const float *c_before, size_t rows, size_t size)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++)
-        for (size_t j = 0, at = r * size; j < size; j++, at++)
-            h[at] = lstm_unit_forward(c + at, gates + 4 * r * size + j,
-                                      c_before ? c_before[at] : 0.0f, size);
+    for_rows(rows, CALL_COST * size, lstm_row,
+             &(struct lstm_job){ size, gates, c_before, .h = h, .new_c = c });
+}
+
+static void lstm_row_backward(const void *job, size_t r)
+{
+    const struct lstm_job *j = job;
+    for (size_t i = 0, at = r * j->size; i < j->size; i++, at++)
+        lstm_unit_backward(j->gates + 4 * r * j->size + i, j->dc + at, j->dh[at], j->c[at],
+                           j->c_before ? j->c_before[at] : 0.0f, j->size);
 }
 
 void cpu_lstm_backward(const struct device *dev, float *gates, float *dc, const float *dh,
                        const float *c, const float *c_before, size_t rows, size_t size)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++)
-        for (size_t j = 0, at = r * size; j < size; j++, at++)
-            lstm_unit_backward(gates + 4 * r * size + j, dc + at, dh[at], c[at],
-                               c_before ? c_before[at] : 0.0f, size);
+    for_rows(rows, CALL_COST * size, lstm_row_backward,
+             &(struct lstm_job){ size, gates, c_before, .dc = dc, .dh = dh, .c = c });
+}
+
+struct gate_job {
+    size_t dim;
+    float *w;
+    const float *both;
+    float *y, *d_both;
+    const float *dy;
+};
+
+static void gate_row(const void *job, size_t r)
+{
+    const struct gate_job *j = job;
+    for (size_t at = r * j->dim; at < (r + 1) * j->dim; at++)
+        j->y[at] = gate_unit_forward(j->w + at, j->both + r * j->dim + at, j->dim);
 }
 
 void cpu_gate_forward(const struct device *dev, float *y, float *w, const float *both, size_t rows,
                       size_t dim)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++)
-        for (size_t at = r * dim; at < (r + 1) * dim; at++)
-            y[at] = gate_unit_forward(w + at, both + r * dim + at, dim);
+    for_rows(rows, dim, gate_row, &(struct gate_job){ dim, w, both, .y = y });
+}
+
+static void gate_row_backward(const void *job, size_t r)
+{
+    const struct gate_job *j = job;
+    for (size_t at = r * j->dim; at < (r + 1) * j->dim; at++)
+        gate_unit_backward(j->d_both + r * j->dim + at, j->w + at, j->dy[at],
+                           j->both + r * j->dim + at, j->dim);
 }
 
 void cpu_gate_backward(const struct device *dev, float *d_both, float *w, const float *dy,
                        const float *both, size_t rows, size_t dim)
 {
     (void)dev;
-#pragma omp parallel for
-    for (size_t r = 0; r < rows; r++)
-        for (size_t at = r * dim; at < (r + 1) * dim; at++)
-            gate_unit_backward(d_both + r * dim + at, w + at, dy[at], both + r * dim + at, dim);
+    for_rows(rows, dim, gate_row_backward,
+             &(struct gate_job){ dim, w, both, .d_both = d_both, .dy = dy });
 }
 
-/* Replaces a sentence's scores by the probability of each tag at each word. Returns its loss. */
-static float crf_sentence(float *scores, const struct crf *crf, struct range words)
+struct crf_job {
+    float *losses, *scores;
+    const struct crf *crf;
+};
+
+/* Replaces a sentence's scores by the probability of each tag at each word. */
+static void crf_sentence(const void *job, size_t sentence)
 {
+    const struct crf_job *j = job;
+    const struct crf *crf = j->crf;
+    const struct range words = crf->sentences[sentence];
     const size_t n = crf->n_tags;
-    for (size_t word = words.first; word < words.end; word++)
+    for (size_t w = words.first; w < words.end; w++)
         for (size_t tag = 0; tag < n; tag++)
-            crf_forward_at(crf, scores, words, word, tag);
+            crf_forward_at(crf, j->scores, words, w, tag);
     const float total = crf_total(crf, words);
-    for (size_t word = words.end; word-- > words.first;)
+    for (size_t w = words.end; w-- > words.first;)
         for (size_t tag = 0; tag < n; tag++)
-            scores[word * n + tag] = crf_marginal_at(crf, scores, words, word, tag, total);
-    return crf_sentence_loss(crf, words, total);
+            j->scores[w * n + tag] = crf_marginal_at(crf, j->scores, words, w, tag, total);
+    j->losses[sentence] = crf_sentence_loss(crf, words, total);
+}
+
+static void crf_move_gradient(const void *job, size_t move)
+{
+    const struct crf_job *j = job;
+    const size_t n = j->crf->n_tags + 1;
+    j->crf->moves.grad[move] +=
+        j->crf->weight * crf_move_surplus(j->crf, j->scores, move / n, move % n);
+}
+
+static void crf_word_gradient(const void *job, size_t w)
+{
+    const struct crf_job *j = job;
+    for (size_t tag = 0; tag < j->crf->n_tags; tag++)
+        j->scores[w * j->crf->n_tags + tag] =
+            j->crf->weight * crf_surplus(j->crf, j->scores, w, tag);
 }
 
 void cpu_crf_loss(const struct device *dev, float *losses, float *scores, const struct crf *crf)
 {
     (void)dev;
-    const size_t n = crf->n_tags;
-#pragma omp parallel
-    {
-#pragma omp for schedule(dynamic)
-        for (size_t s = 0; s < crf->n_sentences; s++)
-            losses[s] = crf_sentence(scores, crf, crf->sentences[s]);
-#pragma omp for
-        for (size_t i = 0; i < (n + 1) * (n + 1); i++)
-            crf->moves.grad[i] +=
-                crf->weight * crf_move_surplus(crf, scores, i / (n + 1), i % (n + 1));
-#pragma omp for
-        for (size_t i = 0; i < crf->n_words * n; i++)
-            scores[i] = crf->weight * crf_surplus(crf, scores, i / n, i % n);
-    }
+    const struct crf_job job = { losses, scores, crf };
+    parallel_for(crf->n_sentences, 1, crf_sentence, &job);
+    for_rows((crf->n_tags + 1) * (crf->n_tags + 1), crf->n_words, crf_move_gradient, &job);
+    for_rows(crf->n_words, crf->n_tags, crf_word_gradient, &job);
 }

@@ -1,20 +1,18 @@
-/* The kernels whose C is the same for every instruction set. Each kernels_*.c defines exponential()
- * and normal_cdf() and then includes this, so that the loops are vectorised for its target. */
+/* The loops of nn/cpu/kernels.h, whose C is the same for every instruction set. Whoever includes
+ * this has defined exponential() and normal_cdf(). KERNELS() makes the table. */
 #pragma once
 
-#include "nn/cpu/kernels.h"
+#include "nn/cpu/simd/small_gemm.h"
 
 #include <math.h>
 
-static inline float exponential(float x);
-static inline float normal_cdf(float x);
-
 #define FOR_LANES(j, n) _Pragma("omp simd") for (size_t(j) = 0; (j) < (n); (j)++)
 
-static inline void gelu(float *y, const float *x, size_t n)
+static inline void gelu(float *y, const float *x, size_t rows, size_t cols, size_t row_step)
 {
-    FOR_LANES (i, n)
-        y[i] = x[i] * normal_cdf(x[i]);
+    for (size_t row = 0; row < rows; row++, x += row_step, y += row_step)
+        FOR_LANES (i, cols)
+            y[i] = x[i] * normal_cdf(x[i]);
 }
 
 /* dx = dy * (Phi(x) + x * phi(x)) */
@@ -36,13 +34,22 @@ static inline void drop(float *y, const float *x, struct dropout dropout, size_t
     }
 }
 
-static inline float dot(const float *a, const float *b, size_t n)
+/* The sum of a[i], times b[i] unless b is NULL. Four sums run at once, to hide their latency. */
+ALWAYS_INLINE float sum_of(const float *a, const float *b, size_t n)
 {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < n; i++)
-        sum += a[i] * b[i];
-    return sum;
+    floats sums[4] = { 0 };
+    size_t i = 0;
+    while (i + 4 * LANES <= n)
+        UNROLLED (size_t v = 0; v < 4; v++, i += LANES)
+            sums[v] += b ? load(a + i) * load(b + i) : load(a + i);
+    for (; i < n; i += LANES)
+        sums[0] += load_some(a + i, n - i) * (b ? load_some(b + i, n - i) : all_lanes(1));
+    return sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+static inline __attribute__((nonnull)) float dot(const float *a, const float *b, size_t n)
+{
+    return sum_of(a, b, n);
 }
 
 static inline float norm(float *y, float *x, const float *residual, const struct norm *layer)
@@ -53,11 +60,7 @@ static inline float norm(float *y, float *x, const float *residual, const struct
         FOR_LANES (i, dim)
             x[i] += residual[i];
     }
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < dim; i++)
-        sum += x[i];
-    const float mean = sum / (float)dim;
+    const float mean = sum_of(x, NULL, dim) / (float)dim;
     FOR_LANES (i, dim)
         x[i] -= mean;
     const float rstd = 1.0f / sqrtf(dot(x, x, dim) / (float)dim + layer->epsilon);
@@ -74,15 +77,11 @@ static inline void norm_backward(float *dx, const float *dy, const float *z, flo
 {
     const size_t dim = layer->dim;
     const float *scale = layer->scale.value;
-    float sum_g = 0, sum_gz = 0;
-#pragma omp simd reduction(+ : sum_g, sum_gz)
-    for (size_t i = 0; i < dim; i++) {
-        sum_g += dy[i] * scale[i];
-        sum_gz += dy[i] * scale[i] * z[i];
-    }
-    const float mean_g = sum_g / (float)dim, mean_gz = sum_gz / (float)dim;
     FOR_LANES (i, dim)
-        dx[i] = rstd * (dy[i] * scale[i] - mean_g - z[i] * mean_gz);
+        dx[i] = dy[i] * scale[i];
+    const float mean_g = sum_of(dx, NULL, dim) / (float)dim, mean_gz = dot(dx, z, dim) / (float)dim;
+    FOR_LANES (i, dim)
+        dx[i] = rstd * (dx[i] - mean_g - z[i] * mean_gz);
 }
 
 static inline void column_sums(float *sums, const float *a, const float *b, size_t rows,
@@ -101,15 +100,12 @@ static inline void column_sums(float *sums, const float *a, const float *b, size
 
 static inline float softmax(float *x, size_t n)
 {
-    float largest = x[0], sum = 0;
+    float largest = x[0];
     for (size_t i = 1; i < n; i++)
         largest = x[i] > largest ? x[i] : largest;
     FOR_LANES (i, n)
         x[i] = exponential(x[i] - largest);
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < n; i++)
-        sum += x[i];
-    const float inverse = 1.0f / sum;
+    const float sum = sum_of(x, NULL, n), inverse = 1.0f / sum;
     FOR_LANES (i, n)
         x[i] *= inverse;
     return largest + logf(sum);
@@ -125,7 +121,7 @@ static inline void softmax_backward(float *gradient, const float *p, size_t n)
 
 static inline void block_softmax(float *x, size_t rows, size_t used)
 {
-    enum { WIDTH = 8 };
+    enum { WIDTH = LANES };
     for (float *first = x; first < x + used; first += WIDTH) {
         const float *end = first + rows * QUERY_BLOCK;
         float largest[WIDTH], sums[WIDTH] = { 0 };
@@ -180,9 +176,39 @@ static inline void adamw(float *w, float *g, float *m, float *v, struct adamw_fa
         adamw_update(w + i, g + i, m + i, v + i, &f);
 }
 
-#define COMMON_KERNELS                                                                             \
-    .gelu = gelu, .gelu_backward = gelu_backward, .dropout = drop, .norm = norm,                   \
-    .norm_backward = norm_backward, .column_sums = column_sums, .softmax = softmax,                \
-    .softmax_backward = softmax_backward, .block_softmax = block_softmax,                          \
-    .block_softmax_backward = block_softmax_backward, .block_dropout = block_dropout,              \
-    .kernel_row = kernel_row, .dot = dot, .adamw = adamw
+/* Each of x's rows in turn, less what those before it account for. */
+static inline void substitute(float x[][SOLVE_BLOCK], struct view l, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        floats rest[SOLVE_BLOCK / LANES];
+        UNROLLED (size_t v = 0; v < COUNT(rest); v++)
+            rest[v] = load(x[i] + v * LANES);
+        for (size_t j = 0; j < i; j++)
+            UNROLLED (size_t v = 0; v < COUNT(rest); v++)
+                rest[v] -= load(x[j] + v * LANES) * *view_from(l, i, j).at;
+        const float inverse = 1 / *view_from(l, i, i).at;
+        UNROLLED (size_t v = 0; v < COUNT(rest); v++)
+            store(x[i] + v * LANES, rest[v] * inverse);
+    }
+}
+
+#define KERNELS(table, its_name)                                                                   \
+    const struct cpu_kernels table = {                                                             \
+        .name = (its_name),                                                                        \
+        .gelu = gelu,                                                                              \
+        .gelu_backward = gelu_backward,                                                            \
+        .dropout = drop,                                                                           \
+        .norm = norm,                                                                              \
+        .norm_backward = norm_backward,                                                            \
+        .column_sums = column_sums,                                                                \
+        .softmax = softmax,                                                                        \
+        .softmax_backward = softmax_backward,                                                      \
+        .block_softmax = block_softmax,                                                            \
+        .block_softmax_backward = block_softmax_backward,                                          \
+        .block_dropout = block_dropout,                                                            \
+        .kernel_row = kernel_row,                                                                  \
+        .dot = dot,                                                                                \
+        .adamw = adamw,                                                                            \
+        .small_gemm = small_gemm,                                                                  \
+        .substitute = substitute,                                                                  \
+    }

@@ -1,0 +1,21 @@
+# make test-arm   compiles every source for aarch64, and runs the op tests under qemu-user
+#
+# The ops use no library but libc. So the other libraries' headers are the host's, and the linker
+# drops the code that would call them.
+
+ARM_CC ?= aarch64-linux-gnu-gcc
+ARM_TESTS := test_layers test_products test_threads
+# With dot products, and without.
+ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/test_layers
+
+.PHONY: test-arm arm-runs $(ARM_RUNS)
+
+test-arm:
+	$(MAKE) arm-runs BUILD=$(BUILD)/arm CC=$(ARM_CC) CFLAGS="-O2 -Werror -ffunction-sections" \
+		INCLUDES="$(subst -isystem,-idirafter,$(INCLUDES)) -idirafter /usr/include -Itests/arm" \
+		LDFLAGS="-static -Wl,--gc-sections" LDLIBS=-lm CMOCKA=
+
+arm-runs: $(CLI_OBJECTS) $(ARM_RUNS)
+
+$(ARM_RUNS): $(ARM_TESTS:%=$(BUILD)/tests/%)
+	qemu-aarch64 -cpu $(@D) $(BUILD)/tests/$(@F)
