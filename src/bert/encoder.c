@@ -9,7 +9,7 @@
 
 /* On a CPU, threads share each op of one batch. Given enough work they each take whole batches
  * instead, which keeps a batch in one core's cache and needs no waiting between ops. */
-#define WORKER_TOKENS ((size_t)256)
+#define WORKER_TOKENS ((size_t)128)
 #define LEAST_WORKER_TOKENS ((size_t)64) /* towards the end, so that they finish together */
 #define LOT_BATCHES 8
 

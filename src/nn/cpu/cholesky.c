@@ -5,6 +5,7 @@
 #include "nn/cpu/ops.h"
 
 #include <math.h>
+#include <string.h>
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is log n */
 
@@ -53,7 +54,7 @@ static void multiply(const struct device *dev, struct product p)
 /* A square update, of the lower triangle and a little more. */
 static void update_lower(const struct device *dev, struct product p)
 {
-    if (p.n <= 6 * SOLVE_BLOCK) {
+    if (p.n <= 3 * SOLVE_BLOCK) {
         multiply(dev, p);
         return;
     }
@@ -79,25 +80,19 @@ struct solve {
     bool transposed;
 };
 
-/* For n up to SOLVE_BLOCK, with a row of b in each lane. L^T, read from its last element
- * backwards, is a lower triangle too. */
+/* For n up to SOLVE_BLOCK. It solves the transposed system, with a row of b in each lane. */
 static void solve_rows(const void *job, size_t block)
 {
     const struct solve *s = job;
-    const size_t rows = min_size(SOLVE_BLOCK, s->rows - block * SOLVE_BLOCK), last = s->n - 1;
+    const struct cpu_kernels *kernels = kernels_of(s->dev);
+    const size_t rows = min_size(SOLVE_BLOCK, s->rows - block * SOLVE_BLOCK);
     const struct part b = part_from(s->b, block * SOLVE_BLOCK, 0);
-    _Alignas(64) float x[SOLVE_BLOCK][SOLVE_BLOCK] = { 0 }, reversed[SOLVE_BLOCK][SOLVE_BLOCK];
-    for (size_t i = 0; !s->transposed && i < s->n; i++)
-        for (size_t j = 0; j <= i; j++)
-            reversed[i][j] = *part_from(s->l, last - j, last - i).at;
-    for (size_t r = 0; r < rows; r++)
-        for (size_t i = 0; i < s->n; i++)
-            x[s->transposed ? i : last - i][r] = b.at[r * b.step + i];
-    kernels_of(s->dev)->substitute(
-        x, s->transposed ? plain(s->l) : rows_of(reversed[0], SOLVE_BLOCK), s->n);
-    for (size_t r = 0; r < rows; r++)
-        for (size_t i = 0; i < s->n; i++)
-            b.at[r * b.step + i] = x[s->transposed ? i : last - i][r];
+    _Alignas(64) float x[SOLVE_BLOCK][SOLVE_BLOCK];
+    if (rows < SOLVE_BLOCK)
+        memset(x, 0, s->n * sizeof *x);
+    kernels->transpose((float *)x, SOLVE_BLOCK, b.at, b.step, rows, s->n);
+    kernels->substitute(x, s->transposed ? plain(s->l) : flipped(s->l), s->n, !s->transposed);
+    kernels->transpose(b.at, b.step, (float *)x, SOLVE_BLOCK, s->n, rows);
 }
 
 static void solve(struct solve s)
@@ -145,24 +140,27 @@ void cpu_cholesky(const struct device *dev, float *a, size_t n)
 
 /* to [cols, rows] = from [rows, cols]^T; if they are one square, from its lower triangle. */
 struct mirror {
+    const struct device *dev;
     struct part to, from;
     size_t rows, cols;
 };
 
 static void mirror_columns(const void *job, size_t block)
 {
-    const struct mirror m = *(const struct mirror *)job;
-    const size_t first = block * LINE_CELLS, end = min_size(first + LINE_CELLS, m.cols);
-    const bool square = m.to.at == m.from.at;
-    for (size_t i = square ? first : 0; i < m.rows; i++)
-        for (size_t j = first; j < (square ? min_size(end, i) : end); j++)
-            m.to.at[j * m.to.step + i] = m.from.at[i * m.from.step + j];
+    const struct mirror *m = job;
+    const size_t first = block * SOLVE_BLOCK, end = min_size(first + SOLVE_BLOCK, m->cols);
+    const size_t top = m->to.at == m->from.at ? end : 0; /* of the rows that are whole */
+    for (size_t i = first; i < top; i++)
+        for (size_t j = first; j < i; j++)
+            *part_from(m->to, j, i).at = *part_from(m->from, i, j).at;
+    kernels_of(m->dev)->transpose(part_from(m->to, first, top).at, m->to.step,
+                                  part_from(m->from, top, first).at, m->from.step, m->rows - top,
+                                  end - first);
 }
 
-static void mirror(struct part to, struct part from, size_t rows, size_t cols)
+static void mirror(struct mirror m)
 {
-    for_rows(count_parts(cols, LINE_CELLS), rows * LINE_CELLS, mirror_columns,
-             &(struct mirror){ to, from, rows, cols });
+    for_rows(count_parts(m.cols, SOLVE_BLOCK), m.rows * SOLVE_BLOCK, mirror_columns, &m);
 }
 
 /* With X = L21 L11^-1, and P and S the inverses from L11 and L22:
@@ -183,8 +181,8 @@ static void invert(const struct device *dev, struct part a, size_t n)
     multiply(dev, (struct product){ n1, n2, n2, flipped(a21), plain(a22), .negated = true,
                                     .c = a12.at, .c_step = a.step });
     update_lower(dev, update(a, plain(a12), plain(a21), n1, n1, n2, true));
-    mirror(a, a, n1, n1);
-    mirror(a21, a12, n1, n2);
+    mirror((struct mirror){ dev, a, a, n1, n1 });
+    mirror((struct mirror){ dev, a21, a12, n1, n2 });
 }
 
 void cpu_cholesky_invert(const struct device *dev, float *l, size_t n)

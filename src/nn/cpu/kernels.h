@@ -65,8 +65,11 @@ struct cpu_kernels {
     void (*adamw)(float *w, float *g, float *m, float *v, struct adamw_factors f, size_t n);
     /* For one attention head, where packing costs more than its arithmetic. */
     void (*small_gemm)(float *c, struct small_gemm g);
-    /* x [n, SOLVE_BLOCK] = L^-1 x, for a lower triangle L [n, n]. */
-    void (*substitute)(float x[][SOLVE_BLOCK], struct view l, size_t n);
+    /* to [cols, rows] = from [rows, cols]^T */
+    void (*transpose)(float *to, size_t to_step, const float *from, size_t from_step, size_t rows,
+                      size_t cols);
+    /* x [n, SOLVE_BLOCK] = T^-1 x, for a lower or upper triangle T [n, n]. */
+    void (*substitute)(float x[][SOLVE_BLOCK], struct view triangle, size_t n, bool upper);
 };
 
 extern const struct cpu_kernels portable_kernels;

@@ -11,10 +11,11 @@
 
 #include <string.h>
 
-#define MAX_STEPS ((size_t)768)         /* in a block */
-#define MAX_PACKED_A ((size_t)16 << 20) /* bytes; more rows wait their turn */
-#define PACKING_ROWS ((size_t)64)       /* of a, that a thread packs at a time */
-#define FEW_ROWS ((size_t)64)           /* up to here, a task is one panel wide */
+#define MAX_STEPS ((size_t)768)        /* in a block */
+#define MAX_A_BYTES ((size_t)16 << 20) /* which every task reads; more rows wait their turn */
+#define PACKING_ROWS ((size_t)64)      /* of a, that a thread packs at a time */
+#define FEW_ROWS ((size_t)128)         /* up to here, a task is one panel wide */
+#define FETCHING_TILES ((size_t)24)
 #define TASKS_PER_THREAD 4
 #define LEAST_SHARED 200000 /* multiplications; a smaller product stays on one thread */
 
@@ -71,80 +72,84 @@ static void pack_block(const struct plan *plan, struct block *block)
     block->at = to;
 }
 
-/* Fetches one of some equal parts of a block of a plain b. */
-static void fetch_plain(struct view b, const struct block *block, size_t part, size_t parts)
+/* Fetches some runs of a block of a plain b: its rows, or if it lies by columns, those. */
+static void fetch_plain(struct view b, const struct block *block, size_t first, size_t count)
 {
     const bool by_rows = b.col_step == 1;
     const size_t cols = block->end_col - block->col, step = by_rows ? b.row_step : b.col_step;
     const size_t runs = by_rows ? block->depth : cols, length = by_rows ? cols : block->depth;
-    const float *first = view_from(b, block->k, block->col).at;
-    for (size_t i = runs * part / parts; i < runs * (part + 1) / parts; i++)
+    const float *at = view_from(b, block->k, block->col).at;
+    for (size_t i = first; i < min_size(first + count, runs); i++)
         for (size_t j = 0; j < length; j += LINE_CELLS)
-            __builtin_prefetch(first + i * step + j, 0, 2);
+            __builtin_prefetch(at + i * step + j, 0, 2);
 }
 
 /* The last tiles fetch the next block between them, a slice each: with few rows, reading the
- * weights from memory takes as long as the arithmetic. */
-static void multiply_block(const struct plan *plan, struct range rows, const struct block *block,
-                           const struct block *next)
+ * weights from memory takes as long as the arithmetic. Earlier tiles fetch the next rows of a. */
+static void multiply_block(const struct plan *plan, struct range rows, struct block block,
+                           struct block next)
 {
-    const struct product *p = &plan->p;
-    const struct tiles *tiles = plan->tiles;
-    const size_t n_tiles = count_parts(range_size(rows), tiles->rows);
-    const size_t n_fetching = min_size(n_tiles, 24), line = LINE_CELLS * sizeof(cell);
-    const size_t slice = panel_size(tiles, next->depth) * sizeof(cell) / n_fetching;
-    const bool is_first = block->k == 0, is_last = block->k + block->depth == p->k;
+    const struct product p = plan->p;
+    const struct tiles tiles = *plan->tiles;
+    const size_t n_tiles = count_parts(range_size(rows), tiles.rows);
+    const size_t n_fetching = next.at ? min_size(n_tiles, FETCHING_TILES) : n_tiles;
+    const size_t slice = panel_size(&tiles, next.depth) * sizeof(cell) / n_fetching;
+    const size_t runs =
+        count_parts(p.b.col_step == 1 ? next.depth : next.end_col - next.col, n_tiles);
+    const size_t line = LINE_CELLS * sizeof(cell), pace = min_size(line, 3 * line / n_fetching);
+    const float *bias = block.k == 0 ? p.bias : NULL, *addend = block.k == 0 ? p.addend : p.c;
     struct tile tile = {
-        .steps = count_parts(block->depth, per_a_cell(tiles->kind)),
+        .steps = count_parts(block.depth, per_a_cell(tiles.kind)),
+        .a = plan->a + rows.first * plan->a_step + block.k / per_a_cell(tiles.kind),
         .a_step = plan->a_step,
-        .scale = p->negated ? -1.0f : 1.0f,
-        .c_step = p->c_step,
+        .scale = p.negated ? -1.0f : 1.0f,
+        .c_step = p.c_step,
     };
-    for (size_t t = 0, row = rows.first; t < n_tiles; t++, row += tile.rows) {
-        const size_t turn = t + n_fetching - n_tiles; /* wraps around until fetching starts */
-        const bool fetching = turn < n_fetching;
-        tile.rows = min_size(tiles->rows, rows.end - row);
-        if (n_tiles - t == 2) /* one row alone would wait on its own sums */
-            tile.rows = count_parts(rows.end - row, 2);
-        tile.a = plan->a + row * plan->a_step + block->k / per_a_cell(tiles->kind);
-        tile.row_scales = plan->row_scales ? plan->row_scales + row : NULL;
-        tile.ahead_step = fetching && next->at ? min_size(line, 3 * line / n_fetching) : 0;
-        if (!next->at)
-            fetch_plain(p->b, next, t, n_tiles);
-        for (size_t i = 0, col = block->col; col < block->end_col; i++, col += tiles->width) {
-            const size_t at = row * p->c_step + col;
-            tile.cols = min_size(tiles->width, p->n - col);
-            tile.b = block->at + i * block->panel_step;
-            tile.c = p->c + at;
-            tile.bias = is_first && p->bias ? p->bias + col : NULL;
-            tile.addend = !is_first ? tile.c : p->addend ? p->addend + at : NULL;
-            tile.ahead = tile.ahead_step
-                             ? (const char *)(next->at + i * next->panel_step) + turn * slice
-                             : (const char *)tile.b;
-            tiles->multiply(&tile);
+    for (size_t left = n_tiles, row = rows.first; left > 0; left--) {
+        /* The last two share their rows evenly, since one row alone would wait on its own sums. */
+        tile.rows = left > 2 ? tiles.rows : left == 2 ? (rows.end - row + 1) / 2 : rows.end - row;
+        tile.row_scales = plan->row_scales + row;
+        const bool fetching = next.at && left <= n_fetching;
+        if (!next.at)
+            fetch_plain(p.b, &next, (n_tiles - left) * runs, runs);
+        for (size_t i = 0, col = block.col; col < block.end_col; i++, col += tiles.width) {
+            tile.cols = min_size(tiles.width, p.n - col);
+            tile.b = block.at + i * block.panel_step;
+            tile.c = p.c + row * p.c_step + col;
+            tile.bias = bias ? bias + col : NULL;
+            tile.addend = addend ? addend + row * p.c_step + col : NULL;
+            if (fetching)
+                tile.ahead = (struct lookahead){ (const char *)(next.at + i * next.panel_step) +
+                                                     (n_fetching - left) * slice,
+                                                 pace };
+            else /* they follow each other, unless the block has only a part of each */
+                tile.ahead = (struct lookahead){ (const char *)(tile.a + tile.rows * tile.a_step),
+                                                 i == 0 && block.depth == p.k ? line / 2 : 0 };
+            tiles.multiply(&tile);
         }
-        const size_t at = row * p->c_step + block->col;
-        if (is_last && p->activated)
-            plan->kernels->gelu(p->activated + at, p->c + at, tile.rows,
-                                block->end_col - block->col, p->c_step);
+        row += tile.rows, tile.a += tile.rows * tile.a_step;
     }
 }
 
 static void run_task(const void *job, size_t task)
 {
     const struct plan *plan = job;
-    const size_t part = task % plan->down, m = plan->p.m;
-    const struct range rows = { (uint32_t)part_start(m, plan->down, part),
-                                (uint32_t)part_start(m, plan->down, part + 1) };
-    for (size_t k = 0; k < plan->p.k; k += plan->depth) {
-        struct block block = block_at(plan, task, k);
-        const struct block next = k + plan->depth < plan->p.k /* this thread's, most likely */
-                                      ? block_at(plan, task, k + plan->depth)
-                                      : block_at(plan, task + 1, 0);
+    const struct product *p = &plan->p;
+    const struct range rows = { (uint32_t)part_start(p->m, plan->down, task % plan->down),
+                                (uint32_t)part_start(p->m, plan->down, task % plan->down + 1) };
+    struct block block = block_at(plan, task, 0);
+    const size_t at = rows.first * p->c_step + block.col, cols = block.end_col - block.col;
+    for (size_t k = 0; k < p->k;) {
+        k += plan->depth;
+        /* The next task is most likely this thread's too. */
+        const struct block next = k < p->k ? block_at(plan, task, k) : block_at(plan, task + 1, 0);
         if (!block.at)
             pack_block(plan, &block);
-        multiply_block(plan, rows, &block, &next);
+        multiply_block(plan, rows, block, next);
+        block = next;
     }
+    if (p->activated)
+        plan->kernels->gelu(p->activated + at, p->c + at, range_size(rows), cols, p->c_step);
 }
 
 static size_t packing_rows(const struct plan *plan)
@@ -177,7 +182,7 @@ static void cut_into_tasks(struct plan *plan, size_t threads)
     const size_t wanted = threads > 1 ? TASKS_PER_THREAD * threads : 1;
     const size_t across = max_size(count_parts(plan->n_panels, widest), wanted);
     plan->across = min_size(count_parts(across, threads) * threads, plan->n_panels);
-    plan->down = min_size(count_parts(wanted, plan->across), count_parts(m, FEW_ROWS));
+    plan->down = min_size(count_parts(wanted, plan->across), count_parts(m, FEW_ROWS / 2));
 }
 
 void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, struct product p)
@@ -187,7 +192,7 @@ void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, s
     /* An odd number of cache lines keeps the rows in different sets of the cache. */
     const size_t lines = count_parts(p.k, LINE_CELLS * per_a_cell(tiles->kind)) | 1;
     const size_t a_step = packs_a ? lines * LINE_CELLS : p.a.row_step;
-    const size_t turns = packs_a ? count_parts(p.m * a_step * sizeof(cell), MAX_PACKED_A) : 1;
+    const size_t turns = count_parts(p.m * lines * LINE_CELLS * sizeof(cell), MAX_A_BYTES);
     if (p.m == 0 || p.n == 0)
         return;
     const size_t most_rows = whole_lines(count_parts(p.m, turns));

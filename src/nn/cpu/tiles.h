@@ -51,6 +51,13 @@ struct row_scale {
     float low, step;
 };
 
+/* Memory that a tile fetches into cache while it multiplies. It goes `step` bytes on for each three
+ * cache lines of b. */
+struct lookahead {
+    const char *at;
+    size_t step;
+};
+
 /* c [rows, cols] = scale * a b + bias + addend, where b is one panel. */
 struct tile {
     size_t rows, cols, steps;
@@ -61,11 +68,7 @@ struct tile {
     float *c;
     const float *bias, *addend; /* either may be NULL */
     size_t c_step;
-
-    /* Meanwhile it fetches the next rows of a, and from `ahead` on an address for each three cache
-     * lines of b that it reads. */
-    const char *ahead;
-    size_t ahead_step;
+    struct lookahead ahead;
 };
 
 struct tiles {

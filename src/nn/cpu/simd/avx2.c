@@ -1,7 +1,8 @@
 /* AVX2 and FMA: Intel since Haswell, and AMD's Zen. */
 #ifdef __x86_64__
-#include "nn/cpu/simd/polynomials.h"
 #include "nn/cpu/simd/width256.h"
+
+#include "nn/cpu/simd/polynomials.h"
 
 #include "nn/cpu/simd/kernels.h"
 

@@ -1,7 +1,8 @@
 /* AVX-512 with BW, DQ and VL: Xeons since Skylake, and AMD since Zen 4. */
 #ifdef __x86_64__
-#include "nn/cpu/simd/polynomials.h"
 #include "nn/cpu/simd/width512.h"
+
+#include "nn/cpu/simd/polynomials.h"
 
 #include "nn/cpu/simd/kernels.h"
 

@@ -21,11 +21,15 @@ ALWAYS_INLINE void load_square(floats square[LANES], const float *x, size_t row_
 {
     x += row * row_step;
     if (row + LANES <= n && cols >= LANES) {
-        UNROLLED (size_t i = 0; i < LANES; i++, x += row_step)
+        UNROLLED (size_t i = 0; i < LANES; i++, x += row_step) {
+            OPAQUE(x);
             square[i] = load(x);
+        }
     } else {
-        UNROLLED (size_t i = 0; i < LANES; i++, x += row_step)
+        UNROLLED (size_t i = 0; i < LANES; i++, x += row_step) {
+            OPAQUE(x);
             square[i] = row + i < n ? load_some(x, cols) : (floats){ 0 };
+        }
     }
 }
 

@@ -5,14 +5,18 @@
 
 #include "nn/cpu/simd/width128.h"
 
-static inline float exponential(float x)
+ALWAYS_INLINE void exponential(bundle x)
 {
-    return expf(x);
+    FOR_BUNDLE (v)
+        x[v] = (floats){ expf(x[v][0]), expf(x[v][1]), expf(x[v][2]), expf(x[v][3]) };
 }
 
-static inline float normal_cdf(float x)
+ALWAYS_INLINE void normal_tail(bundle t)
 {
-    return 0.5f * erfcf(-x * (float)M_SQRT1_2);
+    FOR_BUNDLE (v) {
+        const floats x = t[v] * (float)M_SQRT1_2;
+        t[v] = 0.5f * (floats){ erfcf(x[0]), erfcf(x[1]), erfcf(x[2]), erfcf(x[3]) };
+    }
 }
 
 ALWAYS_INLINE floats load_factor(const cell *a)

@@ -19,9 +19,10 @@ ALWAYS_INLINE void clear_sums(tile_sums sums, size_t rows, size_t vectors)
             sums[i][v] = (floats){ 0 };
 }
 
-/* sums[i] += a[i][k] times row k of the panel. Narrow bytes take the next step too. */
-ALWAYS_INLINE void take_step(tile_sums sums, const cell *const a[TILE_ROWS], const cell *b,
-                             size_t k, size_t rows, size_t vectors, enum tile_kind kind)
+/* sums[i] += a[i][at] times row k of the panel. Narrow bytes take the next step too. */
+ALWAYS_INLINE void take_step(tile_sums sums, const cell *const a[TILE_ROWS], size_t at,
+                             const cell *b, size_t k, size_t rows, size_t vectors,
+                             enum tile_kind kind)
 {
     const size_t n_cells = kind == NARROW_BYTES ? 2 : 1, width = vectors * LANES;
     floats row[TILE_VECTORS][2], factor[2];
@@ -31,31 +32,41 @@ ALWAYS_INLINE void take_step(tile_sums sums, const cell *const a[TILE_ROWS], con
                                             : load_panel(b + (k + w) * width + v * LANES);
     UNROLLED (size_t i = 0; i < rows; i++) {
         UNROLLED (size_t w = 0; w < n_cells; w++)
-            factor[w] = load_factor(a[i] + k + w);
+            factor[w] = load_factor(a[i] + at + w);
         UNROLLED (size_t v = 0; v < vectors; v++)
             sums[i][v] = add_products(sums[i][v], factor, row[v], kind);
     }
 }
 
-/* Vector v of each row, of which `count` lanes are real. */
-ALWAYS_INLINE void store_sums(const struct tile *t, tile_sums sums, size_t v, size_t count,
-                              size_t rows, enum tile_kind kind)
+/* Up to `cols` columns. With a constant there, and for `adds`, it has no branch. */
+ALWAYS_INLINE void store_sums(const struct tile *tile, tile_sums sums, size_t rows, size_t cols,
+                              bool adds, enum tile_kind kind)
 {
-    const size_t col = v * LANES, width = VECTORS_OF(kind) * LANES;
-    const floats bias = t->bias ? load_some(t->bias + col, count) : (floats){ 0 };
+    static const float no_bias[PANEL];
+    const size_t vectors = VECTORS_OF(kind), width = vectors * LANES, c_step = tile->c_step;
+    const float *bias = tile->bias ? tile->bias : no_bias, *addend = tile->addend;
+    const float *scales = (const float *)tile->b - 2 * width, *totals = scales + width;
+    const struct row_scale *row_scale = tile->row_scales;
+    const float scale = tile->scale;
+    float *c = tile->c;
     UNROLLED (size_t i = 0; i < rows; i++) {
-        floats y;
-        if (is_bytes(kind)) { /* see int8.h */
-            const float *scales = (const float *)t->b - 2 * width, *totals = scales + width;
-            y = __builtin_convertvector((ints)sums[i][v], floats) *
-                    (load(scales + col) * t->row_scales[i].step) +
-                (load(totals + col) * t->row_scales[i].low + bias);
-        } else {
-            y = sums[i][v] * t->scale + bias;
+        const struct row_scale own = is_bytes(kind) ? row_scale[i] : (struct row_scale){ 0 };
+        UNROLLED (size_t col = 0; col < width; col += LANES) {
+            const size_t count = left_of(cols, col);
+            const floats sum = sums[i][col / LANES];
+            floats y = load_some(bias + col, count);
+            if (is_bytes(kind)) /* see int8.h */
+                y = (y + load(totals + col) * own.low) +
+                    __builtin_convertvector((ints)sum, floats) * (load(scales + col) * own.step);
+            else
+                y += sum * scale;
+            if (adds)
+                y += load_some(addend + col, count);
+            store_some(c + col, y, count);
         }
-        if (t->addend)
-            y += load_some(t->addend + i * t->c_step + col, count);
-        store_some(t->c + i * t->c_step + col, y, count);
+        c += c_step, addend += adds ? c_step : 0;
+        OPAQUE(c);
+        OPAQUE(addend);
     }
 }
 
@@ -64,55 +75,48 @@ ALWAYS_INLINE void multiply_rows(const struct tile *tile, size_t rows, enum tile
     const size_t vectors = VECTORS_OF(kind), stride = kind == NARROW_BYTES ? 2 : 1;
     const size_t b_cells = UNROLL * vectors * LANES * per_a_cell(kind) / per_b_cell(kind);
     const size_t fetches = count_parts(b_cells, 3 * LINE_CELLS);
-    const size_t next_rows = rows * tile->a_step, ahead_step = tile->ahead_step;
-    const char *ahead = tile->ahead;
+    const size_t ahead_step = tile->ahead.step;
+    const char *ahead = tile->ahead.at;
     const cell *a[TILE_ROWS], *b = tile->b;
     tile_sums sums;
     clear_sums(sums, rows, vectors);
-    UNROLLED (size_t i = 0; i < rows; i++) {
+    UNROLLED (size_t i = 0; i < rows; i++)
         a[i] = tile->a + i * tile->a_step;
+    for (const float *c = tile->c, *end = c + rows * tile->c_step; c < end; c += tile->c_step)
         UNROLLED (size_t j = 0; j < vectors * LANES; j += LINE_CELLS)
-            __builtin_prefetch(tile->c + i * tile->c_step + j, 0, 2);
-    }
+            __builtin_prefetch(c + j, 0, 2);
     for (const cell *end = b + tile->steps / UNROLL * b_cells; b < end; b += b_cells) {
         UNROLLED (size_t k = 0; k < UNROLL; k++) {
             if (k * fetches % UNROLL < fetches) {
                 __builtin_prefetch(ahead, 0, 2);
                 ahead += ahead_step;
+                OPAQUE(ahead);
             }
-            if (k < rows)
-                __builtin_prefetch(a[k] + next_rows, 0, 2);
             if (k % stride == 0)
-                take_step(sums, a, b, k, rows, vectors, kind);
+                take_step(sums, a, k, b, k, rows, vectors, kind);
         }
         UNROLLED (size_t i = 0; i < rows; i++)
             a[i] += UNROLL;
     }
     for (size_t k = 0; k < tile->steps % UNROLL; k += stride)
-        take_step(sums, a, b, k, rows, vectors, kind);
+        take_step(sums, a, k, b, k, rows, vectors, kind);
 
-    const struct tile t = *tile; /* which no store can change */
-    UNROLLED (size_t v = 0; v < vectors; v++) {
-        if (__builtin_expect(t.cols >= (v + 1) * LANES, true))
-            store_sums(&t, sums, v, LANES, rows, kind);
-        else if (t.cols > v * LANES)
-            store_sums(&t, sums, v, t.cols % LANES, rows, kind);
-    }
+    if (tile->cols < vectors * LANES)
+        store_sums(tile, sums, rows, tile->cols, tile->addend, kind);
+    else if (tile->addend)
+        store_sums(tile, sums, rows, PANEL, true, kind);
+    else
+        store_sums(tile, sums, rows, PANEL, false, kind);
 }
 
 ALWAYS_INLINE void multiply_tile(const struct tile *tile, enum tile_kind kind)
 {
-#define WITH_ROWS(n)                                                                               \
-    if ((n) <= TILE_ROWS && tile->rows == (n))                                                     \
-    multiply_rows(tile, (n) <= TILE_ROWS ? (n) : 1, kind)
-    WITH_ROWS(1);
-    WITH_ROWS(2);
-    WITH_ROWS(3);
-    WITH_ROWS(4);
-    WITH_ROWS(5);
-    WITH_ROWS(6);
-    WITH_ROWS(7);
-    WITH_ROWS(8);
+#define IF_ROWS(n)                                                                                 \
+    (n) <= TILE_ROWS && tile->rows == (n) ? multiply_rows(tile, (n) <= TILE_ROWS ? (n) : 1, kind)
+    IF_ROWS(8)
+        : IF_ROWS(7)
+        : IF_ROWS(6)
+        : IF_ROWS(5) : IF_ROWS(4) : IF_ROWS(3) : IF_ROWS(2) : multiply_rows(tile, 1, kind);
 }
 
 ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)

@@ -7,10 +7,13 @@
 
 #include "nn/cpu/tiles.h"
 
+#include <math.h>
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16") for
+/* Keeps a running pointer one. Compilers would work out every row's address early, and spill. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 
 #define PANEL (TILE_VECTORS * LANES) /* the most columns of a tile */
 
@@ -19,9 +22,15 @@ typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t cells __attribute__((vector_size(4 * LANES)));
 typedef float stored_floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 
+/* Vectors that go through a long formula together: see polynomials.h. */
+#define BUNDLE 4
+#define FOR_BUNDLE(v) UNROLLED (size_t(v) = 0; (v) < BUNDLE; (v)++)
+typedef floats bundle[BUNDLE];
+
 /* Of fewer than LANES. A load has zeros in the rest. */
 ALWAYS_INLINE floats load_part(const float *from, size_t count);
 ALWAYS_INLINE void store_part(float *to, floats x, size_t count);
+/* b, if either is a NaN. */
 ALWAYS_INLINE floats lesser(floats a, floats b);
 ALWAYS_INLINE floats greater(floats a, floats b);
 /* Lane i gets lane i ^ distance. */
