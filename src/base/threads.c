@@ -15,10 +15,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Waking a thread takes longer than a small op does, so a thread spins before it sleeps: a helper
- * across the serial work between loops, and its caller through the last items of one. */
-#define HELPER_SPIN_SECONDS 1e-3
-#define CALLER_SPIN_SECONDS 1e-4
+/* Waking a thread takes longer than a small op does, so a thread spins for a while before it
+ * sleeps. Meanwhile it offers its core to any other thread. A helper does so at once, since it had
+ * better lose the core now than with an item in hand. Its caller first waits a moment for the last
+ * items. */
+#define SPIN_SECONDS 2e-3
+#define CALLER_KEEPS_CORE_SECONDS 1e-4
 #define HELPER_STACK ((size_t)1 << 20)
 
 /* The door of a team holds the number of its loop, whether helpers may still enter that loop, and
@@ -81,18 +83,18 @@ static void relax(void)
 static uint32_t await_change(struct team *team, uint32_t seen, bool is_helper)
 {
     _Atomic uint32_t *asleep = is_helper ? &team->helpers_asleep : &team->caller_asleep;
-    const double limit = is_helper ? HELPER_SPIN_SECONDS : CALLER_SPIN_SECONDS;
     for (const double start = clock_seconds();;) {
         for (int turn = 0; turn < 64; turn++, relax())
             if (team->door != seen)
                 return team->door;
-        if (clock_seconds() - start > limit) {
+        const double waited = clock_seconds() - start;
+        if (waited > SPIN_SECONDS) {
             ++*asleep;
             syscall(SYS_futex, &team->door, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL,
                     1 << is_helper);
             --*asleep;
-        } else if (is_helper) {
-            sched_yield(); /* better to lose the core now than with an item in hand */
+        } else if (is_helper || waited > CALLER_KEEPS_CORE_SECONDS) {
+            sched_yield();
         }
     }
 }
