@@ -45,7 +45,7 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_%,$(wildcard
 CMOCKA := -lcmocka
 define COMPILE
 @mkdir -p $(@D)
-$(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(TARGET) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+$(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -MMD -MP -c -o $@ $<
 endef
 LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
@@ -67,7 +67,7 @@ $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
 # Only these files use instructions that a processor may lack, and cpu.c asks it first.
 AVX512 := -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/$(SIMD)/avx2%o: TARGET := -mavx2 -mfma
+$(BUILD)/$(SIMD)/avx2%o: TARGET := -mavx2 -mfma -mno-avx512f
 $(BUILD)/$(SIMD)/avx512%o: TARGET := $(AVX512)
 $(BUILD)/$(SIMD)/avx512_bf16.o: TARGET += -mavx512bf16
 WIDEST := $(AVX512) -mavx512bf16

@@ -6,6 +6,7 @@
 struct problem {
     size_t rows, in, out;
     float *x, *weight, *bias;
+    bool activated;
 };
 
 static struct problem random_problem(size_t rows, size_t in, size_t out)
@@ -23,7 +24,10 @@ static float *solve(struct problem p, const struct device *dev, bool packed)
         dev->pack(dev, &layer, p.weight, (struct range){ 0, p.out });
     }
     float *y = random_floats(p.rows * p.out);
-    dev->linear_forward(dev, y, p.x, &layer, p.rows);
+    if (p.activated)
+        dev->linear_gelu_forward(dev, y, NULL, p.x, &layer, p.rows);
+    else
+        dev->linear_forward(dev, y, p.x, &layer, p.rows);
     device_arena_free(&memory);
     return y;
 }
@@ -32,7 +36,7 @@ static float *solve(struct problem p, const struct device *dev, bool packed)
 static double to_bf16(float x)
 {
     int exponent;
-    const double fraction = frexp(x, &exponent);
+    const double fraction = frexpf(x, &exponent);
     return ldexp(nearbyint(fraction * 256) / 256, exponent);
 }
 
@@ -227,6 +231,24 @@ static void int8_keeps_scales_apart_and_nan_visible(void **state)
     }
 }
 
+/* Each count of rows has a tile of its own, and the last panel has its own stores. */
+static void a_row_gets_the_same_bits_in_any_tile(void **state)
+{
+    (void)state;
+    FOR_LEVELS (level)
+        for (size_t out = 17; out < 100; out += 9) {
+            struct problem p = random_problem(16, 40, out);
+            p.activated = out % 2;
+            for (size_t i = 0; i < COUNT(precisions); i++) {
+                const struct device *dev = cpu_device_at(level, precisions[i]);
+                const float *expected = solve(p, dev, true);
+                for (struct problem some = p; --some.rows > 0;)
+                    assert_memory_equal(solve(some, dev, true), expected,
+                                        some.rows * out * sizeof(float));
+            }
+        }
+}
+
 static void a_row_gets_the_same_bits_with_any_threads_and_neighbours(void **state)
 {
     (void)state;
@@ -271,7 +293,7 @@ static void check_cholesky(const struct device *dev, const float *z, const float
     const size_t rows = 37, bytes = n * n * sizeof(float);
     float *l = zeros(n * n, sizeof *l), *identity = zeros(n * n, sizeof *l);
     for (size_t i = 0; i < n * n; i++)
-        l[i] = i % n > i / n ? NAN : (identity[i] = i % n == i / n);
+        l[i] = i % n > i / n ? NAN : (identity[i] = (float)(i % n == i / n));
     dev->add_gram(dev, l, z, n, n);
     dev->cholesky(dev, l, n);
     float *clean = arena_copy(&scratch, l, 1, bytes, &err);
@@ -310,6 +332,7 @@ int main(void)
         TEST(bf16_keeps_nan_visible),
         TEST(int8_never_saturates),
         TEST(int8_keeps_scales_apart_and_nan_visible),
+        TEST(a_row_gets_the_same_bits_in_any_tile),
         TEST(a_row_gets_the_same_bits_with_any_threads_and_neighbours),
         TEST(cholesky_factors_solves_and_inverts),
     };

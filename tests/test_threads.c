@@ -85,7 +85,7 @@ static void stall(int signal)
 {
     (void)signal;
     for (stalled = true; stalled;)
-        sched_yield();
+        sleep(0);
 }
 
 /* A signal handler stands in for a scheduler that gives the helper no time. */

@@ -1,5 +1,6 @@
 #include "api/compute.h"
 
+#include "base/threads.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 
@@ -14,7 +15,7 @@ const struct option_spec compute_options[] = {
       "of the encoder's products; tf32: cuda; int8: cpu; auto: the fastest that keeps F1",
       .choices = precision_names },
     { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core that it may use",
-      .max = 1024 },
+      .max = MAX_THREADS },
     { 0 },
 };
 

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The positive number that the text starts with, or 0. */
 static size_t number_in(const char *text)
@@ -74,7 +75,7 @@ static size_t usual, limit;
 static void count_cores(void)
 {
     cpu_set_t allowed[8]; /* for up to 8,192 cores */
-    const size_t cores = sched_getaffinity(0, sizeof allowed, allowed) == 0
+    const size_t cores = sched_getaffinity(getpid(), sizeof allowed, allowed) == 0
                              ? (size_t)CPU_COUNT_S(sizeof allowed, allowed)
                              : 1;
     usual = number_in(getenv("OMP_NUM_THREADS"));

@@ -21,7 +21,7 @@
  * items. */
 #define SPIN_SECONDS 2e-3
 #define CALLER_KEEPS_CORE_SECONDS 1e-4
-#define HELPER_STACK ((size_t)1 << 20)
+#define LEAST_STACK ((size_t)1 << 20)
 
 /* The door of a team holds the number of its loop, whether helpers may still enter that loop, and
  * how many are inside. Threads sleep on it. */
@@ -39,8 +39,9 @@ struct team {
     _Atomic uint32_t door, helpers_asleep, caller_asleep;
     item_fn *run; /* NULL sends the helpers home */
     const void *job;
-    size_t grain, n_seats, n_helpers;
-    char rest_of_cache_lines[72];
+    size_t grain, n_seats;
+    size_t n_helpers, n_asked; /* the system may have given fewer */
+    char rest_of_cache_lines[64];
     struct seat seats[MAX_THREADS];
 };
 
@@ -175,8 +176,11 @@ static void hire(struct team *team, size_t n_helpers)
 {
     pthread_attr_t attributes;
     sigset_t all, before;
+    size_t stack = 0;
+    team->n_asked = n_helpers;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, HELPER_STACK);
+    pthread_attr_getstacksize(&attributes, &stack);
+    pthread_attr_setstacksize(&attributes, max_size(stack, LEAST_STACK));
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; team->n_helpers < n_helpers; team->n_helpers++) {
@@ -201,7 +205,7 @@ static struct team *own_team(size_t n_seats)
         free(team);
         return NULL;
     }
-    if (team && team->n_helpers + 1 < n_seats)
+    if (team && team->n_asked + 1 < n_seats)
         hire(team, n_seats - 1);
     return team;
 }
@@ -223,7 +227,8 @@ void parallel_for(size_t n, size_t grain, item_fn *run, const void *job)
         }
         open_door(team);
         take_items(team, 0);
-        for (uint32_t door = team->door -= OPEN; door & INSIDE;)
+        team->door -= OPEN;
+        for (uint32_t door = team->door; door & INSIDE;)
             door = await_change(team, door, false);
     } else {
         for (size_t i = 0; i < n; i++)

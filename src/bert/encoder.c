@@ -25,7 +25,7 @@ struct job {
     const struct encoder *encoder;
     struct LIST(struct window) windows;
     size_t next, n_workers, tokens_left;
-    pthread_mutex_t lock;    /* of those that take a batch */
+    pthread_mutex_t lock;    /* of those that take a batch or report a failure */
     float *states[MAX_TAPS]; /* of all its sentences, end to end */
     struct error *err;
 };
@@ -119,8 +119,10 @@ static void keep_states(float *states, const float *hidden, const struct bert_pa
 static void run_batches(struct job *job, struct bert_pass *pass, struct progress progress)
 {
     const struct taps *taps = &job->encoder->taps;
-    for (;;) {
+    for (struct error own = { 0 };;) {
         pthread_mutex_lock(&job->lock);
+        if (own.failed)
+            error_set(job->err, "%s", own.message);
         const struct window *windows = take_batch(job, pass);
         pthread_mutex_unlock(&job->lock);
         if (pass->batch.n_sentences == 0)
@@ -132,7 +134,7 @@ static void run_batches(struct job *job, struct bert_pass *pass, struct progress
             const float *hidden = bert_layer_forward(pass, layer - 1);
             for (size_t tap = 0; tap < taps->count; tap++)
                 if (taps->layers[tap] == layer)
-                    keep_states(job->states[tap], hidden, pass, windows, job->err);
+                    keep_states(job->states[tap], hidden, pass, windows, &own);
         }
     }
 }

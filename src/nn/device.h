@@ -103,7 +103,8 @@ struct attention {
     struct dropout dropout;
 };
 
-/* c [m, n] = op(a) [m, k] times op(b) [k, n], where op transposes if asked. */
+/* c [m, n] = op(a) [m, k] times op(b) [k, n], where op transposes if asked. In no product,
+ * here or in another op, is the sum empty: k > 0. */
 struct gemm {
     size_t m, n, k;
     bool transpose_a, transpose_b;

@@ -72,11 +72,12 @@ static void drop(float *x, const struct head *h, size_t first)
                                   n_heads * NN_MAX_SENTENCE);
 }
 
-/* A head's rows lie far apart, where the processor would not fetch them in time by itself. */
+/* A head's rows lie far apart, where the processor would not fetch them in time by itself. Past
+ * the first rows, there is enough arithmetic to hide the wait. */
 static void fetch_rows(const float *x, size_t step, const struct head *h)
 {
     for (size_t i = 0; i < min_size(h->length, 2 * QUERY_BLOCK); i++)
-        for (size_t j = 0; j < h->shape.head_size; j += 16)
+        for (size_t j = 0; j < h->shape.head_size; j += LINE_CELLS)
             __builtin_prefetch(x + i * step + j, 0, 2);
 }
 

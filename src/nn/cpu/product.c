@@ -15,9 +15,9 @@
 #define MAX_A_BYTES ((size_t)16 << 20) /* which every task reads; more rows wait their turn */
 #define PACKING_ROWS ((size_t)64)      /* of a, that a thread packs at a time */
 #define FEW_ROWS ((size_t)128)         /* up to here, a task is one panel wide */
-#define FETCHING_TILES ((size_t)24)
-#define TASKS_PER_THREAD 4
-#define LEAST_SHARED 200000 /* multiplications; a smaller product stays on one thread */
+#define FETCHING_TILES ((size_t)24)    /* at most, that share the fetching of the next block */
+#define TASKS_PER_THREAD 4             /* at least, so that a faster thread can take more */
+#define LEAST_SHARED 200000            /* multiplications; a smaller product stays on one thread */
 
 struct plan {
     const struct cpu_kernels *kernels;

@@ -34,14 +34,9 @@ ALWAYS_INLINE void multiply_columns(float *c, const struct small_gemm *shape, si
 
 static __attribute__((noinline)) void multiply_panel(float *c, const struct small_gemm *g)
 {
-    if (g->n <= LANES)
-        multiply_columns(c, g, 1);
-    else if (g->n <= 2 * LANES)
-        multiply_columns(c, g, 2);
-    else if (TILE_VECTORS > 3 && g->n <= 3 * LANES)
-        multiply_columns(c, g, 3);
-    else
-        multiply_columns(c, g, TILE_VECTORS);
+    UNROLLED (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++)
+        if (count_parts(g->n, LANES) == vectors)
+            multiply_columns(c, g, vectors);
 }
 
 /* With zeros in the spare lanes. */

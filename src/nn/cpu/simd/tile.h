@@ -8,7 +8,7 @@
 
 /* Narrow bytes hold two cells of each operand and two partial sums, which 16 registers allow only
  * beside fewer sums. */
-#define VECTORS_OF(kind) ((kind) == NARROW_BYTES ? 2 : TILE_VECTORS)
+#define VECTORS_OF(kind) ((size_t)TILE_VECTORS - ((kind) == NARROW_BYTES))
 
 typedef floats tile_sums[TILE_ROWS][TILE_VECTORS]; /* for bytes, their bits are integers */
 
@@ -38,6 +38,13 @@ ALWAYS_INLINE void take_step(tile_sums sums, const cell *const a[TILE_ROWS], siz
     }
 }
 
+/* y + factor * x. A compiler would fuse this in some tiles and not in others, and then a row's bits
+ * would depend on its neighbours. */
+ALWAYS_INLINE floats add_multiple(floats y, float factor, floats x)
+{
+    return add_products(y, (floats[2]){ all_lanes(factor) }, (floats[2]){ x }, FLOATS);
+}
+
 /* Up to `cols` columns. With a constant there, and for `adds`, it has no branch. */
 ALWAYS_INLINE void store_sums(const struct tile *tile, tile_sums sums, size_t rows, size_t cols,
                               bool adds, enum tile_kind kind)
@@ -55,11 +62,13 @@ ALWAYS_INLINE void store_sums(const struct tile *tile, tile_sums sums, size_t ro
             const size_t count = left_of(cols, col);
             const floats sum = sums[i][col / LANES];
             floats y = load_some(bias + col, count);
-            if (is_bytes(kind)) /* see int8.h */
-                y = (y + load(totals + col) * own.low) +
-                    __builtin_convertvector((ints)sum, floats) * (load(scales + col) * own.step);
-            else
-                y += sum * scale;
+            if (is_bytes(kind)) { /* see int8.h */
+                const floats whole = __builtin_convertvector((ints)sum, floats);
+                y = add_multiple(y, own.low, load(totals + col));
+                y = add_multiple(y, own.step, whole * load(scales + col));
+            } else {
+                y = add_multiple(y, scale, sum);
+            }
             if (adds)
                 y += load_some(addend + col, count);
             store_some(c + col, y, count);
@@ -109,14 +118,21 @@ ALWAYS_INLINE void multiply_rows(const struct tile *tile, size_t rows, enum tile
         store_sums(tile, sums, rows, PANEL, false, kind);
 }
 
+#define WITH_ROWS(n)                                                                               \
+    if ((n) <= TILE_ROWS && rows == (n))                                                           \
+    multiply_rows(tile, n, kind)
+
 ALWAYS_INLINE void multiply_tile(const struct tile *tile, enum tile_kind kind)
 {
-#define IF_ROWS(n)                                                                                 \
-    (n) <= TILE_ROWS && tile->rows == (n) ? multiply_rows(tile, (n) <= TILE_ROWS ? (n) : 1, kind)
-    IF_ROWS(8)
-        : IF_ROWS(7)
-        : IF_ROWS(6)
-        : IF_ROWS(5) : IF_ROWS(4) : IF_ROWS(3) : IF_ROWS(2) : multiply_rows(tile, 1, kind);
+    const size_t rows = tile->rows;
+    WITH_ROWS(8);
+    WITH_ROWS(7);
+    WITH_ROWS(6);
+    WITH_ROWS(5);
+    WITH_ROWS(4);
+    WITH_ROWS(3);
+    WITH_ROWS(2);
+    WITH_ROWS(1);
 }
 
 ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
