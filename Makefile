@@ -132,7 +132,8 @@ lint: $(LINTERS)/ruff
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(PLAIN_C) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests $(WIDEST)
-	clang-tidy --quiet $(SIMD)/neon*.c src/nn/cpu/cpu.c -- $(LANGUAGE) --target=aarch64-linux-gnu
+	clang-tidy --quiet $(SIMD)/neon*.c src/nn/cpu/cpu.c -- --target=aarch64-linux-gnu \
+		-std=c11 -D_GNU_SOURCE $(ARM_INCLUDES)
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)

@@ -4,6 +4,7 @@
 # drops the code that would call them.
 
 ARM_CC ?= aarch64-linux-gnu-gcc
+ARM_INCLUDES = $(subst -isystem,-idirafter,$(INCLUDES)) -idirafter /usr/include -Itests/arm
 ARM_TESTS := test_layers test_products test_threads
 # With dot products, and without.
 ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/test_layers
@@ -12,7 +13,7 @@ ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/test_layers
 
 test-arm:
 	$(MAKE) arm-runs BUILD=$(BUILD)/arm CC=$(ARM_CC) CFLAGS="-O2 -Werror -ffunction-sections" \
-		INCLUDES="$(subst -isystem,-idirafter,$(INCLUDES)) -idirafter /usr/include -Itests/arm" \
+		INCLUDES="$(ARM_INCLUDES)" \
 		LDFLAGS="-static -Wl,--gc-sections" LDLIBS=-lm CMOCKA=
 
 arm-runs: $(CLI_OBJECTS) $(ARM_RUNS)

@@ -45,7 +45,8 @@ ALWAYS_INLINE void load_cells(floats rows[LANES], struct view b, size_t k, size_
             load_square(square, b.at + k, b.col_step, 0, cols, left_of(depth, k));
             transpose(square);
         }
-        UNROLLED (size_t i = 0; i < LANES / per_cell; i++)
+        const size_t n_rows = LANES / per_cell;
+        UNROLLED (size_t i = 0; i < n_rows; i++)
             rows[part * LANES / 2 + i] =
                 per_cell == 1 ? square[i] : join_halves(square[2 * i], square[2 * i + 1]);
     }
