@@ -39,9 +39,9 @@ CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% src/nn/cuda/%
 NO_CUDA := $(BUILD)/src/nn/cuda/absent.o
 NO_MPI := $(BUILD)/src/nn/mpi/absent.o
 ALONE := $(NO_CUDA) $(NO_MPI)
-TEST_SOURCES := $(sort $(wildcard tests/*.c tests/cuda/*.c tests/mpi/*.c tests/faults/*.c))
-TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/test_%,$(TEST_SOURCES)))
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/test_%,$(wildcard tests/*.c)))
+TEST_SOURCES := $(sort $(filter-out tests/fuzz/%,$(wildcard tests/*/*.c)))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/cuda/% tests/mpi/%,$(sort $(wildcard tests/*/test_*.c))))
+TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 CMOCKA := -lcmocka
 define COMPILE
 @mkdir -p $(@D)
@@ -80,9 +80,9 @@ $(BUILD)/src/%.o: src/%.c Makefile
 
 $(BUILD)/tests/%.o: tests/%.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) -Itests -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) -Itests/support -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
+$(TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
 	$(LINK) $(CMOCKA)
 
 # The program with tests/faults/inject.c between it and these functions.
@@ -118,7 +118,7 @@ reproduce-gemnet: $(BUILD)/exner
 
 PLAIN_C := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(wildcard examples/*.c)
 C_FILES := $(PLAIN_C) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
-	$(wildcard src/*/*.h src/*/*/*.h $(SIMD)/*.h src/*/*/*.cuh include/*.h tests/*.h tests/*/*.h tests/*/*/*.h)
+	$(wildcard src/*/*.h src/*/*/*.h $(SIMD)/*.h src/*/*/*.cuh include/*.h tests/*/*.h tests/cuda/*/*.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %.tsv %/__pycache__,$(wildcard scripts/*)) examples/train.sbatch
 LINTERS := $(BUILD)/linters/bin
 
@@ -131,7 +131,7 @@ lint: $(LINTERS)/ruff
 		$(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(PLAIN_C) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests $(WIDEST)
+		clang-tidy --quiet {} -- $(LANGUAGE) $(MPI_INCLUDES) $(NCCL_INCLUDES) -Itests/support $(WIDEST)
 	clang-tidy --quiet $(SIMD)/neon*.c src/nn/cpu/cpu.c -- --target=aarch64-linux-gnu \
 		-std=c11 -D_GNU_SOURCE $(ARM_INCLUDES)
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \

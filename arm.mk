@@ -5,9 +5,9 @@
 
 ARM_CC ?= aarch64-linux-gnu-gcc
 ARM_INCLUDES = $(subst -isystem,-idirafter,$(INCLUDES)) -idirafter /usr/include -Itests/arm
-ARM_TESTS := test_layers test_products test_threads
+ARM_TESTS := nn/test_layers nn/test_products base/test_threads
 # With dot products, and without.
-ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/test_layers
+ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/nn/test_layers
 
 .PHONY: test-arm arm-runs $(ARM_RUNS)
 
@@ -19,4 +19,4 @@ test-arm:
 arm-runs: $(CLI_OBJECTS) $(ARM_RUNS)
 
 $(ARM_RUNS): $(ARM_TESTS:%=$(BUILD)/tests/%)
-	qemu-aarch64 -cpu $(@D) $(BUILD)/tests/$(@F)
+	qemu-aarch64 -cpu $(patsubst %/,%,$(dir $(@D))) $(BUILD)/tests/$(notdir $(@D))/$(@F)

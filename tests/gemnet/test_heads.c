@@ -1,4 +1,4 @@
-/* Training and using taggers and GEMNET models, through the commands. */
+/* Training and using heads, with and without a gazetteer, through the commands. */
 #include "shell.h"
 #include "train/episode.h"
 
@@ -218,5 +218,5 @@ int main(void)
         TEST(unusable_settings_are_refused),
         TEST(a_stored_model_still_tags),
     };
-    return cmocka_run_group_tests_name("tagger", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("heads", tests, NULL, NULL);
 }
