@@ -1,5 +1,5 @@
 /* `convert` and `check`, and seeded properties of the readers and writers. */
-#include "fuzz/properties.h"
+#include "../fuzz/properties.h"
 #include "shell.h"
 
 enum { N_SEEDS = 150, MAX_PARTS = 12 };
