@@ -19,16 +19,20 @@ const struct option_spec compute_options[] = {
     { 0 },
 };
 
-bool compute_check(struct compute compute, struct error *err)
+/* Whether the device has that precision, for that work. */
+static bool check_precision(struct compute compute, struct error *err)
 {
     const bool on_gpu = compute.device == DEVICE_CUDA;
     if (!on_gpu && compute.precision == PRECISION_TF32)
-        return error_set(err, "--precision tf32 needs --device cuda; on a CPU, use bf16");
+        return error_set(err, ERROR_USAGE,
+                         "--precision=tf32 needs --device=cuda; on a CPU, use bf16");
     if (on_gpu && compute.precision == PRECISION_INT8)
-        return error_set(err, "--precision int8 needs --device cpu; on a GPU, use bf16");
+        return error_set(err, ERROR_USAGE,
+                         "--precision=int8 needs --device=cpu; on a GPU, use bf16");
     if (compute.training && compute.precision == PRECISION_INT8)
-        return error_set(err, "--precision int8 is only for inference; train in fp32 or bf16, and "
-                              "then give it to tag or eval");
+        return error_set(err, ERROR_USAGE,
+                         "--precision=int8 is only for inference; train in fp32 or bf16, and "
+                         "then give it to tag or eval");
     return true;
 }
 
@@ -53,7 +57,7 @@ static const struct device *open_cpu(struct compute compute, struct error *err)
 
 const struct device *compute_open(struct compute compute, struct error *err)
 {
-    if (!compute_check(compute, err))
+    if (!check_precision(compute, err))
         return NULL;
     return compute.device == DEVICE_CUDA ? open_gpu(compute, err) : open_cpu(compute, err);
 }

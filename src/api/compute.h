@@ -16,8 +16,6 @@ struct compute {
 extern const char *const precision_names[];
 extern const struct option_spec compute_options[];
 
-/* Whether the device has that precision, for that work. */
-bool compute_check(struct compute compute, struct error *err);
 /* On failure: NULL. */
 const struct device *compute_open(struct compute compute, struct error *err);
 /* `dev` may be NULL. */

@@ -46,7 +46,8 @@ exner_tagger *exner_tagger_new(exner_model *model, const char *const *settings, 
     options_add(&options, explain_options, &choice);
     options_add(&options, read_options, &choice.reading);
     if (options_read_pairs(&options, settings, &err) && options_given(&options, "layer"))
-        error_set(&err, "`layer` is a setting of the model; give it to exner_model_open()");
+        error_set(&err, ERROR_SETTING,
+                  "`layer` is a setting of the model; give it to exner_model_open()");
     exner_tagger *tagger = err.failed ? NULL : library_tagger(model, choice, &err);
     options_free(&options);
     library_report(error, &err);
@@ -81,7 +82,7 @@ exner_id library_add(exner_tagger *tagger, const struct corpus *corpus, const st
                      struct error *err)
 {
     if (tagger->model->has_head)
-        return error_set(err,
+        return error_set(err, ERROR_SETTING,
                          "%s is a trained tagger, and takes no examples; leave them out, or choose "
                          "scorer fit to use only its encoder",
                          tagger->model->model.name);
@@ -174,7 +175,7 @@ bool library_set_gazetteer(exner_tagger *tagger, const struct option_files *file
 {
     const exner_model *model = tagger->model;
     if (files->count > 0 && model->has_head && !head_has_gazetteer(&model->head))
-        return error_set(err, "%s: it was trained without a gazetteer; give none",
+        return error_set(err, ERROR_SETTING, "%s: it was trained without a gazetteer; give none",
                          model->model.name);
     if (files->count > 0 && !model->has_head && !scorer_check_gazetteer(model->scorer, err))
         return false;
@@ -205,7 +206,8 @@ bool exner_set_gazetteer(exner_tagger *tagger, const char *const *paths, size_t 
     for (size_t i = 0; i < min_size(n_paths, OPTION_LIST_LIMIT); i++)
         files.items[i] = paths[i];
     if (n_paths > OPTION_LIST_LIMIT)
-        error_set(&err, "more than %d gazetteers; join some of them", OPTION_LIST_LIMIT);
+        error_set(&err, ERROR_SETTING, "more than %d gazetteers; join some of them",
+                  OPTION_LIST_LIMIT);
     else
         library_set_gazetteer(tagger, &files, &err);
     return library_report(error, &err);

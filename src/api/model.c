@@ -15,7 +15,7 @@ const char *exner_version(void)
 bool library_report(exner_error *to, const struct error *err)
 {
     if (to && err->failed)
-        snprintf(to->message, sizeof to->message, "%s", err->message);
+        snprintf(to->message, sizeof to->message, "%s", err->library_message);
     return !err->failed;
 }
 
@@ -109,7 +109,7 @@ static struct workspace *new_workspace(const exner_model *model, struct error *e
 {
     struct workspace *workspace = calloc(1, sizeof *workspace);
     if (!workspace) {
-        error_set(err, "out of memory; close other programs and try again");
+        error_out_of_memory(err);
         return NULL;
     }
     if (model->has_head ? tagger_init(&workspace->tagger, &model->model, &model->head, NULL, err)

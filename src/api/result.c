@@ -154,13 +154,13 @@ static bool cut_into_words(struct sentence *sentence, const char *text, struct w
                            struct arena *arena, struct error *err)
 {
     if (!text)
-        return error_set(err, "NULL; give a string");
+        return error_set(err, ERROR_INPUT, "NULL; give a string");
     const size_t length = strnlen(text, TEXT_LIMIT + 1);
     if (length > TEXT_LIMIT)
-        return error_set(err, "longer than 1 MiB; split it into several texts");
+        return error_set(err, ERROR_INPUT, "longer than 1 MiB; split it into several texts");
     const size_t valid = text_valid_length(text, length);
     if (valid < length)
-        return error_set(err, "not UTF-8 at byte %zu; convert it first", valid);
+        return error_set(err, ERROR_INPUT, "not UTF-8 at byte %zu; convert it first", valid);
     words->count = 0;
     words_split(words, text, 0, length, err);
     *sentence = (struct sentence){

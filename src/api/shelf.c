@@ -82,7 +82,7 @@ bool shelf_remove(struct shelf *shelf, exner_id id, struct error *err)
     while (at < shelf->count && shelf->items[at].id != id)
         at++;
     if (at == shelf->count)
-        return error_set(err,
+        return error_set(err, ERROR_NOT_FOUND,
                          "no example has the id %" PRIu64 "; give one that was added to this "
                          "tagger, and not yet removed",
                          id);
@@ -108,7 +108,8 @@ bool shelf_remove_type(struct shelf *shelf, const char *label, struct error *err
         item->sentence.n_spans = kept;
     }
     return removed > 0 ||
-           error_set(err, "no example has the type '%.256s'; check its spelling and case", label);
+           error_set(err, ERROR_NOT_FOUND,
+                     "no example has the type '%.256s'; check its spelling and case", label);
 }
 
 static void lay_out_sentence(struct shelf *shelf, struct sentence sentence, struct error *err)
@@ -121,7 +122,8 @@ static void lay_out_sentence(struct shelf *shelf, struct sentence sentence, stru
     }
     sentence.spans = spans;
     if (list_push(&shelf->corpus, sentence, err) && shelf->types.count > TYPE_LIMIT)
-        error_set(err, "the examples have more than %d types; remove some", TYPE_LIMIT);
+        error_set(err, ERROR_INPUT, "the examples have more than %d types; remove some",
+                  TYPE_LIMIT);
 }
 
 bool shelf_lay_out(struct shelf *shelf, const struct model *model, struct error *err)

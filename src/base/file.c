@@ -16,7 +16,8 @@ bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...
     const int length = vsnprintf(path, PATH_MAX, format, args);
     va_end(args);
     if (length < 0 || length >= PATH_MAX)
-        return error_set(err, "%.80s...: the path is too long; use a shorter one", path);
+        return error_set(err, ERROR_FILE, "%.80s...: the path is too long; use a shorter one",
+                         path);
     return true;
 }
 
@@ -48,16 +49,18 @@ bool folder_create(const char *path, struct error *err)
             return false;
         const int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
         if (cause && !path_is_folder(prefix))
-            return error_set(err, "%s: cannot create this folder (%s); choose another place",
-                             prefix, strerror(cause));
+            return error_set(err, ERROR_FILE,
+                             "%s: cannot create this folder (%s); choose another place", prefix,
+                             strerror(cause));
     }
     return true;
 }
 
 bool file_write_error(const char *path, struct error *err)
 {
-    return error_set(err, "%s: cannot write (%s); check the folder, its rights and its free space",
-                     path, strerror(errno));
+    return error_set(err, ERROR_FILE,
+                     "%s: cannot write (%s); check the folder, its rights and its free space", path,
+                     strerror(errno));
 }
 
 bool atomic_begin(struct atomic_file *file, const char *target, struct error *err)

@@ -12,7 +12,7 @@ json_t *json_read_object(const char *path, struct error *err)
 {
     FILE *file = fopen(path, "rb");
     if (!file) {
-        error_set(err, "%s: cannot open (%s); check the path", path, strerror(errno));
+        error_set(err, ERROR_FILE, "%s: cannot open (%s); check the path", path, strerror(errno));
         return NULL;
     }
     char mark[3];
@@ -23,7 +23,7 @@ json_t *json_read_object(const char *path, struct error *err)
     fclose(file);
     if (json_is_object(root))
         return root;
-    error_set(err, "%s:%d: %s; restore the file, as a JSON object in UTF-8", path,
+    error_set(err, ERROR_MODEL, "%s:%d: %s; restore the file, as a JSON object in UTF-8", path,
               problem.line > 0 ? problem.line : 1, root ? "not an object" : problem.text);
     json_decref(root);
     return NULL;
@@ -55,13 +55,14 @@ void json_merge(json_t **object, json_t *item)
 bool json_write_line(FILE *out, json_t *item, struct error *err)
 {
     if (!item)
-        return error_set(err, "cannot write JSON: memory ran out, a number is not finite, or a "
-                              "name is not UTF-8");
+        return error_set(err, ERROR_INPUT,
+                         "cannot write JSON: memory ran out, a number is not finite, or a "
+                         "name is not UTF-8");
     /* Nine digits hold any float exactly. */
     const bool written = json_dumpf(item, out, JSON_REAL_PRECISION(9)) == 0;
     json_decref(item);
     if (!written || fputc('\n', out) == EOF)
-        return error_set(err, "cannot write the output (%s); check its free space",
+        return error_set(err, ERROR_FILE, "cannot write the output (%s); check its free space",
                          strerror(errno));
     return true;
 }

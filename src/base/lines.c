@@ -21,15 +21,16 @@ bool lines_open(struct lines *lines, const char *path, const char *encoding, str
     struct stat status;
     if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0 ||
         (S_ISREG(status.st_mode) && !(lines->file = gzdopen(lines->descriptor, "rb"))))
-        return error_set(err, "%s: cannot open (%s); check the path", lines->name, strerror(errno));
+        return error_set(err, ERROR_FILE, "%s: cannot open (%s); check the path", lines->name,
+                         strerror(errno));
     if (!encoding)
         return true;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return error_set(err,
-                         "--encoding: '%s' is not known; give a name from `iconv --list`, such as "
+        return error_set(err, ERROR_SETTING,
+                         "--encoding: '%s' is not known; give a name from `iconv %s`, such as "
                          "cp1252 or UTF-16",
-                         encoding);
+                         encoding, "--list");
     lines->converter = converter;
     return true;
 }
@@ -45,11 +46,12 @@ static size_t read_bytes(struct lines *lines, char *bytes, size_t room, struct e
     if (lines->file)
         gzerror(lines->file, &status);
     if (status == Z_ERRNO)
-        error_set(err, "%s: cannot read (%s); give a readable text file", lines->name,
+        error_set(err, ERROR_FILE, "%s: cannot read (%s); give a readable text file", lines->name,
                   strerror(errno));
     else if (status != Z_OK)
-        error_set(err, "%s:%zu: the gzip data is cut short or damaged; get the file again",
-                  lines->name, lines->number);
+        error_set(err, ERROR_INPUT,
+                  "%s:%zu: the gzip data is cut short or damaged; get the file again", lines->name,
+                  lines->number);
     return 0;
 }
 
@@ -74,8 +76,8 @@ static size_t read_converted(struct lines *lines, struct error *err)
         lines->n_raw += count;
     }
     if (lines->n_raw > 0)
-        error_set(err, "%s:%zu: not %s text (0x%02X); give the file's own --encoding", lines->name,
-                  lines->number, lines->encoding, (unsigned char)lines->raw[0]);
+        error_set(err, ERROR_INPUT, "%s:%zu: not %s text (0x%02X); give the file's own --encoding",
+                  lines->name, lines->number, lines->encoding, (unsigned char)lines->raw[0]);
     else /* Some encodings hold a letter back, in case an accent follows. */
         iconv(lines->converter, NULL, NULL, &out, &room);
     return sizeof lines->buffer - room;
@@ -107,8 +109,8 @@ static bool check_length(const struct lines *lines, struct error *err)
     const char opening = line->items[strspn(line->items, BYTE_ORDER_MARK " \t")];
     const bool json = lines->long_json && (opening == '{' || opening == '[');
     return (json && line->count <= JSON_LINE_LIMIT) ||
-           error_set(err, "%s:%zu: the line is longer than 1 %s; split it into lines", lines->name,
-                     lines->number, json ? "GiB" : "MiB");
+           error_set(err, ERROR_INPUT, "%s:%zu: the line is longer than 1 %s; split it into lines",
+                     lines->name, lines->number, json ? "GiB" : "MiB");
 }
 
 /* Gathers the bytes up to the next line end. */
@@ -141,15 +143,18 @@ static bool refuse_bytes(const struct lines *lines, size_t valid, struct error *
 {
     const char *line = lines->line.items;
     if (text_starts_with(line, "\x1f\x8b"))
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",
                          lines->name);
     if (text_starts_with(line, "\x89HDF"))
         return error_set(
-            err, "%s: an HDF5 file, not text; a bank goes to --bank, and a checkpoint to --model",
+            err, ERROR_INPUT,
+            "%s: an HDF5 file, not text; " BY_FRONT_END(
+                "a bank goes to --bank, and a checkpoint to --model",
+                "a bank goes to exner_tagger_load(), and a checkpoint to exner_model_open()"),
             lines->name);
     const unsigned char *bad = (const unsigned char *)line + valid;
-    return error_set(err,
+    return error_set(err, ERROR_INPUT,
                      "%s:%zu: not UTF-8 text (0x%02X at byte %zu of the line%s); save the file as "
                      "UTF-8, or give a data file's --encoding, such as cp1252 or UTF-16",
                      lines->name, lines->number, bad[0], valid + 1,

@@ -13,7 +13,8 @@ struct arena_block {
 
 static bool out_of_memory(size_t count, size_t size, struct error *err)
 {
-    return error_set(err, "out of memory (%.0f MiB more needed); use less input or a smaller model",
+    return error_set(err, ERROR_MEMORY,
+                     "out of memory (%.0f MiB more needed); use less input or a smaller model",
                      (double)count * (double)size / (1 << 20));
 }
 

@@ -24,8 +24,8 @@ static bool parse_number(double *number, const struct option_spec *spec, const c
     if (length > 0 && end == text + length && *number >= spec->min && *number <= spec->max &&
         (!whole || *number == floor(*number)))
         return true;
-    return error_set(err, "'%.*s' will not do; give a %snumber from %.10g to %.10g", (int)length,
-                     text, whole ? "whole " : "", spec->min, spec->max);
+    return error_set(err, ERROR_SETTING, "'%.*s' will not do; give a %snumber from %.10g to %.10g",
+                     (int)length, text, whole ? "whole " : "", spec->min, spec->max);
 }
 
 static void join_choices(char *text, size_t size, const struct option_spec *spec, const char *glue)
@@ -51,7 +51,8 @@ static bool parse_item(size_t *item, const struct option_spec *spec, const char 
             return true;
     char choices[OPTION_CHOICES_SIZE] = "";
     join_choices(choices, sizeof choices, spec, ", ");
-    return error_set(err, "'%.*s' is not known; choose from %s", (int)length, text, choices);
+    return error_set(err, ERROR_SETTING, "'%.*s' is not known; choose from %s", (int)length, text,
+                     choices);
 }
 
 static bool parse_list(struct option_numbers *list, const struct option_spec *spec,
@@ -66,7 +67,7 @@ static bool parse_list(struct option_numbers *list, const struct option_spec *sp
         if (*text == '\0')
             return true;
     }
-    return error_set(err, "too many values; give at most %d", OPTION_LIST_LIMIT);
+    return error_set(err, ERROR_SETTING, "too many values; give at most %d", OPTION_LIST_LIMIT);
 }
 
 static bool parse_switch(bool *value, const char *text, struct error *err)
@@ -77,7 +78,7 @@ static bool parse_switch(bool *value, const char *text, struct error *err)
             *value = i % 2;
             return true;
         }
-    return error_set(err, "'%s' will not do; give true or false", text);
+    return error_set(err, ERROR_SETTING, "'%s' will not do; give true or false", text);
 }
 
 /* Keeps a pointer to `text`. A list grows with each value from one source, and another replaces it.
@@ -93,7 +94,8 @@ static bool set_value(struct option_entry *entry, enum option_source source, con
     entry->source = source;
     entry->text = text;
     if (*text == '\0')
-        return error_set(err, "the value is empty; give one, or leave the setting out");
+        return error_set(err, ERROR_SETTING,
+                         "the value is empty; give one, or leave the setting out");
     switch (spec->kind) {
     case OPTION_SWITCH:
         return parse_switch(entry->field, text, err);
@@ -113,7 +115,8 @@ static bool set_value(struct option_entry *entry, enum option_source source, con
     }
     struct option_files *files = entry->field;
     if (files->count == OPTION_LIST_LIMIT)
-        return error_set(err, "more than %d files; join some of them", OPTION_LIST_LIMIT);
+        return error_set(err, ERROR_SETTING, "more than %d files; join some of them",
+                         OPTION_LIST_LIMIT);
     files->items[files->count++] = text;
     return true;
 }
@@ -176,7 +179,7 @@ bool options_read_pairs(struct options *options, const char *const *pairs, struc
         const size_t length = strcspn(*pairs, "=");
         const char *key = arena_string(&options->arena, *pairs, length, err);
         if (key && (!(*pairs)[length] || find_entry(options, key) == options->count))
-            return error_set(err,
+            return error_set(err, ERROR_SETTING,
                              "'%s' is no setting here; write key=value, with a key that "
                              "exner.h lists for this function",
                              *pairs);
@@ -202,16 +205,18 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, ":", flags, NULL)) != -1;) {
         if (code == ':')
-            return error_set(err, "%s needs a value", argv[optind - 1]);
+            return error_set(err, ERROR_SETTING, "%s needs a value", argv[optind - 1]);
         if (code < FIRST_CODE && optopt)
-            return error_set(err, "unknown flag -%c (flags start with two dashes)", optopt);
+            return error_set(err, ERROR_SETTING, "unknown flag -%c (flags start with two dashes)",
+                             optopt);
         if (code < FIRST_CODE)
-            return error_set(err, "unknown flag %s", argv[optind - 1]);
+            return error_set(err, ERROR_SETTING, "unknown flag %s", argv[optind - 1]);
         struct option_entry *entry = &options->entries[code - FIRST_CODE];
         /* getopt takes abbreviations, which a later flag could make ambiguous. */
         const char *typed = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
         if (!text_starts_with(typed + 2, entry->spec->name))
-            return error_set(err, "unknown flag %s (did you mean --%s?)", typed, entry->spec->name);
+            return error_set(err, ERROR_SETTING, "unknown flag %s (did you mean --%s?)", typed,
+                             entry->spec->name);
         if (!set_value(entry, FROM_FLAG, optarg ? optarg : "true", err))
             return error_prefix(err, "--%s", entry->spec->name);
     }
@@ -236,8 +241,8 @@ static char *next_config_line(char *line, int size, void *context)
     text_trim(lines->text, &start, &end);
     if (snprintf(line, (size_t)size, "%.*s\n", (int)(end - start), lines->text + start) < size)
         return line;
-    error_set(reader->err, "%s:%zu: the line is longer than %d bytes; shorten it", lines->name,
-              lines->number, size - 2);
+    error_set(reader->err, ERROR_SETTING, "%s:%zu: the line is longer than %d bytes; shorten it",
+              lines->name, lines->number, size - 2);
     return NULL;
 }
 
@@ -259,12 +264,14 @@ static bool set_key(struct options *options, const char *key, const char *value,
 {
     const size_t i = find_entry(options, key);
     if (i == options->count)
-        return error_set(err, "unknown key; --help lists the keys");
+        return error_set(
+            err, ERROR_SETTING,
+            "unknown key; " BY_FRONT_END("--help", "`exner train --help`") " lists the keys");
     struct option_entry *entry = &options->entries[i];
     if (entry->source == FROM_FLAG)
         return true;
     if (entry->source == FROM_CONFIG && entry->spec->kind != OPTION_FILES)
-        return error_set(err, "set twice; remove one of the lines");
+        return error_set(err, ERROR_SETTING, "set twice; remove one of the lines");
     const char *copy = unquote(&options->arena, value, err);
     return copy && set_value(entry, FROM_CONFIG, copy, err);
 }
@@ -285,8 +292,9 @@ bool options_read_config(struct options *options, const char *path, struct error
     if (lines_open(&reader.lines, path, NULL, err)) {
         const int bad_line = ini_parse_stream(next_config_line, &reader, on_config_key, &reader);
         if (bad_line != 0)
-            error_set(err, "%s:%d: not a setting; write `key = value`, `[section]` or `# comment`",
-                      path, bad_line);
+            error_set(err, ERROR_SETTING,
+                      "%s:%d: not a setting; write `key = value`, `[section]` or `# comment`", path,
+                      bad_line);
     }
     lines_close(&reader.lines);
     return !err->failed;

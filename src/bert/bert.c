@@ -64,9 +64,9 @@ bool bert_init(struct bert *bert, const struct device *dev, const struct bert_co
     const size_t dim = config->dim;
     *bert = (struct bert){ .dev = dev, .config = *config, .params.memory.dev = dev };
     if (dim / config->n_heads > dev->max_head_size)
-        return error_set(err,
+        return error_set(err, ERROR_DEVICE,
                          "%s: the model's attention heads have size %zu, past this device's %zu; "
-                         "use --device cpu",
+                         "use --device=cpu",
                          dev->name, dim / config->n_heads, dev->max_head_size);
     bert->layers = arena_alloc(&bert->arena, config->n_layers, sizeof *bert->layers, err);
 

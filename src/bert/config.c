@@ -31,19 +31,19 @@ bool bert_config_from_json(struct bert_config *config, const json_t *json, struc
     for (size_t i = 0; i < COUNT(fixed_keys); i++) {
         const char *value = json_string_value(json_object_get(json, fixed_keys[i][0]));
         if (value && strcmp(value, fixed_keys[i][1]) != 0)
-            return error_set(err,
+            return error_set(err, ERROR_MODEL,
                              "%s is \"%s\", not \"%s\"; exner runs BERT encoders, such as "
                              "bert-base-uncased",
                              fixed_keys[i][0], value, fixed_keys[i][1]);
     }
     if (json_is_true(json_object_get(json, "is_decoder")))
-        return error_set(err, "is_decoder is true; exner runs BERT encoders only");
+        return error_set(err, ERROR_MODEL, "is_decoder is true; exner runs BERT encoders only");
     for (size_t i = 0; i < COUNT(size_keys); i++) {
         const struct size_key *key = &size_keys[i];
         const json_t *found = json_object_get(json, key->name);
         const double value = found ? json_number_value(found) : key->absent;
         if (value < key->min || value > key->max || value != floor(value))
-            return error_set(err,
+            return error_set(err, ERROR_MODEL,
                              "%s must be a whole number from %.0f to %.0f; give a BERT's config",
                              key->name, key->min, key->max);
         *(size_t *)((char *)config + key->offset) = (size_t)value;
@@ -51,9 +51,10 @@ bool bert_config_from_json(struct bert_config *config, const json_t *json, struc
     const json_t *epsilon = json_object_get(json, "layer_norm_eps");
     config->epsilon = epsilon ? json_number_value(epsilon) : 1e-12;
     if (config->epsilon <= 0)
-        return error_set(err, "layer_norm_eps must be a number above 0; correct it");
+        return error_set(err, ERROR_MODEL, "layer_norm_eps must be a number above 0; correct it");
     if (config->dim % config->n_heads != 0)
-        return error_set(err, "hidden_size is no multiple of num_attention_heads; correct one");
+        return error_set(err, ERROR_MODEL,
+                         "hidden_size is no multiple of num_attention_heads; correct one");
     return true;
 }
 

@@ -121,8 +121,7 @@ static void run_batches(struct job *job, struct bert_pass *pass, struct progress
     const struct taps *taps = &job->encoder->taps;
     for (struct error own = { 0 };;) {
         pthread_mutex_lock(&job->lock);
-        if (own.failed)
-            error_set(job->err, "%s", own.message);
+        error_merge(job->err, &own);
         const struct window *windows = take_batch(job, pass);
         pthread_mutex_unlock(&job->lock);
         if (pass->batch.n_sentences == 0)
@@ -180,8 +179,9 @@ static bool check_finite(const struct job *job, size_t rows, size_t dim)
     for (size_t tap = 0; tap < job->encoder->taps.count; tap++)
         for (size_t row = 0; row < rows; row++)
             if (!isfinite(job->states[tap][row * dim]))
-                return error_set(job->err, "the model's output is not finite, so its weights are "
-                                           "damaged; get it again, or give another --model");
+                return error_set(job->err, ERROR_MODEL,
+                                 "the model's output is not finite, so its weights are "
+                                 "damaged; get it again, or give another --model");
     return true;
 }
 

@@ -12,16 +12,16 @@
 bool export_check_folder(const char *folder, struct error *err)
 {
     if (!*folder)
-        return error_set(err, "the folder's name is empty; give a new or empty folder");
+        return error_set(err, ERROR_FILE, "the folder's name is empty; give a new or empty folder");
     DIR *listing = opendir(folder);
     if (!listing)
         return errno == ENOENT ||
-               error_set(err, "%s: cannot use it (%s); give a new or empty folder", folder,
-                         strerror(errno));
+               error_set(err, ERROR_FILE, "%s: cannot use it (%s); give a new or empty folder",
+                         folder, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            error_set(err, "%s: it already holds %s; give a new or empty folder", folder,
-                      entry->d_name);
+            error_set(err, ERROR_FILE, "%s: it already holds %s; give a new or empty folder",
+                      folder, entry->d_name);
     closedir(listing);
     return !err->failed;
 }
@@ -79,7 +79,8 @@ static bool write_json(const char *path, json_t *json, struct error *err)
 {
     struct atomic_file file;
     if (!json) {
-        error_set(err, "%s: out of memory while saving; free some and try again", path);
+        error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and try again",
+                  path);
     } else if (atomic_begin(&file, path, err)) {
         if (json_dumpf(json, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0)
             file_write_error(path, err);

@@ -22,7 +22,7 @@ static bool open_checkpoint(struct model *model, struct error *err)
     if (bert_config_from_json(&model->config, config, err) &&
         wordpiece_finish(&model->tokenizer, err) &&
         (!settings || vocabulary->count != model->config.n_words))
-        error_set(err, "the tokenizer does not fit the config; restore the file");
+        error_set(err, ERROR_MODEL, "the tokenizer does not fit the config; restore the file");
     json_decref(config);
     json_decref(settings);
     return !err->failed || error_prefix(err, "%s", model->name);
@@ -86,7 +86,7 @@ static bool add_markers(struct model *model, struct error *err)
 {
     const struct names *vocabulary = &model->tokenizer.vocabulary;
     if (vocabulary->count > model->config.n_words)
-        return error_set(err,
+        return error_set(err, ERROR_MODEL,
                          "%s: the vocabulary has %zu tokens, but config.json's vocab_size is %zu; "
                          "take both from one model, with no blank lines added",
                          model->folder, vocabulary->count, model->config.n_words);
@@ -109,7 +109,7 @@ static bool check_vocabulary_size(const struct model *model, struct error *err)
     const bool padded = rows % 8 == 0 && count + 128 > rows;
     return count >= rows || padded || folder_has(model->folder, "tokenizer.json") ||
            error_set(
-               err,
+               err, ERROR_MODEL,
                "%s: vocab.txt has %zu of config.json's %zu tokens, so it may be cut short; copy "
                "it again, or if the model has spare rows, save its tokenizer.json there",
                model->folder, count, rows);
@@ -141,7 +141,8 @@ static bool open_any(struct model *model, const char *name, bool shape_only,
     if (path_is_folder(name)) {
         model->folder = name;
         if (!folder_has(model->folder, "config.json") && folder_has(model->folder, "last.h5"))
-            return error_set(err, "%s: this is a run's folder; give its last.h5 or best.h5", name);
+            return error_set(err, ERROR_MODEL,
+                             "%s: this is a run's folder; give its last.h5 or best.h5", name);
         open_folder(model, shape_only, err);
     } else if (path_exists(name)) {
         open_checkpoint(model, err);
@@ -150,7 +151,7 @@ static bool open_any(struct model *model, const char *name, bool shape_only,
         if (hub_open(&model->hub, name, progress, err))
             open_folder(model, shape_only, err);
     } else {
-        error_set(err,
+        error_set(err, ERROR_FILE,
                   "%s: no such file or folder; give a checkpoint, a Hugging Face folder or a "
                   "hub name",
                   name);
@@ -242,7 +243,7 @@ static bool load_safetensors(struct model *model, struct error *err)
     if (!model_fetch(model, err) || !path_format(path, err, "%s/model.safetensors", model->folder))
         return false;
     if (!path_exists(path) && folder_has(model->folder, "pytorch_model.bin"))
-        return error_set(err,
+        return error_set(err, ERROR_MODEL,
                          "%s: exner reads model.safetensors, not pytorch_model.bin; save the model "
                          "again with save_pretrained()",
                          model->folder);
@@ -258,16 +259,17 @@ static bool load_safetensors(struct model *model, struct error *err)
 bool model_check_files(const struct model *model, struct error *err)
 {
     return safetensors_unchanged(&model->mapped_words) ||
-           error_set(err,
-                     "%s: model.safetensors was written over while in use; run the command again",
+           error_set(err, ERROR_MODEL,
+                     "%s: model.safetensors was written over while in use; " BY_FRONT_END(
+                         "run the command again", "open the model again"),
                      model->folder);
 }
 
 static bool check_layer(const struct model *model, size_t layer, struct error *err)
 {
     return (layer >= 1 && layer <= model->config.n_layers) ||
-           error_set(err, "%s: there is no layer %zu; give --layer from 1 to %zu", model->name,
-                     layer, model->config.n_layers);
+           error_set(err, ERROR_SETTING, "%s: there is no layer %zu; give --layer from 1 to %zu",
+                     model->name, layer, model->config.n_layers);
 }
 
 bool model_load(struct model *model, const struct device *dev, size_t n_layers,
@@ -301,7 +303,7 @@ bool model_save(const struct model *model, const char *path, struct checkpoint_h
         checkpoint_write(path, &header, &model->tokenizer.vocabulary, &model->bert.params,
                          with_optimizer, err);
     else
-        error_set(err, "%s: out of memory while saving; free some and resume", path);
+        error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and resume", path);
     free(config);
     free(tokenizer);
     return !err->failed;

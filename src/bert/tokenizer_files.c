@@ -36,7 +36,7 @@ static bool read_vocab_object(struct names *vocabulary, json_t *object, struct e
         if (by_id[id])
             names_append(vocabulary, by_id[id], strlen(by_id[id]), err);
         else
-            error_set(err, "no token has id %zu; restore the file", id);
+            error_set(err, ERROR_MODEL, "no token has id %zu; restore the file", id);
     arena_free(&arena);
     return !err->failed;
 }
@@ -58,12 +58,13 @@ static bool read_tokenizer_json(struct names *vocabulary, json_t *settings, cons
     if (!json_is_object(vocab) || json_object_get(model, "merges") || !json_is_object(normalizer) ||
         !allows(model, "type", "WordPiece") || !allows(model, "continuing_subword_prefix", "##") ||
         !allows(normalizer, "type", "BertNormalizer"))
-        return error_set(err, "not BERT's WordPiece tokenizer; choose a model that uses it");
+        return error_set(err, ERROR_MODEL,
+                         "not BERT's WordPiece tokenizer; choose a model that uses it");
 
     const json_t *added = json_object_get(root, "added_tokens");
     for (size_t i = 0; i < json_array_size(added); i++)
         if (json_is_false(json_object_get(json_array_get(added, i), "special")))
-            return error_set(err,
+            return error_set(err, ERROR_MODEL,
                              "added_tokens[%zu] is an ordinary word, which exner would not match; "
                              "choose a model with no added words",
                              i);
@@ -91,7 +92,8 @@ static bool read_vocabulary(struct wordpiece *tokenizer, json_t *settings, const
         return !err->failed;
     }
     if (!path_exists(text_path))
-        return error_set(err, "%s: no vocab.txt or tokenizer.json; save the tokenizer there too",
+        return error_set(err, ERROR_MODEL,
+                         "%s: no vocab.txt or tokenizer.json; save the tokenizer there too",
                          folder);
     return read_vocab_txt(&tokenizer->vocabulary, text_path, err) &&
            (wordpiece_finish(tokenizer, err) || error_prefix(err, "%s", text_path));

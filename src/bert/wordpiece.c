@@ -16,7 +16,8 @@ bool wordpiece_finish(struct wordpiece *tokenizer, struct error *err)
     for (size_t i = 0; i < COUNT(names); i++) {
         const size_t id = names_find(&tokenizer->vocabulary, names[i], strlen(names[i]));
         if (id == NOT_FOUND)
-            return error_set(err, "the vocabulary has no %s; give BERT's WordPiece one", names[i]);
+            return error_set(err, ERROR_MODEL,
+                             "the vocabulary has no %s; give BERT's WordPiece one", names[i]);
         *ids[i] = (uint32_t)id;
     }
     return true;

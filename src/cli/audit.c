@@ -196,7 +196,8 @@ static bool review_examples(struct review *review, struct cli *cli, struct error
     const exner_tagger *tagger = review->flags.tagger;
     const struct shelf *shelf = review->shelf = &tagger->shelf;
     if (shelf->count < 2)
-        return error_set(err, "%s: one example has no others to be tagged from; add more",
+        return error_set(err, ERROR_INPUT,
+                         "%s: one example has no others to be tagged from; add more",
                          shelf->corpus.items[0].file);
     if (!audit_examples(&review->audit, &tagger->scorer, &shelf->corpus, &tagger->examples, err) ||
         (has_text && !measure_usage(review, cli, err)))

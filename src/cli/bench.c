@@ -58,7 +58,8 @@ static bool load_sentences(struct bench *bench, const struct cli *cli, struct er
         struct tokens *tokens = &bench->sentences[i].tokens;
         if (wordpiece_sentence(&bench->model.tokenizer, tokens, sentence, &bench->arena, err) &&
             tokens->n_ids > window)
-            error_set(err, "%s:%zu: %zu tokens, past the model's %zu; time shorter sentences",
+            error_set(err, ERROR_INPUT,
+                      "%s:%zu: %zu tokens, past the model's %zu; time shorter sentences",
                       sentence->file, sentence->line, tokens->n_ids, window);
     }
     corpus_free(&corpus);

@@ -54,10 +54,10 @@ bool cli_join_ranks(struct cli *cli, struct error *err)
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
     if (ranks->count == 1 && tasks && strtol(tasks, NULL, 10) > 1) {
         if (ranks_are_built)
-            return error_set(err,
-                             "srun: its %s tasks cannot find each other; give it --mpi=pmix, or "
+            return error_set(err, ERROR_SETTING,
+                             "srun: its %s tasks cannot find each other; give it %s, or "
                              "for separate runs unset SLURM_STEP_NUM_TASKS",
-                             tasks);
+                             tasks, "--mpi=pmix");
         if (!cli->quiet)
             terminal_note("warning: this build has no MPI, so each of srun's %s tasks trains "
                           "alone; give each its own --out, or build with `make MPI=1`",
@@ -78,8 +78,7 @@ bool cli_join_ranks(struct cli *cli, struct error *err)
 
 bool cli_start(struct cli *cli, struct error *err)
 {
-    cli->bad_usage = !compute_check(cli->compute, err);
-    if (cli->bad_usage || !(cli->dev = compute_open(cli->compute, err)))
+    if (!(cli->dev = compute_open(cli->compute, err)))
         return false;
     threads_use(cli->compute.threads);
     if (!cli->quiet)
@@ -102,9 +101,10 @@ bool cli_parse(struct cli *cli, struct error *err)
     if (cli->only_flags)
         return false;
     int first = 0;
-    cli->bad_usage = true;
-    if (!options_read_flags(&cli->options, cli->argc, cli->argv, &first, err))
+    if (!options_read_flags(&cli->options, cli->argc, cli->argv, &first, err)) {
+        err->kind = ERROR_USAGE;
         return false;
+    }
     if (cli->help) {
         write_help(cli);
         return false;
@@ -113,11 +113,10 @@ bool cli_parse(struct cli *cli, struct error *err)
     cli->operands = cli->argv + first;
     cli->n_operands = (size_t)(cli->argc - first);
     if (cli->n_operands > cli->command->max_operands)
-        return error_set(err, "unexpected '%s' (for several files, repeat their flag)",
+        return error_set(err, ERROR_USAGE, "unexpected '%s' (for several files, repeat their flag)",
                          cli->operands[cli->command->max_operands]);
     if (cli->n_operands < cli->command->min_operands)
-        return error_set(err, "expected %s", cli->command->usage);
-    cli->bad_usage = false;
+        return error_set(err, ERROR_USAGE, "expected %s", cli->command->usage);
     return true;
 }
 
@@ -132,12 +131,6 @@ struct flags cli_flags(const struct command *command)
     return flags;
 }
 
-bool cli_misused(struct cli *cli, const char *message, struct error *err)
-{
-    cli->bad_usage = true;
-    return error_set(err, "%s", message);
-}
-
 void cli_warn_unused(const struct cli *cli, const char *const *names, const char *reason)
 {
     for (; *names && !cli->quiet; names++)
@@ -149,8 +142,7 @@ bool cli_require(struct cli *cli, const char *name, struct error *err)
 {
     if (options_given(&cli->options, name))
         return true;
-    cli->bad_usage = true;
-    return error_set(err, "--%s is needed", name);
+    return error_set(err, ERROR_USAGE, "--%s is needed", name);
 }
 
 const char *cli_input(const struct cli *cli)
@@ -167,7 +159,8 @@ bool cli_check_input(const struct cli *cli, struct error *err)
 {
     const char *path = cli_input(cli);
     return (path[0] == '-' && !path[1]) || path_exists(path) ||
-           error_set(err, "%s: no such file; INPUT is a file of text, and stdin if left out", path);
+           error_set(err, ERROR_FILE,
+                     "%s: no such file; INPUT is a file of text, and stdin if left out", path);
 }
 
 /* False at the end of the input, or on failure. */
@@ -219,9 +212,7 @@ static bool each_line(const struct cli *cli, batch_handler *handle, void *contex
         corpus_free(&batch);
     }
     lines_close(&lines);
-    if (reading.failed)
-        error_set(err, "%s", reading.message);
-    return !err->failed;
+    return error_merge(err, &reading);
 }
 
 bool cli_each_batch(const struct cli *cli, batch_handler *handle, void *context, struct error *err)

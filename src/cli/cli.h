@@ -31,7 +31,6 @@ struct cli {
     int argc;
     char **argv; /* from the command's name on */
     struct options options;
-    bool bad_usage;  /* exit with 2 */
     bool only_flags; /* cli_parse() completes `options`, and ends the command */
 
     /* Set by cli_parse(). */
@@ -69,8 +68,6 @@ bool cli_start(struct cli *cli, struct error *err);
 /* "cpu", or the GPU's name. */
 const char *cli_describe_device(const struct cli *cli);
 void cli_end(struct cli *cli);
-/* Reports bad usage. Returns false. */
-bool cli_misused(struct cli *cli, const char *message, struct error *err);
 /* Warns of each of these that is on the command line. A config may serve several uses, so its keys
  * pass. */
 void cli_warn_unused(const struct cli *cli, const char *const *names, const char *reason);

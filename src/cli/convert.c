@@ -43,7 +43,8 @@ static bool check_target(const struct cli *cli, enum target target, const struct
         const struct sentence *sentence = &corpus->items[i];
         struct error cause = { 0 };
         if (!(target == TO_CONLL ? conll_can_hold : marked_can_hold)(sentence, types, &cause))
-            return error_set(err, "%s:%zu: %s cannot hold this: %s; change that, or use --to jsonl",
+            return error_set(err, ERROR_INPUT,
+                             "%s:%zu: %s cannot hold this: %s; change that, or use --to jsonl",
                              sentence->file, sentence->line, target_names[target], cause.message);
         n_respaced +=
             strpbrk(sentence->text, "\t\r\n") || (target == TO_CONLL && !is_spaced_words(sentence));
@@ -103,7 +104,7 @@ static bool run(struct cli *cli, struct error *err)
         return false;
     const enum target target = (enum target)choice;
     if (cli->json && target != TO_JSONL)
-        return cli_misused(cli, "--json means --to jsonl, so give only one of them", err);
+        return error_set(err, ERROR_USAGE, "--json means --to jsonl, so give only one of them");
 
     struct corpus corpus = { 0 };
     struct names types = { 0 };

@@ -12,7 +12,8 @@ static bool read_data(struct eval *eval, struct error *err)
         (eval->drop_duplicates && !corpus_drop_duplicates(&eval->pool, err)))
         return false;
     if (corpus_count_spans(&eval->pool) == 0)
-        return error_set(err, "%s: only duplicates have marks; leave out --drop-duplicates",
+        return error_set(err, ERROR_INPUT,
+                         "%s: only duplicates have marks; leave out --drop-duplicates",
                          files->items[0]);
     const size_t n_pool_types = eval->types.count;
     if (!eval_read_test(eval, err))

@@ -32,9 +32,8 @@ static bool check_stdin(const struct example_flags *flags, struct cli *cli, stru
     for (size_t i = 0; i < flags->gazetteers.count; i++)
         readers += strcmp(flags->gazetteers.items[i], "-") == 0;
     return readers <= 1 ||
-           cli_misused(cli,
-                       "stdin cannot be more than one of the examples, a gazetteer and the INPUT",
-                       err);
+           error_set(err, ERROR_USAGE,
+                     "stdin cannot be more than one of the examples, a gazetteer and the INPUT");
 }
 
 static bool open_model(struct example_flags *flags, struct cli *cli, size_t scorer,

@@ -50,19 +50,19 @@ static int run(const struct command *command, int argc, char **argv)
     command->run(&cli, &err);
     if (json_starved) {
         err = (struct error){ 0 };
-        error_set(&err, "out of memory; close other programs and try again");
+        error_out_of_memory(&err);
     }
     terminal_clear_status();
     if (fflush(stdout) != 0 || ferror(stdout))
         file_write_error("stdout", &err);
     if (err.failed && (cli.ranks.rank == 0 || cli.ranks.cut_off)) {
-        if (cli.bad_usage)
+        if (err.kind == ERROR_USAGE)
             terminal_note("exner: %s; see `exner %s --help`", err.message, command->name);
         else
             terminal_note("exner: %s", err.message);
     }
     cli_end(&cli);
-    return !err.failed ? EXIT_DONE : cli.bad_usage ? EXIT_USAGE : EXIT_FAILED;
+    return !err.failed ? EXIT_DONE : err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)

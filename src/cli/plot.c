@@ -26,14 +26,16 @@ static bool add_point(struct curves *curves, const char *scorer, struct point po
 {
     const size_t line = names_intern(&curves->scorers, scorer, strlen(scorer), err);
     if (line >= MOST_LINES)
-        return error_set(err, "more than %d scorers; plot fewer at a time", MOST_LINES);
+        return error_set(err, ERROR_INPUT, "more than %d scorers; plot fewer at a time",
+                         MOST_LINES);
     struct point_list *points = &curves->points[line];
     size_t at = 0;
     while (at < points->count && points->items[at].x < point.x)
         at++;
     if (at < points->count && points->items[at].x == point.x)
-        return error_set(err, "a second record of '%s' at %g shots; give it another \"scorer\"",
-                         scorer, point.x);
+        return error_set(err, ERROR_INPUT,
+                         "a second record of '%s' at %g shots; give it another \"scorer\"", scorer,
+                         point.x);
     if (!list_reserve(points, points->count + 1, err))
         return false;
     memmove(points->items + at + 1, points->items + at, (points->count++ - at) * sizeof point);
@@ -48,10 +50,11 @@ static bool read_record(struct curves *curves, const struct lines *lines, struct
     struct point p = { 0 };
     if (json_unpack(record, "{ss sF sF s?F}", "scorer", &scorer, "shots", &p.x, "f1", &p.y, "f1_sd",
                     &p.spread) != 0)
-        error_set(err, "not a JSON record with \"scorer\", \"shots\" and \"f1\"; give the output "
-                       "of `exner eval --json`");
+        error_set(err, ERROR_INPUT,
+                  "not a JSON record with \"scorer\", \"shots\" and \"f1\"; give the output "
+                  "of `exner eval --json`");
     else if (p.x < 1 || p.x > 1e6 || p.y < 0 || p.y > 100 || p.spread < 0 || p.spread > 100)
-        error_set(err,
+        error_set(err, ERROR_INPUT,
                   "shots must be from 1 to a million, and F1 in percent; leave this record out");
     else
         add_point(curves, scorer, p, err);
@@ -71,7 +74,8 @@ static bool run(struct cli *cli, struct error *err)
          more && lines_next(&lines, err);)
         more = !lines.text[strspn(lines.text, " \t")] || read_record(&curves, &lines, err);
     if (curves.scorers.count == 0)
-        error_set(err, "%s: no records; give the output of `exner eval --json`", lines.name);
+        error_set(err, ERROR_INPUT, "%s: no records; give the output of `exner eval --json`",
+                  lines.name);
 
     struct series series[MOST_LINES];
     for (size_t i = 0; i < curves.scorers.count && !err->failed; i++)

@@ -20,7 +20,7 @@ static bool tally_pair(struct tally *tallies, const struct sentence *a, const st
     if (sentence_squeeze(&letters[0], &spans[0], a, err) &&
         sentence_squeeze(&letters[1], &spans[1], b, err)) {
         if (strcmp(letters[0].items, letters[1].items) != 0)
-            error_set(err,
+            error_set(err, ERROR_INPUT,
                       "%s:%zu: this sentence's words differ from those at %s:%zu; give both files "
                       "the same text in the same order",
                       b->file, b->line, a->file, a->line);
@@ -40,7 +40,8 @@ static bool tally_files(struct tally *tallies, const struct corpus *gold,
         if (!tally_pair(tallies, &gold->items[i], &predicted->items[i], err))
             return false;
     if (gold->count != predicted->count)
-        return error_set(err, "%s: %zu sentences, but %s has %zu; give both files the same ones",
+        return error_set(err, ERROR_INPUT,
+                         "%s: %zu sentences, but %s has %zu; give both files the same ones",
                          paths[1], predicted->count, paths[0], gold->count);
     return true;
 }

@@ -89,9 +89,9 @@ static bool choose_format(struct tag *tag, struct cli *cli, struct error *err)
     if (!options_given(&cli->options, "format"))
         tag->format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
     if (cli->json && tag->format != FORMAT_JSONL)
-        return cli_misused(cli, "--json means --format jsonl, so give only one of them", err);
+        return error_set(err, ERROR_USAGE, "--json means --format jsonl, so give only one of them");
     if (tag->examples.choice.scoring.explain && tag->format == FORMAT_CONLL)
-        return cli_misused(cli, "--explain needs --format text, jsonl or html", err);
+        return error_set(err, ERROR_USAGE, "--explain needs --format text, jsonl or html");
     return true;
 }
 

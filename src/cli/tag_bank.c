@@ -30,7 +30,7 @@ void tag_bank_add_options(struct options *options, struct tag_bank *flags)
 static bool take_flags(const struct bank_header *header, struct options *options, struct error *err)
 {
     json_t *saved = json_loads(header->flags, 0, NULL);
-    bool ok = (saved || error_set(err, "its flags are damaged; save it again")) &&
+    bool ok = (saved || error_set(err, ERROR_MODEL, "its flags are damaged; save it again")) &&
               options_suggest(options, "model", header->model, err);
     for (size_t i = 0; ok && i < COUNT(kept_flags); i++) {
         const char *value = json_string_value(json_object_get(saved, kept_flags[i]));
@@ -45,9 +45,10 @@ bool tag_bank_read(struct tag_bank *flags, struct cli *cli, struct corpus *corpu
 {
     const char *path = flags->from.items[0];
     if (flags->from.count > 1)
-        return cli_misused(cli, "give one --bank, and any further examples with --examples", err);
+        return error_set(err, ERROR_USAGE,
+                         "give one --bank, and any further examples with --examples");
     if ((path && strcmp(path, "-") == 0) || (flags->to && strcmp(flags->to, "-") == 0))
-        return cli_misused(cli, "a bank cannot go through a pipe; give a file's name", err);
+        return error_set(err, ERROR_USAGE, "a bank cannot go through a pipe; give a file's name");
     if (flags->to && !bank_file_check_target(flags->to, err))
         return false;
     return !path || (bank_file_read(&flags->saved, corpus, types, path, err) &&
@@ -64,7 +65,7 @@ bool tag_bank_check_new(const struct tag_bank *flags, const struct corpus *corpu
         if (i < flags->saved.sentences.count)
             names_intern(&banked, sentence->text, strlen(sentence->text), err);
         else if (names_find(&banked, sentence->text, strlen(sentence->text)) != NOT_FOUND)
-            error_set(err,
+            error_set(err, ERROR_INPUT,
                       "%s:%zu: %s holds this sentence already; give only new examples, or leave "
                       "out --bank",
                       sentence->file, sentence->line, flags->from.items[0]);
@@ -118,7 +119,8 @@ bool tag_bank_save(const struct tag_bank *flags, const struct cli *cli, const st
         .digest = bank->model->digest,
     };
     if (!text)
-        error_set(err, "%s: out of memory while saving; free some and try again", flags->to);
+        error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and try again",
+                  flags->to);
     else if (bank_file_write(flags->to, &header, bank, types, err) && !cli->quiet)
         terminal_note("%s now holds %zu examples of %zu types", flags->to, bank->corpus->count,
                       types->count);

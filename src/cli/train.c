@@ -82,7 +82,8 @@ static bool read_config(struct cli *cli, const struct train_settings *settings, 
     if (path_exists(saved))
         return options_read_config(&cli->options, saved, err);
     return settings->train.count > 0 ||
-           error_set(err, "%s: no run here to resume; check --out, or give --train to start one",
+           error_set(err, ERROR_FILE,
+                     "%s: no run here to resume; check --out, or give --train to start one",
                      settings->out);
 }
 
@@ -113,15 +114,15 @@ static bool read_settings(struct cli *cli, struct train_settings *settings, stru
 {
     const bool steps_given = options_given(&cli->options, "steps");
     if (steps_given && settings->epochs > 0)
-        return cli_misused(cli, "give --steps or --epochs, not both", err);
+        return error_set(err, ERROR_USAGE, "give --steps or --epochs, not both");
     if (!read_config(cli, settings, err))
         return false;
     settings->reading = cli->reading;
     if (steps_given)
         settings->epochs = 0;
     if (settings->epochs > 0 && !is_supervised(settings))
-        return cli_misused(cli, "epochs are for the objectives tagger and gemnet; give --steps",
-                           err);
+        return error_set(err, ERROR_USAGE,
+                         "epochs are for the objectives tagger and gemnet; give --steps");
     warn_of_other_objectives(cli, settings);
     return settings->objective != OBJECTIVE_GEMNET || settings->gold_names > 0 ||
            cli_require(cli, "gazetteer", err);
@@ -165,7 +166,8 @@ static bool run(struct cli *cli, struct error *err)
     if (!train(&step, &settings, cli->dev, &cli->ranks, &hooks, err))
         return false;
     if (step < settings.steps && (settings.stop_after == 0 || step < settings.stop_after))
-        return error_set(err, "%s: interrupted and saved at step %zu; add --resume to go on",
+        return error_set(err, ERROR_CANCELLED,
+                         "%s: interrupted and saved at step %zu; add --resume to go on",
                          settings.out, step);
     if (!cli->quiet)
         terminal_note("%s/last.h5 holds step %zu of %zu", settings.out, step, settings.steps);

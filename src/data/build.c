@@ -32,15 +32,17 @@ size_t reader_type(struct reader *reader, struct field name, struct error *err)
     if (known != NOT_FOUND)
         return known;
     if (name.length == 0)
-        error_set(err, "an entity has no type; give it one");
+        error_set(err, ERROR_INPUT, "an entity has no type; give it one");
     if (name.length > TYPE_NAME_LIMIT)
-        error_set(err, "the type '%.*s...' is longer than %d bytes; shorten it", SHOW(name),
-                  TYPE_NAME_LIMIT);
+        error_set(err, ERROR_INPUT, "the type '%.*s...' is longer than %d bytes; shorten it",
+                  SHOW(name), TYPE_NAME_LIMIT);
     for (size_t i = 0; i < name.length; i++)
         if ((unsigned char)name.text[i] < ' ')
-            error_set(err, "the type '%.*s' holds a control character; rename it", SHOW(name));
+            error_set(err, ERROR_INPUT, "the type '%.*s' holds a control character; rename it",
+                      SHOW(name));
     if (reader->types->count >= TYPE_LIMIT)
-        error_set(err, "more than %d types; check that '%.*s' is one, and merge the rare ones",
+        error_set(err, ERROR_INPUT,
+                  "more than %d types; check that '%.*s' is one, and merge the rare ones",
                   TYPE_LIMIT, SHOW(name));
     return err->failed ? NOT_FOUND : names_append(reader->types, name.text, name.length, err);
 }
@@ -64,7 +66,7 @@ bool reader_end_sentence(struct reader *reader, struct error *err)
 bool reader_add_text(struct reader *reader, struct field text, struct error *err)
 {
     if (reader->text.count + text.length > TEXT_LIMIT)
-        return error_set(err, "the sentence is longer than 1 MiB; split it");
+        return error_set(err, ERROR_INPUT, "the sentence is longer than 1 MiB; split it");
     return char_list_append(&reader->text, text.text, text.length, err);
 }
 
@@ -154,8 +156,9 @@ static bool fit_to_words(struct reader *reader, struct error *err)
         seek_word(words, &at, span->end);
         if (at == first || words->items[first].start != span->first ||
             words->items[at - 1].end != span->end)
-            return error_set(err, "an entity does not start and end with the record's \"words\"; "
-                                  "correct it, or remove that key");
+            return error_set(err, ERROR_INPUT,
+                             "an entity does not start and end with the record's \"words\"; "
+                             "correct it, or remove that key");
         span->first = first;
         span->end = at;
     }

@@ -40,8 +40,8 @@ static bool is_misspelt(struct field tag)
 
 static bool refuse_tag(struct field tag, struct error *err)
 {
-    return error_set(err,
-                     "'%.*s' is not O, B-type or I-type; correct it, or give --input-format io if "
+    return error_set(err, ERROR_INPUT,
+                     "'%.*s' is not O, B-type or I-type; correct it, or give --input-format=io if "
                      "the tags are bare types",
                      SHOW(tag));
 }
@@ -98,7 +98,7 @@ bool reader_add_word(struct reader *reader, struct field word, struct field tag,
     if (field_is(tag, "O") || reader->flags & READ_WORDS_ONLY)
         return reader_add_tagged(reader, word, 'O', tag, err);
     if (reader->format != INPUT_IO && tag_is_several(tag))
-        return error_set(err, "'%.*s' is several tags; give each word one", SHOW(tag));
+        return error_set(err, ERROR_INPUT, "'%.*s' is several tags; give each word one", SHOW(tag));
     if (reader->format == INPUT_IO || !has_prefix(tag))
         return add_bare(reader, word, tag, err);
     if (reader->first_bare.file) {

@@ -123,23 +123,28 @@ static bool check_sure(const struct survey *survey, bool tag_first, struct error
 {
     const struct column tags = tag_first ? survey->first : survey->last, inner = survey->inner;
     if (!holds_tags(tags, survey))
-        return error_set(err, "neither the first column nor the last looks like entity tags; if "
-                              "the last holds bare types, give --input-format io; " FORMATS);
+        return error_set(err, ERROR_INPUT,
+                         "neither the first column nor the last looks like entity tags; if "
+                         "the last holds bare types, give --input-format=io; " FORMATS);
     if (survey->first.n_tags == survey->n_rows && survey->last.n_tags == survey->n_rows &&
         survey->first.n_entities + survey->last.n_entities > 0)
-        return error_set(err, "the first column and the last could both be the tags; give "
-                              "--input-format conll for the last, or tag-first");
+        return error_set(err, ERROR_INPUT,
+                         "the first column and the last could both be the tags; give "
+                         "--input-format=conll for the last, or tag-first");
     if (!tag_first && survey->n_rows > 3 && survey->n_numbered < survey->n_rows &&
         5 * survey->n_ids >= 4 * survey->n_rows)
-        return error_set(err, "the first column looks like ids, not words; remove it, or give "
-                              "--input-format conll to read it as the words");
+        return error_set(err, ERROR_INPUT,
+                         "the first column looks like ids, not words; remove it, or give "
+                         "--input-format=conll to read it as the words");
     if (holds_chunks(tags))
-        return error_set(err, "the tags look like phrase chunks (NP, VP), not entities; put the "
-                              "entity tags last, or give --input-format conll to read these");
+        return error_set(err, ERROR_INPUT,
+                         "the tags look like phrase chunks (NP, VP), not entities; put the "
+                         "entity tags last, or give --input-format=conll to read these");
     if (!tag_first && inner.n_tags == survey->n_rows && inner.n_entities > inner.n_phrases &&
         !holds_chunks(inner))
-        return error_set(err, "the last two columns both hold tags; remove one, or give "
-                              "--input-format conll to read the last");
+        return error_set(err, ERROR_INPUT,
+                         "the last two columns both hold tags; remove one, or give "
+                         "--input-format=conll to read the last");
     return true;
 }
 
@@ -163,7 +168,7 @@ static bool find_layout(struct layout *layout, struct reader *reader, struct err
     if (words_only && survey.n_rows > 0 &&
         survey.n_tabbed + survey.n_short + survey.n_numbered == 0 &&
         survey.first.n_tags + survey.inner.n_tags + survey.last.n_tags == 0)
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "several words a line, and no tags; a .conll file has a word a line, so "
                          "rename this if it is text, or part its columns by tabs");
     return reader->format_given || words_only || survey.n_rows == 0 ||
@@ -189,16 +194,17 @@ static bool add_row(struct reader *reader, const char *line, struct layout *layo
     const size_t count = reader->fields.count;
     const struct field tag = layout->tag_first ? cells[0] : last_field(reader);
     if (count < 2 && (layout->tag_first || !(reader->flags & READ_WORDS_ONLY)))
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "'%.*s' has no tag, or no word; give both, with a tab or a space between",
                          SHOW(cells[0]));
     if (layout->n_columns == 0 && count > 1 && !reader->format_given &&
         is_heading(line, tag, layout))
-        return error_set(err, "this looks like a title or a row of headings; remove it");
+        return error_set(err, ERROR_INPUT,
+                         "this looks like a title or a row of headings; remove it");
     if (layout->n_columns == 0)
         layout->n_columns = count;
     if (count != layout->n_columns && !(layout->ragged && min_size(count, layout->n_columns) == 1))
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "%zu columns, where earlier lines have %zu; give every line the same "
                          "columns, and part them by tabs if a word holds a space",
                          count, layout->n_columns);
@@ -228,12 +234,14 @@ bool conll_read(struct reader *reader, struct error *err)
             reader_end_words(reader, err);
         } else if (is_comment(reader, line) && !(inside && may_be_row(reader, &layout))) {
             if (inside)
-                return error_set(err, "a comment inside a sentence; put a blank line before it");
+                return error_set(err, ERROR_INPUT,
+                                 "a comment inside a sentence; put a blank line before it");
         } else {
             const unsigned long number = layout.numbered ? strtoul(line, NULL, 10) : 0;
             if (layout.numbered && inside && number != last_number + 1)
-                return error_set(err, "the first column holds numbers that do not count the words; "
-                                      "remove it, and put a blank line after each sentence");
+                return error_set(err, ERROR_INPUT,
+                                 "the first column holds numbers that do not count the words; "
+                                 "remove it, and put a blank line after each sentence");
             last_number = number;
             add_row(reader, line, &layout, err);
         }

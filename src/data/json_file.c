@@ -97,17 +97,18 @@ static json_t *parse(struct walk *walk, struct error *err)
     }
     const enum json_error_code code = json_error_code(&problem);
     if (code == json_error_premature_end_of_input) {
-        error_set(err, "the JSON is cut short; get the whole file");
+        error_set(err, ERROR_INPUT, "the JSON is cut short; get the whole file");
         return NULL;
     }
     walk->reader->place.line += problem.line > 1 ? (size_t)problem.line - 1 : 0;
     if (code == json_error_null_character)
-        error_set(err, "a string holds \\u0000; replace it with a space");
+        error_set(err, ERROR_INPUT, "a string holds \\u0000; replace it with a space");
     else if (code == json_error_stack_overflow)
-        error_set(err, "the JSON nests deeper than %d levels; flatten it", JSON_PARSER_MAX_DEPTH);
+        error_set(err, ERROR_INPUT, "the JSON nests deeper than %d levels; flatten it",
+                  JSON_PARSER_MAX_DEPTH);
     else
         error_set(
-            err,
+            err, ERROR_INPUT,
             "not valid JSON (%s, at byte %d of the record); correct it, or export the file again",
             problem.text, problem.position);
     return NULL;
@@ -130,7 +131,7 @@ static bool read_record(struct walk *walk, json_t *record, const json_t *group, 
         reader->format = format;
     switch (format) {
     case INPUT_AUTO:
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "no text with a list of entities here, and no tokens with tags; " FORMATS);
     case INPUT_LABEL_STUDIO:
         return label_studio_read(reader, record, err);
@@ -159,7 +160,8 @@ static bool read_array(struct walk *walk, const json_t *group, struct error *err
             return false;
     } while (take(walk, ','));
     return take(walk, ']') ||
-           error_set(err, "neither a comma nor ] follows; correct that, or get the whole file");
+           error_set(err, ERROR_INPUT,
+                     "neither a comma nor ] follows; correct that, or get the whole file");
 }
 
 /* The object has been parsed once, so its punctuation is right. */

@@ -34,14 +34,14 @@ bool snips_read(struct reader *reader, const json_t *record, struct error *err)
 {
     const json_t *chunks = json_object_get(record, "data");
     if (!json_is_array(chunks))
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "no \"data\" list; a SNIPS file is {\"intent\": [{\"data\": [...]}]}");
     for (size_t i = 0; i < json_array_size(chunks); i++) {
         const json_t *chunk = json_array_get(chunks, i);
         const json_t *text = json_object_get(chunk, "text"),
                      *type = json_object_get(chunk, "entity");
         if (!json_is_string(text) || (type && !json_is_string(type) && !json_is_null(type)))
-            return error_set(err,
+            return error_set(err, ERROR_INPUT,
                              "part %zu is not a \"text\" with or without an \"entity\"; give "
                              "each as a string",
                              i + 1);
@@ -55,8 +55,9 @@ bool fsner_read(struct reader *reader, const json_t *record, struct field type, 
 {
     const char *at = json_string_value(record);
     if (!at || !type.text)
-        return error_set(err, "not a string in a type's list; an fsner file is "
-                              "{\"type\": [\"to " OPEN " Oslo " CLOSE "\"]}");
+        return error_set(err, ERROR_INPUT,
+                         "not a string in a type's list; an fsner file is "
+                         "{\"type\": [\"to " OPEN " Oslo " CLOSE "\"]}");
     for (const char *open, *close; (open = strstr(at, OPEN)) && (close = strstr(open, CLOSE));
          at = close + strlen(CLOSE)) {
         const char *start = open + strlen(OPEN), *end = close;
@@ -70,6 +71,7 @@ bool fsner_read(struct reader *reader, const json_t *record, struct field type, 
         return false;
     if (reader->marks.count == 0 || strstr(reader->text.items, OPEN) ||
         strstr(reader->text.items, CLOSE))
-        return error_set(err, "no whole mark, or half of one; write " OPEN " words " CLOSE);
+        return error_set(err, ERROR_INPUT,
+                         "no whole mark, or half of one; write " OPEN " words " CLOSE);
     return reader_end_text(reader, err);
 }

@@ -68,16 +68,18 @@ static bool read_range(struct word *bytes, const struct reader *reader,
     const size_t end = record_index(listed ? json_array_get(item, 1)
                                            : record_member(item, KEYS("end", "end_offset")));
     if (start == NOT_FOUND || end == NOT_FOUND || start > end)
-        return error_set(err, "no start and end; give whole numbers from 0, the start first");
+        return error_set(err, ERROR_INPUT,
+                         "no start and end; give whole numbers from 0, the start first");
     if (end >= starts->count)
-        return error_set(err, "%zu-%zu runs past the text, which has %zu code points; %s", start,
-                         end, starts->count - 1, offset_cure(reader));
+        return error_set(err, ERROR_INPUT,
+                         "%zu-%zu runs past the text, which has %zu code points; %s", start, end,
+                         starts->count - 1, offset_cure(reader));
     *bytes = (struct word){ starts->items[start], starts->items[end] };
     const struct field slice = { reader->text.items + bytes->start, bytes->end - bytes->start };
     const struct field quoted = field_of_json(json_object_get(item, "text"));
     return !quoted.text || same_but_for_spacing(slice, quoted) ||
-           error_set(err, "%zu-%zu is '%.*s', but the record says '%.*s'; %s", start, end,
-                     SHOW(slice), SHOW(quoted), offset_cure(reader));
+           error_set(err, ERROR_INPUT, "%zu-%zu is '%.*s', but the record says '%.*s'; %s", start,
+                     end, SHOW(slice), SHOW(quoted), offset_cure(reader));
 }
 
 /* Label Studio may give one stretch several labels. They then overlap like any others. */
@@ -92,7 +94,8 @@ static bool add_entity(struct reader *reader, const struct size_list *starts, co
     for (size_t i = 0; i < max_size(json_array_size(labels), 1); i++) {
         const json_t *label = json_is_array(labels) ? json_array_get(labels, i) : labels;
         if (!json_is_string(label))
-            return error_set(err, "no \"label\" that is a string; give the type's name");
+            return error_set(err, ERROR_INPUT,
+                             "no \"label\" that is a string; give the type's name");
         if (!reader_add_mark(reader, bytes.start, bytes.end, field_of_json(label), err))
             return false;
     }
@@ -112,8 +115,8 @@ static bool add_words(struct reader *reader, const struct size_list *starts, con
             return error_prefix(err, "word %zu", i + 1);
         if (word.start < done || word.start == word.end ||
             isspace((unsigned char)text[word.start]) || isspace((unsigned char)text[word.end - 1]))
-            return error_set(err, "word %zu does not fit the text; remove the key \"words\"",
-                             i + 1);
+            return error_set(err, ERROR_INPUT,
+                             "word %zu does not fit the text; remove the key \"words\"", i + 1);
         done = word.end;
         if (!list_push(&reader->words, word, err))
             return false;
@@ -179,7 +182,8 @@ static const json_t *find_entities(json_t *record, struct error *err)
         if (!first || !is_entity_list(list) || !(sure || is_among(key, list_keys)))
             continue;
         if (found)
-            error_set(err, "both \"%.*s\" and \"%.*s\" could be the entities; remove one",
+            error_set(err, ERROR_INPUT,
+                      "both \"%.*s\" and \"%.*s\" could be the entities; remove one",
                       SHOW(field_of(found)), SHOW(field_of(key)));
         found = key;
     }
@@ -192,7 +196,7 @@ bool offsets_read(struct reader *reader, json_t *record, struct error *err)
     const json_t *text =
         listed ? json_array_get(record, 0) : record_member(record, KEYS("text", "data"));
     if (!json_is_string(text))
-        return error_set(err, "no \"text\"; give it as a string");
+        return error_set(err, ERROR_INPUT, "no \"text\"; give it as a string");
     if (has_answer(record, KEYS("reject", "ignore"))) {
         reader_note(reader, NOTE_NOT_ACCEPTED, 1);
         return true;
@@ -239,7 +243,8 @@ static const json_t *task_text(json_t *data, struct error *err)
     if (json_is_string(text))
         return text;
     if (text) {
-        error_set(err, "the \"text\" of \"data\" is not a string; correct the task, or remove it");
+        error_set(err, ERROR_INPUT,
+                  "the \"text\" of \"data\" is not a string; correct the task, or remove it");
         return NULL;
     }
     size_t n_strings = 0;
@@ -248,7 +253,8 @@ static const json_t *task_text(json_t *data, struct error *err)
             text = json_object_iter_value(at);
     if (n_strings == 1)
         return text;
-    error_set(err, "\"data\" has %zu strings and none is \"text\"; give the labelled one that name",
+    error_set(err, ERROR_INPUT,
+              "\"data\" has %zu strings and none is \"text\"; give the labelled one that name",
               n_strings);
     return NULL;
 }
@@ -263,7 +269,8 @@ static bool add_result(struct reader *reader, const struct size_list *starts, co
         return add_entity(reader, starts, value, err);
     if (text_ends_with(type, "labels") ||
         (!strcmp(type, "taxonomy") && json_object_get(value, "start")))
-        return error_set(err, "its type is %.*s; export a project that has Labels on a Text",
+        return error_set(err, ERROR_INPUT,
+                         "its type is %.*s; export a project that has Labels on a Text",
                          SHOW(field_of(type)));
     return true;
 }
@@ -276,7 +283,8 @@ bool label_studio_read(struct reader *reader, const json_t *task, struct error *
         return !err->failed;
     const json_t *results = json_object_get(annotation, "result");
     if (!json_is_array(results))
-        return error_set(err, "the annotation has no \"result\" list; export the project as JSON");
+        return error_set(err, ERROR_INPUT,
+                         "the annotation has no \"result\" list; export the project as JSON");
     struct size_list starts = { 0 };
     bool ok = add_text(reader, &starts, text, err);
     for (size_t i = 0; ok && i < json_array_size(results); i++)

@@ -34,7 +34,7 @@ static json_t *read_label_map(const char *data_path, struct error *err)
                      data_path))
         return NULL;
     if (!path_exists(path)) {
-        error_set(err,
+        error_set(err, ERROR_INPUT,
                   "the tags are numbers, and there is no %s to name them; write it as " MAP_SHAPE,
                   path);
         return NULL;
@@ -48,8 +48,9 @@ static json_t *read_label_map(const char *data_path, struct error *err)
         snprintf(number, sizeof number, "%zu", record_index(value));
         const bool by_name = record_index(value) != NOT_FOUND;
         if ((!by_name && !json_is_string(value)) || (by_name && json_object_get(map, number)))
-            error_set(err, "%s: '%.*s' has no number of its own; write the file as " MAP_SHAPE,
-                      path, SHOW(field_of(key)));
+            error_set(err, ERROR_INPUT,
+                      "%s: '%.*s' has no number of its own; write the file as " MAP_SHAPE, path,
+                      SHOW(field_of(key)));
         json_put(&map, by_name ? number : key,
                  json_string(by_name ? key : json_string_value(value)));
     }
@@ -62,7 +63,7 @@ static const json_t *name_tag(struct reader *reader, const json_t *tag, json_t *
                               struct error *err)
 {
     if (!json_is_number(tag) && !json_is_string(tag))
-        error_set(err, "a tag is neither a name nor a number; give each token one");
+        error_set(err, ERROR_INPUT, "a tag is neither a name nor a number; give each token one");
     if (!json_is_number(tag))
         return err->failed ? NULL : tag;
     if (!*label_map)
@@ -71,8 +72,8 @@ static const json_t *name_tag(struct reader *reader, const json_t *tag, json_t *
     snprintf(number, sizeof number, "%.15g", json_number_value(tag));
     const json_t *name = json_object_get(*label_map, number);
     if (!name)
-        error_set(err, "tag %s is not in label.json; put this corpus's own beside the file",
-                  number);
+        error_set(err, ERROR_INPUT,
+                  "tag %s is not in label.json; put this corpus's own beside the file", number);
     return err->failed ? NULL : name;
 }
 
@@ -91,20 +92,23 @@ bool tokens_read(struct reader *reader, const json_t *record, json_t **label_map
     const json_t *tokens = record_member(record, token_keys),
                  *tags = record_member(record, tag_keys);
     if (!json_is_array(tokens) || !json_is_array(tags))
-        return error_set(err, "no lists of \"tokens\" and \"tags\" or \"ner_tags\"; give both");
+        return error_set(err, ERROR_INPUT,
+                         "no lists of \"tokens\" and \"tags\" or \"ner_tags\"; give both");
     if (json_array_size(tokens) != json_array_size(tags))
-        return error_set(err, "%zu tokens but %zu tags; give each token one",
+        return error_set(err, ERROR_INPUT, "%zu tokens but %zu tags; give each token one",
                          json_array_size(tokens), json_array_size(tags));
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
         if (!json_is_string(token))
-            return error_set(err, "token %zu is not a string; put it in quotes", i + 1);
+            return error_set(err, ERROR_INPUT, "token %zu is not a string; put it in quotes",
+                             i + 1);
         const json_t *tag = name_tag(reader, json_array_get(tags, i), label_map, err);
         if (!tag)
             return false;
         const struct field name = field_of_json(tag);
         if (name.length > 0 && strspn(name.text, "0123456789") == name.length)
-            return error_set(err, "the tag \"%.*s\" is a number in quotes; remove them, or name it",
+            return error_set(err, ERROR_INPUT,
+                             "the tag \"%.*s\" is a number in quotes; remove them, or name it",
                              SHOW(name));
         if (!reader_add_word(reader, field_of_json(token), name, err))
             return false;

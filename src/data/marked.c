@@ -26,25 +26,26 @@ static bool add_mark(struct reader *reader, const char **at, struct error *err)
 {
     const size_t first_byte = reader->text.count;
     if (*(*at)++ == ']')
-        return error_set(err, "this ] closes no mark; " CURE);
+        return error_set(err, ERROR_INPUT, "this ] closes no mark; " CURE);
     if (!add_text(reader, at, err))
         return false;
     if (**at != ']')
-        return error_set(err, "this mark is not closed; " CURE);
+        return error_set(err, ERROR_INPUT, "this mark is not closed; " CURE);
     if ((*at)[1] != '(')
-        return error_set(err, "this mark has no (type) right after it; " CURE);
+        return error_set(err, ERROR_INPUT, "this mark has no (type) right after it; " CURE);
 
     const char *name = *at + 2;
     size_t start = 0, end = strcspn(name, "()[]\t");
     if (name[end] != ')')
-        return error_set(err, "this mark's (type) is not closed; " CURE);
+        return error_set(err, ERROR_INPUT, "this mark's (type) is not closed; " CURE);
     *at = name + end + 1;
     text_trim(name, &start, &end);
     if (start == end || !words_exist(reader->text.items, first_byte, reader->text.count))
-        return error_set(err, "this mark has no %s; " CURE, start == end ? "type" : "words");
+        return error_set(err, ERROR_INPUT, "this mark has no %s; " CURE,
+                         start == end ? "type" : "words");
     if (memchr(name, ':', end))
         return error_set(
-            err,
+            err, ERROR_INPUT,
             "this mark's type has a colon, as in a link or a Rasa synonym; give only the type");
     return reader_add_mark(reader, first_byte, reader->text.count, (struct field){ name, end },
                            err);
@@ -67,11 +68,13 @@ bool marked_read(struct reader *reader, struct error *err)
         const char *line = reader->file.lines.items[i];
         reader->place.line = i + 1;
         if (!reader->format_given && conll_is_entity_line(reader, line, err))
-            return error_set(err, "a CoNLL line among typed examples; give each format its own "
-                                  "file, or --input-format marked if this is text");
+            return error_set(err, ERROR_INPUT,
+                             "a CoNLL line among typed examples; give each format its own "
+                             "file, or --input-format=marked if this is text");
         if (!reader->format_given &&
             (!strcmp(line, "nlu:") || text_starts_with(line, "## intent:")))
-            return error_set(err, "a Rasa project file; keep only its examples; " FORMATS);
+            return error_set(err, ERROR_INPUT,
+                             "a Rasa project file; keep only its examples; " FORMATS);
         if (!marked_add_line(reader, line, err))
             return false;
     }

@@ -17,19 +17,22 @@ bool ontonotes_is_row(const struct field_list *fields)
 static bool add_row(struct reader *reader, struct field *open, struct error *err)
 {
     if (!ontonotes_is_row(&reader->fields))
-        return error_set(err, "not an OntoNotes row; it needs the word's number in column 3, the "
-                              "word in column 4, and (TYPE*, * or *) in column 11");
+        return error_set(err, ERROR_INPUT,
+                         "not an OntoNotes row; it needs the word's number in column 3, the "
+                         "word in column 4, and (TYPE*, * or *) in column 11");
     const struct field word = reader->fields.items[WORD_COLUMN];
     const struct field cell = reader->fields.items[ENTITY_COLUMN];
     if (field_is(word, "[WORD]"))
-        return error_set(err, "a skeleton file, which holds no words; give the .gold_conll file");
+        return error_set(err, ERROR_INPUT,
+                         "a skeleton file, which holds no words; give the .gold_conll file");
 
     const bool opens = cell.text[0] == '(';
     const struct field type = { cell.text + opens, strcspn(cell.text + opens, "()* \t") };
     const struct field rest = { type.text + type.length, cell.length - opens - type.length };
     const bool closes = field_is(rest, "*)") || field_is(rest, ")");
     if ((!closes && !field_is(rest, "*")) || (opens ? open->text != NULL : closes && !open->text))
-        return error_set(err, "'%.*s' nests in an entity, or closes none; balance the brackets",
+        return error_set(err, ERROR_INPUT,
+                         "'%.*s' nests in an entity, or closes none; balance the brackets",
                          SHOW(cell));
     if (opens)
         *open = type;
@@ -51,7 +54,8 @@ bool ontonotes_read(struct reader *reader, struct error *err)
             if (fields_split(&reader->fields, line, " \t", err))
                 add_row(reader, &open, err);
         } else if (open.text) {
-            error_set(err, "the sentence ends inside a %.*s; close it with *)", SHOW(open));
+            error_set(err, ERROR_INPUT, "the sentence ends inside a %.*s; close it with *)",
+                      SHOW(open));
         } else {
             reader_end_words(reader, err);
         }

@@ -35,8 +35,9 @@ bool atis_read(struct reader *reader, struct error *err)
         if (count == 0)
             continue;
         if (count % 2 || !field_is(fields[0], "BOS") || !field_is(fields[half - 1], "EOS"))
-            return error_set(err, "the words and the tags do not pair up; write BOS, the words, "
-                                  "EOS, a tab, and a tag for each of them");
+            return error_set(err, ERROR_INPUT,
+                             "the words and the tags do not pair up; write BOS, the words, "
+                             "EOS, a tab, and a tag for each of them");
         if (!add_sentence(reader, fields + 1, fields + half + 1, half - 2, i + 1, err))
             return false;
     }
@@ -83,11 +84,13 @@ static bool read_in_step(struct reader *reader, const struct text_file *tag_file
         if (words->count == 0 && tags->count == 0)
             return true;
         if (words->count == 0 || tags->count == 0)
-            return error_set(err, "%s has %s lines than this file; give each sentence its tags",
+            return error_set(err, ERROR_INPUT,
+                             "%s has %s lines than this file; give each sentence its tags",
                              tag_file->name, tags->count ? "more" : "fewer");
         if (words->count != tags->count)
-            return error_set(err, "%zu words, but %s:%zu has %zu tags; give each word one",
-                             words->count, tag_file->name, tag_line, tags->count);
+            return error_set(err, ERROR_INPUT,
+                             "%zu words, but %s:%zu has %zu tags; give each word one", words->count,
+                             tag_file->name, tag_line, tags->count);
         reader->place = (struct place){ tag_file->name, tag_line, 0 };
         if (!add_sentence(reader, words->items, tags->items, words->count, word_line, err))
             return false;
@@ -101,17 +104,18 @@ static bool check_outside_is_used(struct reader *reader, const struct text_file 
     if (!reader_doubts_bare_tags(reader, first_sentence))
         return true;
     reader->place = (struct place){ .file = tag_file->name };
-    return error_set(err,
+    return error_set(err, ERROR_INPUT,
                      "few O and no B- or I- here, so these may not be tags; check which file is "
-                     "which, or give --input-format pair");
+                     "which, or give --input-format=pair");
 }
 
 bool pair_read(struct reader *reader, struct error *err)
 {
     char other[PATH_MAX];
     if (!pair_names(other, reader->file.name, 0))
-        return error_set(err, "not the words of a pair; give seq.in or NAME.words, with seq.out "
-                              "or NAME.ner beside it");
+        return error_set(err, ERROR_INPUT,
+                         "not the words of a pair; give seq.in or NAME.words, with seq.out "
+                         "or NAME.ner beside it");
     /* The name outlives this function, since an error may be about it. */
     const char *path = arena_string(&reader->corpus->arena, other, strlen(other), err);
     const size_t first_sentence = reader->corpus->count;

@@ -110,11 +110,13 @@ static bool tell_format(struct reader *reader, struct error *err)
         (path_exists(other) || (reader->format == INPUT_MARKED && census.n_marked == 0)))
         reader->format = INPUT_PAIR;
     else if (pair_names(other, reader->file.name, 1) && path_exists(other))
-        return error_set(err, "these are the tags of a pair; give %s, which has its words", other);
+        return error_set(err, ERROR_INPUT,
+                         "these are the tags of a pair; give %s, which has its words", other);
     else if (census.n_only_tags > 1 &&
              census.n_only_tags >= census.n_marked + census.n_columns + census.n_plain)
-        return error_set(err, "tags and no words; for a pair, give seq.in or NAME.words; for "
-                              "columns, give --input-format conll or tag-first");
+        return error_set(err, ERROR_INPUT,
+                         "tags and no words; for a pair, give seq.in or NAME.words; for "
+                         "columns, give --input-format=conll or tag-first");
     return true;
 }
 
@@ -136,7 +138,7 @@ static bool read_lines(struct reader *reader, struct error *err)
         reader->place.line = 0;
         return reader->format_given || reader->flags & READ_PLAIN_TOO ||
                corpus_count_spans(reader->corpus) > n_spans ||
-               error_set(err, "no entity is marked; " FORMATS);
+               error_set(err, ERROR_INPUT, "no entity is marked; " FORMATS);
     default:
         return conll_read(reader, err);
     }
@@ -173,7 +175,7 @@ static bool read_file(struct reader *reader, struct error *err)
     const size_t n_before = reader->corpus->count;
     reader->place.file = reader->file.name;
     if (content[strspn(content, " \t\n")] == '\0')
-        return error_set(err, "%s: the file is empty; " FORMATS, reader->file.name);
+        return error_set(err, ERROR_INPUT, "%s: the file is empty; " FORMATS, reader->file.name);
     const bool json = reader->format_given
                           ? reader->format >= INPUT_JSONL
                           : !(reader->flags & READ_WORDS_ONLY) && json_opens(content);
@@ -182,13 +184,13 @@ static bool read_file(struct reader *reader, struct error *err)
     if (!(json ? json_file_read(reader, err) : read_lines(reader, err)))
         return name_the_place(reader->place, err);
     if (json && reader_doubts_bare_tags(reader, n_before))
-        return error_set(err,
+        return error_set(err, ERROR_INPUT,
                          "%s: few O and no B- or I- here, so these may not be entity tags; if "
-                         "they are, give --input-format huggingface",
+                         "they are, give --input-format=huggingface",
                          reader->file.name);
     warn_of_notes(reader);
     return reader->corpus->count > n_before ||
-           error_set(err, "%s: no sentence to read; give a file with labelled text",
+           error_set(err, ERROR_INPUT, "%s: no sentence to read; give a file with labelled text",
                      reader->file.name);
 }
 
@@ -235,6 +237,6 @@ bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char
         if (!corpus_read(corpus, types, paths[i], settings, flags, err))
             return false;
     if (corpus_count_spans(corpus) == 0)
-        return error_set(err, "%s: no entity is marked; " FORMATS, paths[0]);
+        return error_set(err, ERROR_INPUT, "%s: no entity is marked; " FORMATS, paths[0]);
     return true;
 }

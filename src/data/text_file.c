@@ -52,8 +52,9 @@ bool text_file_split(struct text_file *file, struct error *err)
         line[end] = '\0';
         if (memchr(line + start, '\r', end - start))
             return error_set(
-                err, "%s:%zu: a CR inside the line; save the file with one kind of line end",
-                file->name, file->lines.count + 1);
+                err, ERROR_INPUT,
+                "%s:%zu: a CR inside the line; save the file with one kind of line end", file->name,
+                file->lines.count + 1);
         if (!list_push(&file->lines, line + start, err))
             return false;
     }

@@ -136,12 +136,14 @@ bool conll_can_hold(const struct sentence *sentence, const struct names *types, 
         const char *word = sentence->text + sentence->words[i].start;
         const size_t length = sentence->words[i].end - sentence->words[i].start;
         if (length >= strlen(DOCUMENT_START) && text_starts_with(word, DOCUMENT_START))
-            return error_set(err, "the word " DOCUMENT_START " would end the sentence");
+            return error_set(err, ERROR_INPUT,
+                             "the word " DOCUMENT_START " would end the sentence");
     }
     for (size_t i = 0; i < sentence->n_spans; i++) {
         const struct field type = field_of(types->items[sentence->spans[i].type]);
         if (tag_is_several(type))
-            return error_set(err, "the type '%.*s' would read as several tags", SHOW(type));
+            return error_set(err, ERROR_INPUT, "the type '%.*s' would read as several tags",
+                             SHOW(type));
     }
     return true;
 }
@@ -152,14 +154,14 @@ bool marked_can_hold(const struct sentence *sentence, const struct names *types,
         const struct span span = sentence->spans[i];
         const struct field type = field_of(types->items[span.type]);
         if (strpbrk(type.text, "()[]:"))
-            return error_set(err, "the type '%.*s' has a bracket, a parenthesis or a colon",
-                             SHOW(type));
+            return error_set(err, ERROR_INPUT,
+                             "the type '%.*s' has a bracket, a parenthesis or a colon", SHOW(type));
         if (!words_exist(sentence->text, sentence->words[span.first].start,
                          sentence->words[span.end - 1].end))
-            return error_set(err, "an entity is only invisible characters");
+            return error_set(err, ERROR_INPUT, "an entity is only invisible characters");
     }
     return words_exist(sentence->text, 0, strlen(sentence->text)) ||
-           error_set(err, "the sentence is only invisible characters");
+           error_set(err, ERROR_INPUT, "the sentence is only invisible characters");
 }
 
 bool marked_keeps_words(const struct sentence *sentence, struct error *err)

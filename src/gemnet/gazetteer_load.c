@@ -28,7 +28,7 @@ static bool refuse_type(const struct names *known, const char *type, size_t leng
     for (size_t i = 0, used = 0; i < known->count && used < sizeof list; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "",
                                  known->items[i]);
-    return error_set(err,
+    return error_set(err, ERROR_INPUT,
                      "the model was not trained with the gazetteer type '%.*s'; leave such lines "
                      "out, or give them one of its types: %s",
                      (int)min_size(length, 60), type, list);
@@ -43,7 +43,7 @@ static size_t find_type(struct loader *loader, const char *name, size_t length, 
     if (loader->source->known_types)
         refuse_type(types, name, length, err);
     else if (types->count == GAZETTEER_TYPE_LIMIT)
-        error_set(err, "more than %d types; " SWAPPED, GAZETTEER_TYPE_LIMIT);
+        error_set(err, ERROR_INPUT, "more than %d types; " SWAPPED, GAZETTEER_TYPE_LIMIT);
     return err->failed ? NOT_FOUND : names_append(types, name, length, err);
 }
 
@@ -68,7 +68,7 @@ static bool add_entry(struct loader *loader, const char *text, size_t length, si
         !list_push(entries, '\0', err))
         return false;
     if (entries->count > UINT32_MAX)
-        return error_set(err, "the gazetteers pass 4 GiB of names; give fewer");
+        return error_set(err, ERROR_INPUT, "the gazetteers pass 4 GiB of names; give fewer");
     const char *name = entries->items + first + 1;
     const size_t size = entries->count - first - 2;
     if (size > 0 && is_among(loader, name, size, 0, share) &&
@@ -115,17 +115,20 @@ static bool read_line(struct loader *loader, char *line, size_t length, bool *is
     if (is_header)
         return true;
     if (type.length == 0)
-        return error_set(err, "'%.*s' has no %s; " CURE, (int)min_size(name.length, 60), name.text,
-                         tab ? "type" : "tab");
+        return error_set(err, ERROR_INPUT, "'%.*s' has no %s; " CURE,
+                         (int)min_size(name.length, 60), name.text, tab ? "type" : "tab");
     if (memchr(type.text, '\t', type.length))
-        return error_set(err, "more than two columns; " CURE);
+        return error_set(err, ERROR_INPUT, "more than two columns; " CURE);
     if (memchr(line, '\r', length))
-        return error_set(err, "a CR inside the line; save the file with one kind of line end");
+        return error_set(err, ERROR_INPUT,
+                         "a CR inside the line; save the file with one kind of line end");
     if (name.length > GAZETTEER_NAME_LIMIT)
-        return error_set(err, "the name is longer than %d bytes; " CURE, GAZETTEER_NAME_LIMIT);
+        return error_set(err, ERROR_INPUT, "the name is longer than %d bytes; " CURE,
+                         GAZETTEER_NAME_LIMIT);
     const size_t number = find_type(loader, type.text, type.length, err);
-    return number != NOT_FOUND && (add_entry(loader, name.text, name.length, number, 1, err) ||
-                                   error_set(err, "the name is empty or invisible; " CURE));
+    return number != NOT_FOUND &&
+           (add_entry(loader, name.text, name.length, number, 1, err) ||
+            error_set(err, ERROR_INPUT, "the name is empty or invisible; " CURE));
 }
 
 static bool read_file(struct loader *loader, const char *path, struct error *err)
@@ -195,6 +198,6 @@ bool gazetteer_load(struct gazetteer *gazetteer, const struct wordpiece *tokeniz
     const bool as_written =
         !source->known_types && source->gold_share == 0 && source->left_out == 0;
     return !as_written || gazetteer->types.count <= gazetteer->n_names + 2 ||
-           error_set(err, "%s: %zu types for %zu names; " SWAPPED, source->files->items[0],
-                     gazetteer->types.count, gazetteer->n_names);
+           error_set(err, ERROR_INPUT, "%s: %zu types for %zu names; " SWAPPED,
+                     source->files->items[0], gazetteer->types.count, gazetteer->n_names);
 }

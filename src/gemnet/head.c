@@ -71,7 +71,8 @@ bool head_describe(struct head *head, const struct checkpoint *checkpoint, struc
                     choice_from_name(&head->match_tags, match_tags_names, tags) && size > 0;
     head->dense_size = (size_t)size;
     json_decref(json);
-    return ok || error_set(err, "%s: the attribute `head` is missing or damaged; restore the file",
+    return ok || error_set(err, ERROR_MODEL,
+                           "%s: the attribute `head` is missing or damaged; restore the file",
                            checkpoint->path);
 }
 
@@ -84,7 +85,7 @@ const char *head_description(struct head *head, struct error *err)
     char *text = json_dumps(json, 0);
     const char *copy = text ? arena_string(&head->arena, text, strlen(text), err) : NULL;
     if (!copy)
-        error_set(err, "out of memory; close other programs and try again");
+        error_out_of_memory(err);
     free(text);
     json_decref(json);
     return copy;
@@ -109,8 +110,8 @@ bool head_init(struct head *head, const struct device *dev, size_t dim, struct e
 {
     const bool listed = head_has_gazetteer(head), gated = head_has_gate(head);
     if (listed && dim % 2 != 0)
-        return error_set(err, "GEMNET needs an even hidden size, not %zu; give another --model",
-                         dim);
+        return error_set(err, ERROR_MODEL,
+                         "GEMNET needs an even hidden size, not %zu; give another --model", dim);
     head->params.memory.dev = dev;
     head->dim = dim;
     head->n_tags = tag_count(head->labels.count);

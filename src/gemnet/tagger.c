@@ -31,8 +31,9 @@ bool tagger_load(struct model *model, struct head *head, const struct device *de
 {
     const size_t depth = model->config.n_layers;
     if (layer != 0 && layer != depth)
-        return error_set(err, "%s: its head was trained on layer %zu; leave out --layer",
-                         model->name, depth);
+        return error_set(err, ERROR_SETTING,
+                         "%s: its head was trained on layer %zu; leave out --layer", model->name,
+                         depth);
     return head_describe(head, &model->checkpoint, err) &&
            head_init(head, dev, model->config.dim, err) &&
            checkpoint_read_weights(&model->checkpoint, &head->params, err) &&
@@ -83,8 +84,9 @@ static bool run_batch(struct job *job, struct error *err)
         return false;
     for (size_t i = 0; i < n * n_tags; i++)
         if (!isfinite(job->batch_scores[i]))
-            return error_set(err, "the tagger's scores are not finite, so its weights are damaged; "
-                                  "give another --model");
+            return error_set(err, ERROR_MODEL,
+                             "the tagger's scores are not finite, so its weights are damaged; "
+                             "give another --model");
 
     for (const struct window *w = job->windows; w < job->windows + pass->n_sentences; w++) {
         const size_t from = w->row + w->kept.first - w->words.first, count = range_size(w->kept);

@@ -118,7 +118,7 @@ bool bank_file_write(const char *path, const struct bank_header *header, const s
                         WRITE_LIST("states", H5T_NATIVE_FLOAT, saved.states) &&
                         WRITE_LIST("supports", H5T_NATIVE_FLOAT, saved.supports);
         if (H5Fclose(file) < 0 || !ok)
-            error_set(err, "%s: cannot write the bank; check the free space", path);
+            error_set(err, ERROR_FILE, "%s: cannot write the bank; check the free space", path);
         atomic_finish(&atomic, err);
     }
     void *const owned[] = { lists.text.items,      lists.words.items, lists.spans.items,
@@ -146,11 +146,10 @@ bool bank_file_check_target(const char *path, struct error *err)
         return true;
     const hid_t file = h5_open(path);
     if (!is_bank(file, err))
-        error_set(
-            err,
-            "%s: this is not an example bank, and saving would replace it; remove it, or give "
-            "--save-bank another name",
-            path);
+        error_set(err, ERROR_FILE,
+                  "%s: this is not an example bank, and saving would replace it; remove it, "
+                  "or " BY_FRONT_END("give --save-bank another name", "give another path"),
+                  path);
     H5Fclose(file);
     return !err->failed;
 }
@@ -233,22 +232,24 @@ bool bank_file_read(struct saved_bank *saved, struct corpus *corpus, struct name
                     const char *path, struct error *err)
 {
     if (access(path, R_OK) != 0)
-        return error_set(err, "%s: cannot be read; check the path and its rights", path);
+        return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
+                         path);
     const hid_t file = h5_open(path);
     int version = 0;
     if (file < 0 && H5Fis_hdf5(path) > 0)
-        error_set(err, "%s: the bank is cut short or damaged; " AGAIN, path);
+        error_set(err, ERROR_MODEL, "%s: the bank is cut short or damaged; " AGAIN, path);
     else if (!is_bank(file, err) ||
              !h5_read_number(file, "format_version", H5T_NATIVE_INT, &version))
-        error_set(err,
-                  "%s: not an example bank, or a damaged one; --bank takes what --save-bank "
-                  "wrote, and --examples takes text",
+        error_set(err, ERROR_MODEL,
+                  "%s: not an example bank, or a damaged one; " BY_FRONT_END(
+                      "--bank takes what --save-bank wrote, and --examples takes text",
+                      "give a file that was saved as a bank, and text to exner_add_file()"),
                   path);
     else if (version != BANK_VERSION)
-        error_set(err, "%s: format version %d, but this exner reads %d; upgrade exner", path,
-                  version, BANK_VERSION);
+        error_set(err, ERROR_MODEL, "%s: format version %d, but this exner reads %d; upgrade exner",
+                  path, version, BANK_VERSION);
     else if (!read_contents(file, saved, corpus, types, err))
-        error_set(err, "%s: the bank is damaged; " AGAIN, path);
+        error_set(err, ERROR_MODEL, "%s: the bank is damaged; " AGAIN, path);
     H5Fclose(file);
     return !err->failed;
 }

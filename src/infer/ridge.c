@@ -9,7 +9,7 @@ static bool check_finite(const float *scores, size_t n, struct error *err)
     for (size_t i = 0; i < n; i++)
         if (!isfinite(scores[i]))
             return error_set(
-                err,
+                err, ERROR_NUMERIC,
                 "fit: the solve lost all precision; use fewer examples, or remove repeated ones");
     return true;
 }

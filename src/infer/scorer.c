@@ -65,7 +65,8 @@ enum scorer_kind scorer_for(const char *objective)
 bool scorer_check_gazetteer(enum scorer_kind kind, struct error *err)
 {
     return kind == SCORER_FIT ||
-           error_set(err, "scorer %s cannot use a gazetteer; give none, or choose scorer fit",
+           error_set(err, ERROR_SETTING,
+                     "scorer %s cannot use a gazetteer; give none, or choose scorer fit",
                      scorer_names[kind]);
 }
 

@@ -40,8 +40,8 @@ static bool read_lines(struct run *run, const char *folder, const char *name, li
         if (line[length - 1] == '\n' && !read(run, line, (size_t)length - 1, err))
             error_prefix(err, "%s:%zu", path, number);
     if (!file || ferror(file))
-        error_set(err, "%s: cannot read (%s); give a folder that `exner train` wrote", path,
-                  strerror(errno));
+        error_set(err, ERROR_FILE, "%s: cannot read (%s); give a folder that `exner train` wrote",
+                  path, strerror(errno));
     if (file)
         fclose(file);
     free(line);
@@ -53,7 +53,7 @@ static bool read_step(struct run *run, const char *line, size_t length, struct e
     json_t *record = json_loadb(line, length, JSON_DECODE_INT_AS_REAL, NULL);
     const json_t *step = json_object_get(record, "step");
     if (!json_is_number(step))
-        error_set(err, "not a JSON record with a \"step\"; mend or remove the line");
+        error_set(err, ERROR_INPUT, "not a JSON record with a \"step\"; mend or remove the line");
     run->step = json_number_value(step);
     run->tokens += json_number_value(json_object_get(record, "tokens"));
     for (size_t i = 0; i < N_CURVES && !err->failed; i++) {

@@ -90,7 +90,7 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
              write_buffer(file, params, header->head_params, FIRST_MOMENTS, err) &&
              write_buffer(file, params, header->head_params, SECOND_MOMENTS, err);
     if (H5Fclose(file) < 0 || !ok)
-        error_set(err,
+        error_set(err, ERROR_FILE,
                   "%s: cannot write the checkpoint; check the free space. The one before is "
                   "whole, and --resume goes on from it",
                   path);
@@ -100,24 +100,27 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
 bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err)
 {
     if (access(path, R_OK) != 0)
-        return error_set(err, "%s: cannot be read; check the path and its rights", path);
+        return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
+                         path);
     const hid_t file = h5_open(path);
     *checkpoint = (struct checkpoint){ .path = path, .file = file };
     if (file < 0 && H5Fis_hdf5(path) > 0)
-        return error_set(err, "%s: the checkpoint is cut short or damaged; " ANOTHER, path);
+        return error_set(err, ERROR_MODEL, "%s: the checkpoint is cut short or damaged; " ANOTHER,
+                         path);
 
     struct arena *arena = &checkpoint->arena;
     const char *format = h5_read_text(file, "format", arena, err);
     int64_t version, step;
     if (!format || strcmp(format, FORMAT) != 0 ||
         !h5_read_number(file, "format_version", H5T_NATIVE_INT64, &version))
-        return error_set(err,
+        return error_set(err, ERROR_MODEL,
                          "%s: not an exner checkpoint, or a damaged one; give a .h5 file from "
                          "`exner train`, a Hugging Face folder or a hub name",
                          path);
     if (version != CHECKPOINT_VERSION)
-        return error_set(err, "%s: format version %lld, but this exner reads %d; upgrade exner",
-                         path, (long long)version, CHECKPOINT_VERSION);
+        return error_set(err, ERROR_MODEL,
+                         "%s: format version %lld, but this exner reads %d; upgrade exner", path,
+                         (long long)version, CHECKPOINT_VERSION);
 
     struct checkpoint_header *header = &checkpoint->header;
     header->config = h5_read_text(file, "config", arena, err);
@@ -128,12 +131,13 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
     if (!header->config || !header->tokenizer || !header->objective || !header->recipe ||
         !h5_read_number(file, "step", H5T_NATIVE_INT64, &step) || step < 0 ||
         !h5_read_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1))
-        return error_set(err, "%s: an attribute of / is missing or damaged; " ANOTHER, path);
+        return error_set(err, ERROR_MODEL, "%s: an attribute of / is missing or damaged; " ANOTHER,
+                         path);
     header->step = (size_t)step;
     uint32_t crc;
     return !h5_read_number(file, "texts_crc32", H5T_NATIVE_UINT32, &crc) ||
            crc == crc_of_texts(header) ||
-           error_set(err,
+           error_set(err, ERROR_MODEL,
                      "%s: the attribute config, tokenizer, recipe or head is damaged; " ANOTHER,
                      path);
 }
@@ -142,7 +146,8 @@ bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct name
                                 struct error *err)
 {
     return h5_read_strings(checkpoint->file, "vocabulary", vocabulary, err) ||
-           error_set(err, "%s: /vocabulary is missing or damaged; " ANOTHER, checkpoint->path);
+           error_set(err, ERROR_MODEL, "%s: /vocabulary is missing or damaged; " ANOTHER,
+                     checkpoint->path);
 }
 
 static bool read_tensor(const struct checkpoint *checkpoint, float *values, const char *group,
@@ -151,7 +156,8 @@ static bool read_tensor(const struct checkpoint *checkpoint, float *values, cons
     char name[256];
     snprintf(name, sizeof name, "%s/%s", group, param->name);
     return h5_read_floats(checkpoint->file, name, values, param->rows, param->cols) ||
-           error_set(err, "%s: /%s is missing, damaged or of the wrong shape; " ANOTHER,
+           error_set(err, ERROR_MODEL,
+                     "%s: /%s is missing, damaged or of the wrong shape; " ANOTHER,
                      checkpoint->path, name);
 }
 

@@ -53,7 +53,8 @@ static bool request(struct download *download, struct answer *answer, struct ato
 {
     CURL *curl = curl_easy_init();
     if (!curl)
-        return error_set(err, "%s: libcurl would not start; check its installation", download->url);
+        return error_set(err, ERROR_NETWORK, "%s: libcurl would not start; check its installation",
+                         download->url);
     char problem[CURL_ERROR_SIZE] = "";
     curl_easy_setopt(curl, CURLOPT_URL, download->url);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "exner/" EXNER_VERSION);
@@ -84,8 +85,9 @@ static bool request(struct download *download, struct answer *answer, struct ato
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &download->status);
     curl_easy_cleanup(curl);
     if (code != CURLE_OK)
-        error_set(err, "%s: the download failed (%s); check the network and try again",
-                  download->url, *problem ? problem : curl_easy_strerror(code));
+        error_set(err, ERROR_NETWORK,
+                  "%s: the download failed (%s); check the network and try again", download->url,
+                  *problem ? problem : curl_easy_strerror(code));
     return !err->failed;
 }
 
@@ -130,8 +132,9 @@ bool download_to(struct download *download, const char *path, struct error *err)
         return false;
     if (request(download, &(struct answer){ 0 }, &file, err) &&
         !digest_file(digest, file.temporary, ftell(file.stream), strlen(download->digest) == 40))
-        error_set(err, "%s: cannot read the download back; check the disk", path);
+        error_set(err, ERROR_FILE, "%s: cannot read the download back; check the disk", path);
     if (strcmp(digest, download->digest) != 0)
-        error_set(err, "%s: the download does not match its checksum; try again", download->url);
+        error_set(err, ERROR_NETWORK, "%s: the download does not match its checksum; try again",
+                  download->url);
     return atomic_finish(&file, err);
 }

@@ -80,16 +80,17 @@ static bool refuse(const struct hub_model *model, const struct download *downloa
 {
     const long status = download->status;
     if (status == 404 && *model->commit && strcmp(file, "model.safetensors") == 0)
-        return error_set(err,
+        return error_set(err, ERROR_MODEL,
                          "%s: the hub has no model.safetensors, and exner does not read "
                          "pytorch_model.bin; save the model again with save_pretrained()",
                          model->name);
     if (status == 401 || status == 403 || status == 404)
-        return error_set(err,
+        return error_set(err, ERROR_FILE,
                          "%s: no such file or folder here, and the hub gives no %s for that name "
                          "(HTTP %ld); check the name, or set HF_TOKEN for a private model",
                          model->name, file, status);
-    return error_set(err, "%s: the hub answered HTTP %ld; try again later", download->url, status);
+    return error_set(err, ERROR_NETWORK, "%s: the hub answered HTTP %ld; try again later",
+                     download->url, status);
 }
 
 static bool fetch_blob(const struct hub_model *model, struct download *download, struct error *err)
@@ -124,7 +125,7 @@ bool hub_fetch(struct hub_model *model, const char *file, bool required, struct 
     if (folder_has(model->folder, file) || (is_offline() && !required))
         return true;
     if (is_offline())
-        return error_set(err,
+        return error_set(err, ERROR_NETWORK,
                          "%s: %s is not in the cache (%s), and HF_HUB_OFFLINE forbids a download; "
                          "unset it, or give a local model",
                          model->name, file, model->cache);
@@ -159,7 +160,7 @@ bool hub_fetch(struct hub_model *model, const char *file, bool required, struct 
         if (!*model->commit || strcmp(model->commit, download.commit) == 0)
             return fetch_blob(model, &download, err) && link_snapshot(model, &download, file, err);
     }
-    return error_set(err,
+    return error_set(err, ERROR_NETWORK,
                      "%s: the answer lacks this model's X-Repo-Commit or a checksum in ETag; check "
                      "HF_ENDPOINT",
                      url);

@@ -30,7 +30,8 @@ static bool check_offsets(const struct safetensors *file, struct error *err)
         const json_t *offsets = json_object_get(entry, "data_offsets");
         const size_t start = json_size_at(offsets, 0), end = json_size_at(offsets, 1);
         if (start > end || end > file->data_size)
-            return error_set(err, "%s: the file is cut short or damaged at tensor %s; " AGAIN,
+            return error_set(err, ERROR_MODEL,
+                             "%s: the file is cut short or damaged at tensor %s; " AGAIN,
                              file->path, name);
     }
     return true;
@@ -41,11 +42,12 @@ bool safetensors_open(struct safetensors *file, const char *path, struct error *
     struct stat status;
     *file = (struct safetensors){ .path = path, .file = fopen(path, "rb") };
     if (!file->file || fstat(fileno(file->file), &status) != 0)
-        return error_set(err, "%s: cannot open (%s); check the path", path, strerror(errno));
+        return error_set(err, ERROR_FILE, "%s: cannot open (%s); check the path", path,
+                         strerror(errno));
     uint64_t length;
     if (fread(&length, sizeof length, 1, file->file) != 1 || length > HEADER_LIMIT ||
         sizeof length + length > (size_t)status.st_size)
-        return error_set(err,
+        return error_set(err, ERROR_MODEL,
                          "%s: no safetensors header; the file is cut short or is only a Git LFS "
                          "pointer, so " AGAIN,
                          path);
@@ -59,8 +61,8 @@ bool safetensors_open(struct safetensors *file, const char *path, struct error *
         file->header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
     arena_free(&arena);
     if (!json_is_object(file->header))
-        return error_set(err, "%s: the header is damaged at byte %d (%s); " AGAIN, path,
-                         problem.position, problem.text);
+        return error_set(err, ERROR_MODEL, "%s: the header is damaged at byte %d (%s); " AGAIN,
+                         path, problem.position, problem.text);
     return check_offsets(file, err);
 }
 
@@ -100,7 +102,7 @@ static bool check_shape(const struct safetensors *file, const json_t *shape, con
         snprintf(wanted, sizeof wanted, "[%zu, %zu]", rows, cols);
     else
         snprintf(wanted, sizeof wanted, "[%zu]", cols);
-    error_set(err,
+    error_set(err, ERROR_MODEL,
               "%s: tensor %s has shape %.60s, but config.json means %s; take both files from one "
               "model",
               file->path, name, found ? found : "none", wanted);
@@ -119,13 +121,14 @@ static bool find_tensor(struct place *place, const struct safetensors *file, con
 {
     const json_t *entry = json_object_get(file->header, name);
     if (!entry)
-        return error_set(err, "%s: tensor %s is missing; give a complete BERT model", file->path,
-                         name);
+        return error_set(err, ERROR_MODEL, "%s: tensor %s is missing; give a complete BERT model",
+                         file->path, name);
     const char *type = json_string_value(json_object_get(entry, "dtype"));
     type = type ? type : "untyped";
     const bool f16 = !strcmp(type, "F16"), bf16 = !strcmp(type, "BF16");
     if (!f16 && !bf16 && strcmp(type, "F32") != 0)
-        return error_set(err, "%s: tensor %s is %s; save the model as F32, F16 or BF16", file->path,
+        return error_set(err, ERROR_MODEL,
+                         "%s: tensor %s is %s; save the model as F32, F16 or BF16", file->path,
                          name, type);
     if (!check_shape(file, json_object_get(entry, "shape"), name, rows, cols, err))
         return false;
@@ -135,8 +138,8 @@ static bool find_tensor(struct place *place, const struct safetensors *file, con
     *place = (struct place){ file->data_start + start, max_size(rows, 1) * cols,
                              f16 || bf16 ? 2 : 4, f16 };
     return json_size_at(offsets, 1) - start == place->count * place->item_size ||
-           error_set(err, "%s: tensor %s does not hold what its shape says; " AGAIN, file->path,
-                     name);
+           error_set(err, ERROR_MODEL, "%s: tensor %s does not hold what its shape says; " AGAIN,
+                     file->path, name);
 }
 
 bool safetensors_read(const struct safetensors *file, float *values, const char *name, size_t rows,
@@ -147,7 +150,7 @@ bool safetensors_read(const struct safetensors *file, float *values, const char 
         return false;
     if (fseeko(file->file, (off_t)at.offset, SEEK_SET) != 0 ||
         fread(values, at.item_size, at.count, file->file) != at.count)
-        return error_set(err, "%s: cannot read tensor %s; " AGAIN, file->path, name);
+        return error_set(err, ERROR_MODEL, "%s: cannot read tensor %s; " AGAIN, file->path, name);
     /* Widen in place, from the back. */
     for (size_t i = at.count; at.item_size == 2 && i-- > 0;) {
         uint16_t half;
@@ -174,14 +177,14 @@ bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tenso
         (as_stored && mmap(start, stored, rights, MAP_PRIVATE | MAP_FIXED, fileno(file->file),
                            (off_t)(at.offset - lead)) == MAP_FAILED))
         return error_set(
-            err,
+            err, ERROR_MEMORY,
             "%s: cannot map tensor %s (%s); free some memory, or copy the model to a local disk",
             file->path, name, strerror(errno));
     if (!as_stored)
         return safetensors_read(file, tensor->values, name, rows, cols, err);
     tensor->descriptor = dup(fileno(file->file));
     return fstat(tensor->descriptor, &tensor->status) == 0 ||
-           error_set(err, "%s: cannot keep it open (%s); raise `ulimit -n`", file->path,
+           error_set(err, ERROR_FILE, "%s: cannot keep it open (%s); raise `ulimit -n`", file->path,
                      strerror(errno));
 }
 

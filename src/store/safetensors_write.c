@@ -39,7 +39,8 @@ bool safetensors_write(const char *path, const struct named_tensor *tensors, siz
 {
     char *header = header_text(tensors, count);
     if (!header)
-        return error_set(err, "%s: out of memory while saving; free some and try again", path);
+        return error_set(err, ERROR_MEMORY,
+                         "%s: out of memory while saving; free some and try again", path);
     struct atomic_file file;
     if (atomic_begin(&file, path, err)) {
         const uint64_t length = (strlen(header) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;

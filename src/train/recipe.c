@@ -61,7 +61,7 @@ char *recipe_text(const struct train_settings *settings, const struct digests *d
     if (stream && fclose(stream) == 0)
         copy = arena_string(arena, text, length, err);
     else
-        error_set(err, "out of memory; close other programs and try again");
+        error_out_of_memory(err);
     free(text);
     return copy;
 }
@@ -102,7 +102,8 @@ static bool check_settings(const char *recipe, const char *saved, const char *de
         const char *before = line_like(*line_like(saved, line) ? saved : defaults, line);
         if (!same_line(line, before))
             return error_set(
-                err, "%s: it was trained with `%.*s`, but this run has `%.*s`; " RESUME_CURE, path,
+                err, ERROR_SETTING,
+                "%s: it was trained with `%.*s`, but this run has `%.*s`; " RESUME_CURE, path,
                 line_length(before), before, line_length(line), line);
     }
     return true;
@@ -116,14 +117,14 @@ static bool check_data(const char *recipe, const char *saved, const struct diges
     for (size_t i = 0; by_file && i < digests->count; i++) {
         const char *line = line_like(recipe, digest_key(key, digests, i));
         if (!same_line(line, line_like(saved, line)))
-            return error_set(err, "%s: --%s %s %s; " RESUME_CURE, path, digests->items[i].role,
-                             digests->items[i].name,
+            return error_set(err, ERROR_SETTING, "%s: --%s %s %s; " RESUME_CURE, path,
+                             digests->items[i].role, digests->items[i].name,
                              *line_like(saved, line) ? "is not as it was when this was trained"
                                                      : "was no part of its training");
     }
     for (const char *line = saved; *line; line = next_line(line))
         if (!same_line(line, line_like(recipe, line)))
-            return error_set(err,
+            return error_set(err, ERROR_SETTING,
                              "%s: it was trained with `%.*s`, which this run lacks; " RESUME_CURE,
                              path, line_length(line), line);
     return true;

@@ -37,7 +37,8 @@ static bool lock(struct run_folder *folder, const char *out, struct error *err)
         return file_write_error(folder->log_path, err);
     /* A file system without locks is no reason to refuse. */
     return flock(fileno(folder->log), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           error_set(err, "%s: another run is writing here; stop it, or give another --out", out);
+           error_set(err, ERROR_FILE,
+                     "%s: another run is writing here; stop it, or give another --out", out);
 }
 
 static bool has_steps(const struct run_folder *folder)
@@ -59,12 +60,13 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
         (has_steps(folder) || path_exists(folder->config) || path_exists(folder->about) ||
          folder_has(out, "report.html")))
         return error_set(
-            err,
+            err, ERROR_FILE,
             "%s: a run would replace the config.ini, run.json, log.jsonl, report.html or best.h5 "
             "here; rename it, or give another --out",
             out);
     return settings->resume || !has_steps(folder) ||
-           error_set(err, "%s: this folder holds a run; add --resume, or give another --out", out);
+           error_set(err, ERROR_FILE,
+                     "%s: this folder holds a run; add --resume, or give another --out", out);
 }
 
 static bool write_config(const struct run_folder *folder, const struct train_settings *settings,
@@ -95,7 +97,8 @@ static bool lock_new_log(struct run_folder *folder, const char *out, struct erro
 {
     return folder_create(out, err) && lock(folder, out, err) &&
            (folder->resuming || !has_steps(folder) ||
-            error_set(err, "%s: another run has written here meanwhile; give another --out", out));
+            error_set(err, ERROR_FILE,
+                      "%s: another run has written here meanwhile; give another --out", out));
 }
 
 /* Keeps the whole lines up to that step's. */

@@ -142,7 +142,7 @@ static bool allocate_steps(struct run *run, struct error *err)
     const struct train_settings *settings = run->settings;
     const size_t n_episodes = settings->steps * settings->episodes;
     if (n_episodes > EPISODE_LIMIT)
-        return error_set(err,
+        return error_set(err, ERROR_SETTING,
                          "%s: the run has %zu episodes or batches, and the limit is %d; give fewer "
                          "--steps, --epochs or --episodes",
                          settings->out, n_episodes, EPISODE_LIMIT);
@@ -175,7 +175,7 @@ static bool check_like_first(const struct run *run, struct error *err)
     if (run->ranks->count > 1)
         hash = params_hash(hash, &run->model.bert.params, err);
     return ranks_first(run->ranks, hash) == hash ||
-           error_set(err,
+           error_set(err, ERROR_SETTING,
                      "%s: the settings, data, model or checkpoint are not those of rank 0; give "
                      "all ranks one command, and folders that they share",
                      run->settings->out);

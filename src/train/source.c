@@ -125,7 +125,7 @@ static bool check_usable_types(const struct source *source, const struct train_s
                                struct error *err)
 {
     return source->usable_types.count > 0 ||
-           error_set(err,
+           error_set(err, ERROR_INPUT,
                      "%s: no type has %zu mentions in %zu sentences (%zu were skipped as too "
                      "long); add data, lower --supports or --min-mentions, or raise --max-length",
                      source->path, max_size(settings->min_mentions, settings->supports + 1),
@@ -157,9 +157,9 @@ static bool drop_lone_contexts(struct source *derived, size_t n_kinds, struct er
         if (counts[derived->kinds.items[usable->items[i]]] > 1)
             usable->items[kept++] = usable->items[i];
     usable->count = kept;
-    return kept > 0 || error_set(err,
+    return kept > 0 || error_set(err, ERROR_INPUT,
                                  "%s: no type has enough mentions after each of two words; lower "
-                                 "--min-mentions or --supports, or give --context-share 0",
+                                 "--min-mentions or --supports, or give --context-share=0",
                                  derived->path);
 }
 
@@ -220,7 +220,7 @@ static bool keep_share(struct corpus *corpus, const struct train_settings *setti
 static bool check_mentions(const struct source *source, struct error *err)
 {
     return corpus_count_spans(&source->corpus) > 0 ||
-           error_set(err,
+           error_set(err, ERROR_INPUT,
                      "%s: no mention is left to train on (%zu sentences were taken, and %zu "
                      "skipped as too long); raise --train-share or --max-length",
                      source->path, source->n_read, source->n_skipped);

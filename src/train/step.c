@@ -83,7 +83,7 @@ static bool check_finite(const struct run *run, size_t step, const char *what, d
                          struct error *err)
 {
     return isfinite(value) ||
-           error_set(err,
+           error_set(err, ERROR_NUMERIC,
                      "%s: step %zu: the %s is not finite; start again with a "
                      "lower --lr in another --out. Checkpoints saved before are whole",
                      run->settings->out, step, what);

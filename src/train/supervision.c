@@ -28,9 +28,9 @@ static bool load_gazetteer(struct supervision *s, const struct source *source,
     };
     return gazetteer_load(&s->gazetteer, &model->tokenizer, &from, err) &&
            (s->gazetteer.types.count > 0 ||
-            error_set(err,
+            error_set(err, ERROR_INPUT,
                       "%s: objective gemnet needs names to learn from; give a --gazetteer "
-                      "that has some, or use --objective tagger",
+                      "that has some, or use --objective=tagger",
                       from.files->count ? from.files->items[0] : source->path));
 }
 
@@ -54,7 +54,8 @@ static bool choose_head(struct supervision *s, const struct source *source,
     head->match_tags = settings->match_tags;
     head->dense_size = settings->dense_size;
     if (source->types.count > HEAD_LABEL_LIMIT)
-        return error_set(err, "%s: %zu types, but a tagger has at most %d; merge or drop some",
+        return error_set(err, ERROR_INPUT,
+                         "%s: %zu types, but a tagger has at most %d; merge or drop some",
                          source->path, source->types.count, HEAD_LABEL_LIMIT);
     return !err->failed && names_copy(&head->labels, &source->types, err) &&
            names_copy(&head->gazetteer_types, &s->gazetteer.types, err);

@@ -86,7 +86,7 @@ bool train(size_t *step, struct train_settings *settings, const struct device *d
         /* The curves of a run that diverged are wanted most. */
         struct error ending = { 0 };
         if (hooks->on_end && run_writes(&run) && !hooks->on_end(settings->out, &ending))
-            error_set(err, "%s", ending.message);
+            error_merge(err, &ending);
     }
     *step = run.state.step;
     if (!ranks->cut_off) /* or else the device would wait for the sum that failed */

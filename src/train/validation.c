@@ -26,10 +26,12 @@ bool validation_load(struct validation *validation, struct digests *digests, con
                        err);
     }
     if (supervision && !corpus_count_spans(&validation->test))
-        error_set(err, "%s: the sentences to tag hold no entity; raise --dev-limit", path);
+        error_set(err, ERROR_INPUT, "%s: the sentences to tag hold no entity; raise --dev-limit",
+                  path);
     if ((!supervision && !corpus_count_spans(&validation->pool)) ||
         !corpus_count_spans(&validation->test))
-        error_set(err, "%s: too few entities for both examples and queries; give a larger dev file",
+        error_set(err, ERROR_INPUT,
+                  "%s: too few entities for both examples and queries; give a larger dev file",
                   path);
     arena_free(&scratch);
     corpus_free(&all);

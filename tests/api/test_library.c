@@ -163,7 +163,7 @@ static void a_failure_says_why_and_changes_nothing(void **state)
     assert_fails(exner_model_open("absent.h5", NULL, &error), "absent.h5: no such file");
     assert_fails(exner_model_open(TINY, SETTINGS("layer=3"), &error), "there is no layer 3");
     assert_fails(exner_model_open(TINY, SETTINGS("threshold=0.5"), &error), "is no setting here");
-    assert_fails(exner_model_open(TINY, SETTINGS("precision=tf32"), &error), "needs --device cuda");
+    assert_fails(exner_model_open(TINY, SETTINGS("precision=tf32"), &error), "needs `device=cuda`");
     assert_null(exner_model_open(TINY, SETTINGS("threads"), NULL));
     exner_model *model = open_tiny("precision=int8");
     assert_fails(exner_tagger_new(model, SETTINGS("threshold=2"), &error),

@@ -1,7 +1,7 @@
 /* What only the stand-in GPU can show: that each barrier is tested, that a step never waits, and
  * what a user is told when the GPU is missing, old, full or failing. */
 #include "base/file.h"
-#include "cuda/host/host_gpu.h"
+#include "host/host_gpu.h"
 #include "episode_step.h"
 #include "nn/cuda/cuda.h"
 #include "op_cases.h"

@@ -127,7 +127,7 @@ const struct cpu_level *cpu_choose_level(struct error *err)
         snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", level->name);
     }
     if (!chosen)
-        error_set(err,
+        error_set(err, ERROR_DEVICE,
                   "EXNER_CPU: this processor has no level '%.40s'; unset it, or give one of %s",
                   wanted, names + 2);
     return chosen;

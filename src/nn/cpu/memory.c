@@ -12,7 +12,7 @@
 
 static bool out_of_memory(size_t bytes, struct error *err)
 {
-    return error_set(err,
+    return error_set(err, ERROR_MEMORY,
                      "cpu: out of memory (%.0f MiB more needed); use a smaller model, shorter "
                      "sentences or fewer of them",
                      (double)bytes / (1 << 20));

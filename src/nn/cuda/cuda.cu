@@ -10,7 +10,7 @@ const bool cuda_is_built = true;
 constexpr size_t STAGING_HALF = (size_t)8 << 20; /* bytes: more than a step uploads */
 constexpr double MIB = 1 << 20;
 
-#define OR_CPU ", or use --device cpu"
+#define OR_CPU ", or use --device=cpu"
 #define MAKE_ROOM                                                                                  \
     "stop other programs on it (see nvidia-smi), or use a smaller model, shorter sentences or "    \
     "fewer of them"
@@ -25,14 +25,14 @@ static const char *cure_for(cudaError_t status)
     case cudaErrorUnsupportedPtxVersion:
         return "update the NVIDIA driver, or build again with this card's number in CUDA_ARCHS";
     default:
-        return "check the card with nvidia-smi and run again" OR_CPU;
+        return "check the card with nvidia-smi and run again";
     }
 }
 
 bool check(const struct device *dev, cudaError_t status)
 {
     if (status != cudaSuccess)
-        error_record(&state_of(dev)->failure, "%s: %s; %s", cuda_describe(dev),
+        error_record(&state_of(dev)->failure, ERROR_DEVICE, "%s: %s; %s" OR_CPU, cuda_describe(dev),
                      cudaGetErrorString(status), cure_for(status));
     return is_working(dev);
 }
@@ -43,15 +43,22 @@ bool check(const struct device *dev, cublasStatus_t status)
     const bool full =
         status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED;
     if (status != CUBLAS_STATUS_SUCCESS)
-        error_record(&state_of(dev)->failure, "%s: cuBLAS: %s; %s", cuda_describe(dev),
-                     cublasGetStatusString(status),
+        error_record(&state_of(dev)->failure, ERROR_DEVICE, "%s: cuBLAS: %s; %s" OR_CPU,
+                     cuda_describe(dev), cublasGetStatusString(status),
                      cure_for(full ? cudaErrorMemoryAllocation : cudaErrorUnknown));
     return is_working(dev);
 }
 
+static bool pass_on(const struct error *failure, struct error *err)
+{
+    struct error named = *failure;
+    error_prefix(&named, "cuda");
+    return error_merge(err, &named);
+}
+
 static bool report(const struct device *dev, struct error *err)
 {
-    return is_working(dev) || error_set(err, "cuda: %s", state_of(dev)->failure.message);
+    return is_working(dev) || pass_on(&state_of(dev)->failure, err);
 }
 
 void *allocate(const struct device *dev, size_t bytes, struct error *no_room)
@@ -65,7 +72,8 @@ void *allocate(const struct device *dev, size_t bytes, struct error *no_room)
     cudaGetLastError(); /* clears it */
     size_t free_bytes = 0, total = 0;
     cudaMemGetInfo(&free_bytes, &total);
-    error_record(no_room, "%s: out of memory (%.0f MiB more needed, %.0f free); " MAKE_ROOM,
+    error_record(no_room, ERROR_MEMORY,
+                 "%s: out of memory (%.0f MiB more needed, %.0f free); " MAKE_ROOM,
                  cuda_describe(dev), ceil((double)bytes / MIB), floor((double)free_bytes / MIB));
     return NULL;
 }
@@ -77,7 +85,7 @@ void *cuda_alloc(const struct device *dev, size_t bytes, struct error *err)
     if (memory)
         cuda_zero(dev, memory, bytes);
     else if (report(dev, err))
-        error_record(err, "cuda: %s", no_room.message);
+        pass_on(&no_room, err);
     return memory;
 }
 
@@ -140,33 +148,36 @@ static bool find_gpu(cudaDeviceProp *gpu, int *index, struct error *err)
     cudaDriverGetVersion(&driver);
     cudaError_t status = cudaGetDeviceCount(&count);
     if (driver == 0)
-        return error_set(err, "cuda: no NVIDIA driver was found; install one (a container needs "
-                              "--gpus all)" OR_CPU);
+        return error_set(err, ERROR_DEVICE,
+                         "cuda: no NVIDIA driver was found; install one (a container needs "
+                         "%s)" OR_CPU,
+                         "--gpus all");
     if (status == cudaErrorInsufficientDriver)
-        return error_set(err,
+        return error_set(err, ERROR_DEVICE,
                          "cuda: the NVIDIA driver is for CUDA %d.%d, and this build needs %d.0; "
                          "update the driver, or build with an older toolkit",
                          driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
     if (status == cudaErrorNoDevice)
         return error_set(
-            err, "cuda: no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES" OR_CPU);
+            err, ERROR_DEVICE,
+            "cuda: no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES" OR_CPU);
     if (status == cudaSuccess)
         status = cudaSetDevice(*index %= count);
     if (status == cudaSuccess)
         status = cudaGetDeviceProperties(gpu, *index);
-    return status == cudaSuccess ||
-           error_set(err, "cuda: %s; %s", cudaGetErrorString(status), cure_for(status));
+    return status == cudaSuccess || error_set(err, ERROR_DEVICE, "cuda: %s; %s" OR_CPU,
+                                              cudaGetErrorString(status), cure_for(status));
 }
 
 static bool check_gpu(const cudaDeviceProp *gpu, enum precision precision, struct error *err)
 {
     if (precision != PRECISION_FP32 && gpu->major < 8)
-        return error_set(err,
+        return error_set(err, ERROR_DEVICE,
                          "cuda: %s has neither tf32 nor bf16, which came with sm_80; use "
-                         "--precision fp32",
+                         "--precision=fp32",
                          gpu->name);
     return gpu->memoryPoolsSupported ||
-           error_set(err,
+           error_set(err, ERROR_DEVICE,
                      "cuda: %s has no memory pools; on a virtual GPU, have unified memory "
                      "turned on" OR_CPU,
                      gpu->name);
@@ -197,7 +208,7 @@ const struct device *cuda_open(size_t index, enum precision precision, struct er
         return NULL;
     cuda_state *s = (cuda_state *)calloc(1, sizeof *s);
     if (!s) {
-        error_record(err, "out of memory; close other programs and try again");
+        error_out_of_memory(err);
         return NULL;
     }
     snprintf(s->description, sizeof s->description, "%s (sm_%d%d, %.0f GiB)", gpu.name, gpu.major,

@@ -11,7 +11,8 @@ bool ranks_start(struct ranks *ranks, struct error *err)
     const char *launched = getenv("OMPI_COMM_WORLD_SIZE");
     *ranks = ONE_RANK;
     return !launched || strcmp(launched, "1") == 0 ||
-           error_set(err, "mpirun: this build has no MPI; build it with `make MPI=1`");
+           error_set(err, ERROR_DEVICE,
+                     "mpirun: this build has no MPI; build it with `make MPI=1`");
 }
 
 bool ranks_connect(struct ranks *ranks, const struct device *dev, struct error *err)

@@ -8,7 +8,7 @@
 static bool check(const struct ranks *ranks, ncclResult_t result, struct error *err)
 {
     return result == ncclSuccess ||
-           error_set(err,
+           error_set(err, ERROR_DEVICE,
                      "NCCL, on rank %zu: %s; give each rank a GPU of its own, and set "
                      "NCCL_DEBUG=WARN to see the cause",
                      ranks->rank, ncclGetErrorString(result));

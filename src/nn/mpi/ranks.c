@@ -42,13 +42,14 @@ bool ranks_start(struct ranks *ranks, struct error *err)
 bool ranks_connect(struct ranks *ranks, const struct device *dev, struct error *err)
 {
     if (ranks_first(ranks, dev->is_host) != dev->is_host)
-        error_set(err, "--device is not rank 0's; give every rank the same");
+        error_set(err, ERROR_SETTING, "--device is not rank 0's; give every rank the same");
     if (!ranks_agree(ranks, err) || ranks->count == 1 || dev->is_host)
         return !err->failed;
 #ifdef WITH_NCCL
     return nccl_connect(ranks, err);
 #else
-    return error_set(err, "this build has no NCCL; build it with `make CUDA=1 MPI=1`");
+    return error_set(err, ERROR_DEVICE,
+                     "this build has no NCCL; build it with `make CUDA=1 MPI=1`");
 #endif
 }
 
