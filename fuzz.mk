@@ -8,8 +8,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_SOURCES := $(sort $(wildcard tests/fuzz/*.c))
 FUZZ_RUNS := $(FUZZ_SOURCES:tests/fuzz/%.c=fuzz-%)
 FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZED := $(wildcard src/base/*.c src/data/*.c) src/store/safetensors.c src/bert/wordpiece.c \
-	src/bert/tokenizer_files.c
+FUZZED := $(wildcard src/base/*.c src/data/*.c src/text/*.c) src/store/safetensors.c
 FUZZED_OBJECTS := $(FUZZED:%.c=$(FUZZ)/%.o)
 
 .PHONY: fuzz $(FUZZ_RUNS)

@@ -226,8 +226,8 @@ static bool solve(exner_tagger *tagger, struct encoder *encoder, struct error *e
     const size_t before = encoder->n_encoded;
     bank->encoder = encoder;
     encoder->progress = choice->progress;
-    if (gazetteer_annotate(&tagger->gazetteer, bank->plain, shelf->corpus.items, shelf->count,
-                           &bank->arena, err) &&
+    if (encodings_match(bank->plain, &tagger->gazetteer, shelf->corpus.items, shelf->count,
+                        &bank->arena, err) &&
         examples_all(&tagger->examples, &shelf->corpus, shelf->types.count,
                      (enum labels)choice->labels, &bank->arena, err))
         scorer_init(&tagger->scorer, tagger->model->scorer, &choice->scoring, bank,

@@ -220,6 +220,21 @@ void encodings_upload(const struct device *dev, float *states, const struct enco
     }
 }
 
+bool encodings_match(struct encoding *encodings, const struct gazetteer *gazetteer,
+                     const struct sentence *sentences, size_t count, struct arena *arena,
+                     struct error *err)
+{
+    struct span_list matches = { 0 };
+    for (size_t i = 0; i < count && gazetteer_match(gazetteer, &matches, &sentences[i], err); i++) {
+        encodings[i].n_matches = matches.count;
+        if (matches.count > 0)
+            encodings[i].matches =
+                arena_copy(arena, matches.items, matches.count, sizeof *matches.items, err);
+    }
+    free(matches.items);
+    return !err->failed;
+}
+
 size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
                         size_t count)
 {
@@ -231,12 +246,12 @@ size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *se
     return taken;
 }
 
-struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
+struct encoding *encoder_run_sentences(struct encoder *encoder, const struct tokenizer *tokenizer,
                                        const struct sentence *sentences, size_t count,
                                        struct arena *arena, struct error *err)
 {
     struct encoding *encodings = arena_alloc(arena, count, sizeof *encodings, err);
     for (size_t i = 0; i < count && !err->failed; i++)
-        wordpiece_sentence(tokenizer, &encodings[i].tokens, &sentences[i], arena, err);
+        tokenizer_sentence(tokenizer, &encodings[i].tokens, &sentences[i], arena, err);
     return !err->failed && encoder_run(encoder, encodings, count, arena, err) ? encodings : NULL;
 }

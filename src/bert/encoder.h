@@ -3,7 +3,7 @@
 
 #include "base/progress.h"
 #include "bert/pass.h"
-#include "bert/wordpiece.h"
+#include "text/gazetteer.h"
 
 #define MAX_TAPS 4
 
@@ -15,10 +15,6 @@ struct taps {
 /* The index of a layer's tap; the layer is added if it is new. */
 size_t taps_add(struct taps *taps, size_t layer);
 size_t taps_depth(const struct taps *taps);
-
-/* The score of a gazetteer's match: whether a longer one holds it. */
-#define MATCH_NESTED 0.0f
-#define MATCH_OUTERMOST 1.0f
 
 struct encoding {
     struct tokens tokens;
@@ -53,11 +49,16 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
 void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
                       size_t count, size_t tap, size_t dim);
 
+/* Gives each sentence's encoding its matches, which live in `arena`. */
+bool encodings_match(struct encoding *encodings, const struct gazetteer *gazetteer,
+                     const struct sentence *sentences, size_t count, struct arena *arena,
+                     struct error *err);
+
 /* How many of these sentences to encode at once: enough to keep the device busy, and few enough
  * that their states take little memory. At least one. */
 size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
                         size_t count);
 /* Tokenises sentences and encodes them. On failure: NULL. */
-struct encoding *encoder_run_sentences(struct encoder *encoder, const struct wordpiece *tokenizer,
+struct encoding *encoder_run_sentences(struct encoder *encoder, const struct tokenizer *tokenizer,
                                        const struct sentence *sentences, size_t count,
                                        struct arena *arena, struct error *err);

@@ -1,8 +1,8 @@
 #include "bert/export.h"
 
 #include "base/text.h"
-#include "bert/tokenizer_files.h"
 #include "store/safetensors_write.h"
+#include "text/tokenizer_files.h"
 
 #include <assert.h>
 #include <dirent.h>

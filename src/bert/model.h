@@ -2,20 +2,21 @@
 #pragma once
 
 #include "bert/bert.h"
-#include "bert/wordpiece.h"
 #include "store/checkpoint.h"
 #include "store/hub.h"
 #include "store/safetensors.h"
+#include "text/tokenizer.h"
 
 #define DEFAULT_MODEL "intfloat/e5-small-v2"
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"
+#define N_MARKERS 2 /* see markers.h */
 
 /* Start from { 0 }. It must not move. */
 struct model {
     const char *name;
     struct bert_config config; /* at full depth; n_words counts the markers */
-    struct wordpiece tokenizer;
+    struct tokenizer tokenizer;
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
     bool digesting;                     /* whether loading should compute `digest` */
@@ -50,12 +51,3 @@ void model_free(struct model *model);
 bool model_check_files(const struct model *model, struct error *err);
 /* Whether it is a checkpoint, or the export of one, that was trained with this objective. */
 bool model_trained_for(const struct model *model, const char *objective);
-
-/* Where <e> and </e> lie in a marked sentence. */
-struct markers {
-    uint32_t open, close;
-};
-
-/* Copies a sentence's ids with the markers around one span: n_ids + 2 in all. */
-struct markers model_mark(const struct model *model, uint32_t *ids, const struct tokens *tokens,
-                          struct span span);

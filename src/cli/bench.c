@@ -56,7 +56,7 @@ static bool load_sentences(struct bench *bench, const struct cli *cli, struct er
     for (size_t i = 0; i < bench->count && corpus.items && !err->failed; i++) {
         const struct sentence *sentence = &corpus.items[i];
         struct tokens *tokens = &bench->sentences[i].tokens;
-        if (wordpiece_sentence(&bench->model.tokenizer, tokens, sentence, &bench->arena, err) &&
+        if (tokenizer_sentence(&bench->model.tokenizer, tokens, sentence, &bench->arena, err) &&
             tokens->n_ids > window)
             error_set(err, ERROR_INPUT,
                       "%s:%zu: %zu tokens, past the model's %zu; time shorter sentences",

@@ -48,7 +48,7 @@ static bool review_lengths(struct check *check, const struct cli *cli, struct er
         struct arena arena = { 0 };
         struct tokens tokens = { .n_ids = sentence->n_words + 2 };
         ok = !check->model_name ||
-             wordpiece_sentence(&model.tokenizer, &tokens, sentence, &arena, err);
+             tokenizer_sentence(&model.tokenizer, &tokens, sentence, &arena, err);
         if (ok && tokens.n_ids - 2 > check->max_length)
             finding_add(&finding, &check->warnings, err, "line %zu has %zu", sentence->line,
                         tokens.n_ids - 2);

@@ -31,11 +31,12 @@ static const struct option_spec encode_options[] = {
 
 /* The whole line goes to the tokenizer, as in Hugging Face; it is not cut into words first. */
 static bool tokenise(struct piece_list *pieces, struct tokens *tokens, const char *text,
-                     const struct wordpiece *tokenizer, struct arena *arena, struct error *err)
+                     const struct tokenizer *tokenizer, struct arena *arena, struct error *err)
 {
-    const struct piece cls = { .id = tokenizer->cls }, sep = { .id = tokenizer->sep };
+    const struct piece cls = { .id = tokenizer->special.start },
+                       sep = { .id = tokenizer->special.end };
     if (!list_push(pieces, cls, err) ||
-        !wordpiece_split(tokenizer, pieces, text, 0, strlen(text), err) ||
+        !tokenizer_split(tokenizer, pieces, text, 0, strlen(text), err) ||
         !list_push(pieces, sep, err))
         return false;
     tokens->n_ids = pieces->count;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "gemnet/gazetteer.h"
 #include "infer/fewshot.h"
 #include "report/eval_page.h"
+#include "text/gazetteer.h"
 
 struct eval {
     struct option_files pool_files, test_files, gazetteer_files;

@@ -40,10 +40,10 @@ static bool encode_test(struct eval *eval, struct fewshot *fewshot, struct error
            model_load(model, eval->cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
            fewshot_init(fewshot, model, taps, &eval->pool, eval->test.items, eval->test.count,
                         eval->cli->progress, err) &&
-           gazetteer_annotate(&eval->gazetteer, fewshot->bank.plain, eval->pool.items,
-                              eval->pool.count, &fewshot->arena, err) &&
-           gazetteer_annotate(&eval->gazetteer, fewshot->queries, eval->test.items,
-                              eval->test.count, &fewshot->arena, err);
+           encodings_match(fewshot->bank.plain, &eval->gazetteer, eval->pool.items,
+                           eval->pool.count, &fewshot->arena, err) &&
+           encodings_match(fewshot->queries, &eval->gazetteer, eval->test.items, eval->test.count,
+                           &fewshot->arena, err);
 }
 
 static bool save_draw(const struct eval *eval, struct eval_line row, struct draw draw,

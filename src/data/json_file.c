@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "data/records.h"
 
-#include <math.h>
-
 #define BLANKS " \t\r\n"
 
 struct walk {
@@ -13,20 +11,6 @@ struct walk {
     size_t line, n_records;
     json_t *label_map;
 };
-
-size_t record_index(const json_t *number)
-{
-    const double value = json_is_number(number) ? json_number_value(number) : -1;
-    return value >= 0 && value < 1e15 && value == floor(value) ? (size_t)value : NOT_FOUND;
-}
-
-json_t *record_member(const json_t *record, const char *const *keys)
-{
-    json_t *value = NULL;
-    while (*keys && !value)
-        value = json_object_get(record, *keys++);
-    return value;
-}
 
 /* `[` also opens a mark, and either bracket may be a CoNLL word. JSON after a comment or a Markdown
  * fence counts too, so that it is refused as JSON. */

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "data/tags.h"
-#include "gemnet/gazetteer.h"
+#include "text/gazetteer.h"
 
 #include <math.h>
 #include <stdlib.h>

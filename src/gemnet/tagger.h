@@ -4,8 +4,8 @@
 #include "bert/encoder.h"
 #include "bert/model.h"
 #include "data/metrics.h"
-#include "gemnet/gazetteer.h"
 #include "gemnet/head_pass.h"
+#include "text/gazetteer.h"
 
 /* What became of one sentence. */
 struct tagging {

@@ -1,5 +1,6 @@
 #include "infer/bank.h"
 
+#include "bert/markers.h"
 #include "data/tags.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static bool tokenise(struct bank *bank, const struct examples *examples, struct 
     for (size_t i = 0; i < examples->count && !err->failed; i++) {
         const size_t index = examples->items[i].index;
         if (!bank->plain[index].tokens.ids)
-            wordpiece_sentence(&bank->model->tokenizer, &bank->plain[index].tokens,
+            tokenizer_sentence(&bank->model->tokenizer, &bank->plain[index].tokens,
                                &bank->corpus->items[index], &bank->arena, err);
     }
     return !err->failed;

@@ -267,7 +267,7 @@ bool bank_adopt(struct bank *bank, const struct saved_bank *saved, struct error 
         const struct sentence *sentence = &bank->corpus->items[i];
         struct encoding *plain = &bank->plain[i];
         const size_t n_ids = saved->sentences.items[i].n_ids;
-        if (!wordpiece_sentence(&bank->model->tokenizer, &plain->tokens, sentence, &bank->arena,
+        if (!tokenizer_sentence(&bank->model->tokenizer, &plain->tokens, sentence, &bank->arena,
                                 err))
             return false;
         const bool same =

@@ -1,6 +1,7 @@
 #include "infer/fit_matches.h"
 
 #include "base/random.h"
+#include "text/gazetteer.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* From start and end scores to entities: the paper's Algorithms I to IV. */
 #pragma once
 
-#include "bert/wordpiece.h"
+#include "text/tokenizer.h"
 
 /* Each token's score as the start and as the end of one type: start[t * step], end[t * step]. */
 struct edge_scores {

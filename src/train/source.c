@@ -11,7 +11,7 @@
 
 struct loader {
     struct source *source;
-    const struct wordpiece *tokenizer;
+    const struct tokenizer *tokenizer;
     size_t limit; /* pieces */
     struct arena scratch;
 };
@@ -20,7 +20,7 @@ static bool add_sentence(struct loader *loader, const struct sentence *sentence,
 {
     struct source *source = loader->source;
     struct tokens tokens;
-    return wordpiece_sentence(loader->tokenizer, &tokens, sentence, &source->arena, err) &&
+    return tokenizer_sentence(loader->tokenizer, &tokens, sentence, &source->arena, err) &&
            list_push(&source->tokens, tokens, err) &&
            (sentence->n_spans > 0 || list_push(&source->empty, source->corpus.count, err)) &&
            corpus_add(&source->corpus, sentence, err);
@@ -90,7 +90,7 @@ static bool add_corpus(struct loader *loader, const struct corpus *corpus, bool 
     for (size_t i = 0; i < corpus->count && !err->failed; i++) {
         const struct sentence *sentence = &corpus->items[i];
         struct tokens tokens;
-        if (!wordpiece_sentence(loader->tokenizer, &tokens, sentence, &loader->scratch, err))
+        if (!tokenizer_sentence(loader->tokenizer, &tokens, sentence, &loader->scratch, err))
             break;
         if (tokens.n_ids - 2 <= loader->limit)
             add_sentence(loader, sentence, err);

@@ -1,5 +1,6 @@
 /* The paper's objective (Eq. 7-14): a query's tokens are scored as starts and ends against the
  * markers of a type's supports, which are weighted by how like the query their sentences are. */
+#include "bert/markers.h"
 #include "infer/bank.h"
 #include "train/objective.h"
 

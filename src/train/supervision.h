@@ -1,8 +1,8 @@
 /* What the objectives `tagger` and `gemnet` have beside the encoder: a head, and a gazetteer. */
 #pragma once
 
-#include "gemnet/gazetteer.h"
 #include "gemnet/head.h"
+#include "text/gazetteer.h"
 #include "train/source.h"
 
 /* Start from { 0 }. It must not move. */

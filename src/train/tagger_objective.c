@@ -57,7 +57,7 @@ static void mark_matches(struct head_pass *pass, struct range words,
 static void hide_words(struct objective *objective, const struct range *pieces, size_t n_words,
                        struct rng *rng)
 {
-    const uint32_t mask = wordpiece_id(&objective->model->tokenizer, "[MASK]");
+    const uint32_t mask = objective->model->tokenizer.special.mask;
     for (size_t word = 0; word < n_words; word++)
         if (rng_uniform(rng) < objective->settings->drop_words)
             for (size_t row = pieces[word].first; row < pieces[word].end; row++)

@@ -55,8 +55,8 @@ static struct encoding sentence_of(size_t n, size_t shift)
     struct encoding encoding = { .tokens = { .ids = zeros(n, sizeof(uint32_t)), .n_ids = n } };
     for (size_t i = 0; i < n; i++)
         encoding.tokens.ids[i] = (uint32_t)(5 + (i + shift) * 7 % 199);
-    encoding.tokens.ids[0] = model.tokenizer.cls;
-    encoding.tokens.ids[n - 1] = model.tokenizer.sep;
+    encoding.tokens.ids[0] = model.tokenizer.special.start;
+    encoding.tokens.ids[n - 1] = model.tokenizer.special.end;
     return encoding;
 }
 

@@ -1,15 +1,15 @@
 /* The word rule and WordPiece, on any valid UTF-8. */
 #include "data/words.h"
 #include "base/text.h"
-#include "bert/tokenizer_files.h"
 #include "fuzz.h"
+#include "text/tokenizer_files.h"
 
-static void check_pieces(const struct wordpiece *tokenizer, const struct sentence *sentence,
+static void check_pieces(const struct tokenizer *tokenizer, const struct sentence *sentence,
                          size_t length, struct arena *arena)
 {
     struct error err = { 0 };
     struct piece_list pieces = { 0 };
-    REQUIRE(wordpiece_split(tokenizer, &pieces, sentence->text, 0, length, &err), err.message);
+    REQUIRE(tokenizer_split(tokenizer, &pieces, sentence->text, 0, length, &err), err.message);
     for (size_t i = 0, done = 0; i < pieces.count; done = pieces.items[i++].start) {
         const struct piece piece = pieces.items[i];
         REQUIRE(piece.id < tokenizer->vocabulary.count && done <= piece.start &&
@@ -19,7 +19,7 @@ static void check_pieces(const struct wordpiece *tokenizer, const struct sentenc
     free(pieces.items);
 
     struct tokens tokens;
-    REQUIRE(wordpiece_sentence(tokenizer, &tokens, sentence, arena, &err), err.message);
+    REQUIRE(tokenizer_sentence(tokenizer, &tokens, sentence, arena, &err), err.message);
     size_t next = 1;
     for (size_t i = 0; i < tokens.n_words; next = tokens.words[i++].end)
         REQUIRE(tokens.words[i].first == next && tokens.words[i].end > next,
@@ -29,7 +29,7 @@ static void check_pieces(const struct wordpiece *tokenizer, const struct sentenc
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct wordpiece tokenizer;
+    static struct tokenizer tokenizer;
     struct error err = { 0 };
     if (tokenizer.vocabulary.count == 0)
         REQUIRE(tokenizer_read_folder(&tokenizer, "tests/fixtures/tiny", &err), err.message);

@@ -59,7 +59,7 @@ static struct supports *supports_of(struct workbench *w, const struct examples *
             if (span->type != type)
                 continue;
             struct tokens plain;
-            assert_ok(wordpiece_sentence(&w->model.tokenizer, &plain, &w->pool.items[e->index],
+            assert_ok(tokenizer_sentence(&w->model.tokenizer, &plain, &w->pool.items[e->index],
                                          &scratch, &err));
             const size_t first = plain.words[span->first].first,
                          end = plain.words[span->end - 1].end;

@@ -148,7 +148,7 @@ static void a_checkpoint_holds_everything(void **state)
     assert_int_equal(n_weights, bert_count_weights(&before.config));
     const float *words = before.bert.embeddings.words.value;
     assert_memory_equal(words + before.close_marker * 20L,
-                        words + wordpiece_id(&before.tokenizer, "]") * 20L, 20 * sizeof(float));
+                        words + tokenizer_id(&before.tokenizer, "]") * 20L, 20 * sizeof(float));
 
     assert_ok(params_start_training(&before.bert.params, &err));
     saved->m[3] = 0.25f;

@@ -1,16 +1,16 @@
 /* Reading gazetteers, and matching them. */
 #include "data/words.h"
-#include "gemnet/gazetteer.h"
 #include "support.h"
+#include "text/gazetteer.h"
+#include "text/wordpiece.h"
 
 #include <zlib.h>
 
-static struct wordpiece uncased = { .lowercase = true,
-                                    .strip_accents = true,
+static struct tokenizer uncased = { &wordpiece_family, .lowercase = true, .strip_accents = true,
                                     .split_ideographs = true };
 static struct gazetteer gazetteer;
 
-static bool load_with(struct gazetteer_source source, const struct wordpiece *tokenizer,
+static bool load_with(struct gazetteer_source source, const struct tokenizer *tokenizer,
                       const char *first, const char *second)
 {
     gazetteer_free(&gazetteer);
@@ -60,7 +60,7 @@ static void names_match_whole_words_and_may_overlap(void **state)
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_string_equal(matches_in(cases[i][0]), cases[i][1]);
 
-    const struct wordpiece cased = { 0 };
+    const struct tokenizer cased = { &wordpiece_family };
     assert_ok(load_with((struct gazetteer_source){ 0 }, &cased, temporary("g.tsv"), NULL));
     assert_string_equal(matches_in("apple Malmo FF Malmö FF"), "0-1 CW, 3-5 GRP");
 }

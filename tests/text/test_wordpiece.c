@@ -1,8 +1,8 @@
 /* The tokenizer, against Hugging Face's fast one (scripts/make_fixtures.py). */
 #include "base/lines.h"
 #include "base/text.h"
-#include "bert/tokenizer_files.h"
 #include "support.h"
+#include "text/tokenizer_files.h"
 
 static const char *line_of(const char *text, size_t number)
 {
@@ -12,10 +12,10 @@ static const char *line_of(const char *text, size_t number)
 }
 
 /* As JSON: [id, start, end] of each piece, in code points. */
-static const char *describe_pieces(const struct wordpiece *tokenizer, const char *text)
+static const char *describe_pieces(const struct tokenizer *tokenizer, const char *text)
 {
     struct piece_list pieces = { 0 };
-    assert_ok(wordpiece_split(tokenizer, &pieces, text, 0, strlen(text), &err));
+    assert_ok(tokenizer_split(tokenizer, &pieces, text, 0, strlen(text), &err));
     const char *list = "";
     for (size_t i = 0; i < pieces.count; i++)
         list = format("%s%s[%u,%zu,%zu]", list, i ? "," : "", pieces.items[i].id,
@@ -28,7 +28,7 @@ static const char *describe_pieces(const struct wordpiece *tokenizer, const char
 static void ids_and_offsets_match_hugging_face(void **state)
 {
     (void)state;
-    struct wordpiece tokenizer = { 0 };
+    struct tokenizer tokenizer = { 0 };
     assert_ok(tokenizer_read_folder(&tokenizer, TINY, &err));
     const char *samples = read_file("tests/fixtures/scripts.txt", NULL);
     struct lines cases;
@@ -53,23 +53,23 @@ static void ids_and_offsets_match_hugging_face(void **state)
 static void a_word_that_normalises_to_nothing_keeps_its_place(void **state)
 {
     (void)state;
-    struct wordpiece tokenizer = { 0 };
+    struct tokenizer tokenizer = { 0 };
     assert_ok(tokenizer_read_folder(&tokenizer, TINY, &err));
     const struct word words[] = { { 0, 2 }, { 3, 6 }, { 7, 19 } };
     struct tokens tokens;
-    assert_ok(wordpiece_sentence(
+    assert_ok(tokenizer_sentence(
         &tokenizer, &tokens, &(struct sentence){ "in \u200b Quillfeather", words, .n_words = 3 },
         &scratch, &err));
     const struct range ranges[] = { { 1, 2 }, { 2, 3 }, { 3, 5 } };
     assert_memory_equal(tokens.words, ranges, sizeof ranges);
-    assert_int_equal(tokens.ids[2], tokenizer.unknown);
+    assert_int_equal(tokens.ids[2], tokenizer.special.unknown);
     assert_int_equal(tokens.n_ids, 6);
     names_free(&tokenizer.vocabulary);
 }
 
 static const char *tokenise_with(const char *text)
 {
-    struct wordpiece tokenizer = { 0 };
+    struct tokenizer tokenizer = { 0 };
     const bool ok = tokenizer_read_folder(&tokenizer, temporary("m"), &err);
     const char *pieces = ok ? describe_pieces(&tokenizer, text) : NULL;
     names_free(&tokenizer.vocabulary);

@@ -1,6 +1,6 @@
 /* The index. A name is its normalised parts, each with a space after it. So is a sentence, and a
  * run of its words is then a slice of bytes that can be looked up as it grows. */
-#include "gemnet/gazetteer.h"
+#include "text/gazetteer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -167,7 +167,7 @@ bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matche
     const size_t n = sentence->n_words;
     size_t *starts = arena_alloc(&arena, n + 1, sizeof *starts, err);
     for (size_t i = 0; i < n && !err->failed; starts[++i] = text.count)
-        wordpiece_normalise(gazetteer->tokenizer, &text, sentence->text, sentence->words[i].start,
+        tokenizer_normalise(gazetteer->tokenizer, &text, sentence->text, sentence->words[i].start,
                             sentence->words[i].end, err);
     for (size_t first = 0; first < n && !err->failed; first++)
         if (starts[first + 1] > starts[first])
@@ -176,21 +176,6 @@ bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matche
     mark_outermost(matches);
     free(text.items);
     arena_free(&arena);
-    return !err->failed;
-}
-
-bool gazetteer_annotate(const struct gazetteer *gazetteer, struct encoding *encodings,
-                        const struct sentence *sentences, size_t count, struct arena *arena,
-                        struct error *err)
-{
-    struct span_list matches = { 0 };
-    for (size_t i = 0; i < count && gazetteer_match(gazetteer, &matches, &sentences[i], err); i++) {
-        encodings[i].n_matches = matches.count;
-        if (matches.count > 0)
-            encodings[i].matches =
-                arena_copy(arena, matches.items, matches.count, sizeof *matches.items, err);
-    }
-    free(matches.items);
     return !err->failed;
 }
 

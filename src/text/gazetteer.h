@@ -2,10 +2,14 @@
 #pragma once
 
 #include "base/options.h"
-#include "bert/encoder.h"
+#include "text/tokenizer.h"
 
 #define GAZETTEER_TYPE_LIMIT 255
 #define GAZETTEER_NAME_LIMIT 1000 /* bytes */
+
+/* The score of a gazetteer's match: whether a longer one holds it. */
+#define MATCH_NESTED 0.0f
+#define MATCH_OUTERMOST 1.0f
 
 /* What to load. The shares are for experiments: a hash of the seed and a name decides whether it is
  * in, so a larger share holds a smaller one. */
@@ -23,7 +27,7 @@ struct gazetteer_source {
 
 /* Start from { 0 }. Once loaded it is only read, so threads may share it. */
 struct gazetteer {
-    const struct wordpiece *tokenizer; /* whose normalisation names and text share */
+    const struct tokenizer *tokenizer; /* whose normalisation names and text share */
     struct names types;                /* known_types in their order, or else sorted */
     size_t n_names, n_entries;         /* distinct: names, and pairs of a name and a type */
     struct char_list entries;          /* each: a type's number in a byte, the name, NUL */
@@ -34,7 +38,7 @@ struct gazetteer {
 };
 
 /* Call gazetteer_free() whatever this returns. */
-bool gazetteer_load(struct gazetteer *gazetteer, const struct wordpiece *tokenizer,
+bool gazetteer_load(struct gazetteer *gazetteer, const struct tokenizer *tokenizer,
                     const struct gazetteer_source *source, struct error *err);
 /* Its last step: indexes the `count` entries. */
 bool gazetteer_index(struct gazetteer *gazetteer, size_t count, struct error *err);
@@ -46,9 +50,5 @@ void gazetteer_free(struct gazetteer *gazetteer);
  * overlap, and are sorted. A score is MATCH_NESTED or MATCH_OUTERMOST. */
 bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matches,
                      const struct sentence *sentence, struct error *err);
-/* Gives each sentence's encoding its matches, which live in `arena`. */
-bool gazetteer_annotate(const struct gazetteer *gazetteer, struct encoding *encodings,
-                        const struct sentence *sentences, size_t count, struct arena *arena,
-                        struct error *err);
 /* How many of the sentence's entities are among those matches, under any type. */
 size_t matches_count_listed(const struct span_list *matches, const struct sentence *sentence);

@@ -1,37 +1,15 @@
-#include "bert/wordpiece.h"
+#include "text/wordpiece.h"
 
 #include "base/text.h"
-#include "data/words.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
 #define WORD_LIMIT 100 /* code points; a longer word is [UNK] */
 
-bool wordpiece_finish(struct wordpiece *tokenizer, struct error *err)
-{
-    const char *const names[] = { "[UNK]", "[CLS]", "[SEP]" };
-    uint32_t *const ids[] = { &tokenizer->unknown, &tokenizer->cls, &tokenizer->sep };
-    for (size_t i = 0; i < COUNT(names); i++) {
-        const size_t id = names_find(&tokenizer->vocabulary, names[i], strlen(names[i]));
-        if (id == NOT_FOUND)
-            return error_set(err, ERROR_MODEL,
-                             "the vocabulary has no %s; give BERT's WordPiece one", names[i]);
-        *ids[i] = (uint32_t)id;
-    }
-    return true;
-}
-
-uint32_t wordpiece_id(const struct wordpiece *tokenizer, const char *token)
-{
-    const size_t id = names_find(&tokenizer->vocabulary, token, strlen(token));
-    return id == NOT_FOUND ? tokenizer->unknown : (uint32_t)id;
-}
-
 /* The normalised word being gathered, and where each of its code points came from. */
 struct splitter {
-    const struct wordpiece *tokenizer;
+    const struct tokenizer *tokenizer;
     struct piece_list *pieces;
     struct error *err;
     char bytes[4 * WORD_LIMIT];
@@ -61,7 +39,7 @@ static bool end_word(struct splitter *s)
     const size_t before = s->pieces->count;
     for (size_t first = 0, end = 0; first < s->count; first = end) {
         const size_t id = s->count <= WORD_LIMIT ? longest_match(s, first, &end) : NOT_FOUND;
-        struct piece piece = { s->tokenizer->unknown, s->whole.start, s->whole.end };
+        struct piece piece = { s->tokenizer->special.unknown, s->whole.start, s->whole.end };
         if (id == NOT_FOUND) {
             s->pieces->count = before;
             end = s->count;
@@ -85,7 +63,7 @@ static bool is_punctuation(int32_t code)
     return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
 }
 
-static bool stands_alone(const struct wordpiece *tokenizer, int32_t code)
+static bool stands_alone(const struct tokenizer *tokenizer, int32_t code)
 {
     return is_punctuation(code) ||
            (code >= 0x80 && tokenizer->split_ideographs && text_is_ideograph(code));
@@ -120,7 +98,7 @@ static bool is_deleted(int32_t code)
 
 /* What a code point becomes: nothing, a plain space, or itself with its accents stripped (NFD, less
  * the non-spacing marks) and each part lowered on its own. */
-static size_t normalise(int32_t codes[8], int32_t code, const struct wordpiece *tokenizer)
+static size_t normalise(int32_t codes[8], int32_t code, const struct tokenizer *tokenizer)
 {
     size_t count = 1, kept = 0;
     codes[0] = tokenizer->lowercase && code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code;
@@ -144,8 +122,8 @@ static size_t normalise(int32_t codes[8], int32_t code, const struct wordpiece *
     return kept;
 }
 
-bool wordpiece_split(const struct wordpiece *tokenizer, struct piece_list *pieces, const char *text,
-                     size_t start, size_t end, struct error *err)
+static bool split(const struct tokenizer *tokenizer, struct piece_list *pieces, const char *text,
+                  size_t start, size_t end, struct error *err)
 {
     struct splitter s = { .tokenizer = tokenizer, .pieces = pieces, .err = err };
     for (size_t at = start; at < end && !err->failed;) {
@@ -175,8 +153,8 @@ static int32_t plain_mark(int32_t code)
     return code >= 0x2010 && code <= 0x2015 ? '-' : code;
 }
 
-bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *parts,
-                         const char *text, size_t start, size_t end, struct error *err)
+static bool write_parts(const struct tokenizer *tokenizer, struct char_list *parts,
+                        const char *text, size_t start, size_t end, struct error *err)
 {
     const size_t first = parts->count;
     for (size_t at = start; at < end;) {
@@ -204,30 +182,21 @@ bool wordpiece_normalise(const struct wordpiece *tokenizer, struct char_list *pa
     return true;
 }
 
-bool wordpiece_sentence(const struct wordpiece *tokenizer, struct tokens *tokens,
-                        const struct sentence *sentence, struct arena *arena, struct error *err)
+const struct tokenizer_family wordpiece_family = { split, write_parts };
+
+bool wordpiece_finish(struct tokenizer *tokenizer, struct error *err)
 {
-    struct piece_list pieces = { 0 };
-    tokens->n_words = sentence->n_words;
-    tokens->words = arena_alloc(arena, sentence->n_words, sizeof *tokens->words, err);
-    tokens->shapes = arena_alloc(arena, sentence->n_words, sizeof *tokens->shapes, err);
-    for (size_t i = 0; i < sentence->n_words && !err->failed; i++) {
-        const struct word word = sentence->words[i];
-        const struct piece unknown = { tokenizer->unknown, word.start, word.end };
-        const size_t first = pieces.count;
-        tokens->shapes[i] = word_shape(sentence->text, word);
-        if (wordpiece_split(tokenizer, &pieces, sentence->text, word.start, word.end, err) &&
-            (pieces.count > first || list_push(&pieces, unknown, err)))
-            tokens->words[i] = (struct range){ (uint32_t)first + 1, (uint32_t)pieces.count + 1 };
+    struct special_ids *special = &tokenizer->special;
+    const char *const names[] = { "[UNK]", "[CLS]", "[SEP]" };
+    uint32_t *const ids[] = { &special->unknown, &special->start, &special->end };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const size_t id = names_find(&tokenizer->vocabulary, names[i], strlen(names[i]));
+        if (id == NOT_FOUND)
+            return error_set(err, ERROR_MODEL,
+                             "the vocabulary has no %s; give BERT's WordPiece one", names[i]);
+        *ids[i] = (uint32_t)id;
     }
-    tokens->n_ids = pieces.count + 2;
-    tokens->ids = arena_alloc(arena, tokens->n_ids, sizeof *tokens->ids, err);
-    if (tokens->ids) {
-        tokens->ids[0] = tokenizer->cls;
-        for (size_t i = 0; i < pieces.count; i++)
-            tokens->ids[i + 1] = pieces.items[i].id;
-        tokens->ids[pieces.count + 1] = tokenizer->sep;
-    }
-    free(pieces.items);
-    return !err->failed;
+    special->mask = tokenizer_id(tokenizer, "[MASK]");
+    tokenizer->family = &wordpiece_family;
+    return true;
 }

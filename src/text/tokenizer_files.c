@@ -1,8 +1,9 @@
-#include "bert/tokenizer_files.h"
+#include "text/tokenizer_files.h"
 
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "text/wordpiece.h"
 
 #include <string.h>
 
@@ -76,7 +77,7 @@ static bool read_tokenizer_json(struct names *vocabulary, json_t *settings, cons
     return read_vocab_object(vocabulary, vocab, err);
 }
 
-static bool read_vocabulary(struct wordpiece *tokenizer, json_t *settings, const char *folder,
+static bool read_vocabulary(struct tokenizer *tokenizer, json_t *settings, const char *folder,
                             struct error *err)
 {
     char json_path[PATH_MAX], text_path[PATH_MAX];
@@ -99,7 +100,7 @@ static bool read_vocabulary(struct wordpiece *tokenizer, json_t *settings, const
            (wordpiece_finish(tokenizer, err) || error_prefix(err, "%s", text_path));
 }
 
-bool tokenizer_read_folder(struct wordpiece *tokenizer, const char *folder, struct error *err)
+bool tokenizer_read_folder(struct tokenizer *tokenizer, const char *folder, struct error *err)
 {
     char path[PATH_MAX];
     json_t *settings = json_object();
@@ -111,7 +112,7 @@ bool tokenizer_read_folder(struct wordpiece *tokenizer, const char *folder, stru
     return !err->failed;
 }
 
-void tokenizer_settings_from_json(struct wordpiece *tokenizer, const json_t *settings)
+void tokenizer_settings_from_json(struct tokenizer *tokenizer, const json_t *settings)
 {
     const json_t *strip = json_object_get(settings, "strip_accents");
     tokenizer->lowercase = !json_is_false(json_object_get(settings, "do_lower_case"));
@@ -120,7 +121,7 @@ void tokenizer_settings_from_json(struct wordpiece *tokenizer, const json_t *set
         !json_is_false(json_object_get(settings, "tokenize_chinese_chars"));
 }
 
-json_t *tokenizer_settings_to_json(const struct wordpiece *tokenizer)
+json_t *tokenizer_settings_to_json(const struct tokenizer *tokenizer)
 {
     return json_pack("{sb sb sb}", "do_lower_case", tokenizer->lowercase, "strip_accents",
                      tokenizer->strip_accents, "tokenize_chinese_chars",

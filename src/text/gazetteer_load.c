@@ -2,7 +2,7 @@
 #include "base/lines.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "gemnet/gazetteer.h"
+#include "text/gazetteer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +64,7 @@ static bool add_entry(struct loader *loader, const char *text, size_t length, si
     struct char_list *entries = &loader->gazetteer->entries;
     const size_t first = entries->count;
     if (!list_push(entries, (char)type, err) ||
-        !wordpiece_normalise(loader->gazetteer->tokenizer, entries, text, 0, length, err) ||
+        !tokenizer_normalise(loader->gazetteer->tokenizer, entries, text, 0, length, err) ||
         !list_push(entries, '\0', err))
         return false;
     if (entries->count > UINT32_MAX)
@@ -181,7 +181,7 @@ static bool sort_types(struct gazetteer *gazetteer, struct error *err)
     return !err->failed;
 }
 
-bool gazetteer_load(struct gazetteer *gazetteer, const struct wordpiece *tokenizer,
+bool gazetteer_load(struct gazetteer *gazetteer, const struct tokenizer *tokenizer,
                     const struct gazetteer_source *source, struct error *err)
 {
     *gazetteer = (struct gazetteer){ .tokenizer = tokenizer };

@@ -1,0 +1,118 @@
+/* Loading a model's weights, from a checkpoint or from safetensors. */
+#include "bert/model.h"
+
+#include <string.h>
+#include <zlib.h>
+
+/* A file may put "bert." before each name, and call LayerNorm's tensors gamma and beta. */
+static void stored_name(char stored[128], const struct safetensors *file, const char *name)
+{
+    const char *prefix =
+        safetensors_has(file, "bert.embeddings.word_embeddings.weight") ? "bert." : "";
+    const char *last = strrchr(name, '.') + 1;
+    snprintf(stored, 128, "%s%.*s%s", prefix, (int)(last - name), name,
+             strcmp(last, "weight") == 0 ? "gamma" : "beta");
+    if (!safetensors_has(file, stored))
+        snprintf(stored, 128, "%s%s", prefix, name);
+}
+
+static void add_to_digest(struct model *model, const float *values, size_t n)
+{
+    if (model->digesting)
+        model->digest = (uint32_t)crc32_z(model->digest, (const Bytef *)values, n * sizeof *values);
+}
+
+static void set_weight(struct model *model, const struct param *param, float *values)
+{
+    add_to_digest(model, values, param_size(param));
+    if (param->borrowed)
+        param->tensor->value = values;
+    else
+        params_set(&model->bert.params, param, values);
+}
+
+static bool load_stock_weight(struct model *model, const struct safetensors *file,
+                              const struct param *param, struct error *err)
+{
+    const size_t dim = param->cols;
+    const size_t markers = param->tensor == &model->bert.embeddings.words ? model->n_added : 0;
+    char name[128];
+    stored_name(name, file, param->name);
+    struct mapped_tensor passing = { 0 },
+                         *tensor = param->borrowed ? &model->mapped_words : &passing;
+    if (safetensors_map(file, tensor, name, param->rows - markers, dim, markers * dim, err)) {
+        float *values = tensor->values;
+        for (size_t i = 0; i < markers; i++) /* they start as [ and ] */
+            memcpy(values + (model->open_marker + i) * dim,
+                   values + tokenizer_id(&model->tokenizer, i ? "]" : "[") * dim,
+                   dim * sizeof *values);
+        set_weight(model, param, values);
+    }
+    safetensors_unmap(&passing);
+    return !err->failed;
+}
+
+static bool load_checkpoint(struct model *model, struct error *err)
+{
+    const struct params *params = &model->bert.params;
+    struct arena arena = { 0 };
+    float *values = params_staging(params, &arena, err);
+    for (size_t i = 0; i < params->count && !err->failed; i++)
+        if (checkpoint_read_weight(&model->checkpoint, values, &params->items[i], err))
+            set_weight(model, &params->items[i], values);
+    arena_free(&arena);
+    return !err->failed;
+}
+
+bool model_fetch(struct model *model, struct error *err)
+{
+    return !model->hub.name || hub_fetch(&model->hub, "model.safetensors", true, err);
+}
+
+static bool load_safetensors(struct model *model, struct error *err)
+{
+    char path[PATH_MAX];
+    if (!model_fetch(model, err) || !path_format(path, err, "%s/model.safetensors", model->folder))
+        return false;
+    if (!path_exists(path) && folder_has(model->folder, "pytorch_model.bin"))
+        return error_set(err, ERROR_MODEL,
+                         "%s: exner reads model.safetensors, not pytorch_model.bin; save the model "
+                         "again with save_pretrained()",
+                         model->folder);
+    struct safetensors file;
+    const struct params *params = &model->bert.params;
+    bool ok = safetensors_open(&file, path, err);
+    for (size_t i = 0; ok && i < params->count; i++)
+        ok = load_stock_weight(model, &file, &params->items[i], err);
+    safetensors_close(&file);
+    return ok;
+}
+
+bool model_check_files(const struct model *model, struct error *err)
+{
+    return safetensors_unchanged(&model->mapped_words) ||
+           error_set(err, ERROR_MODEL,
+                     "%s: model.safetensors was written over while in use; " BY_FRONT_END(
+                         "run the command again", "open the model again"),
+                     model->folder);
+}
+
+static bool check_layer(const struct model *model, size_t layer, struct error *err)
+{
+    return (layer >= 1 && layer <= model->config.n_layers) ||
+           error_set(err, ERROR_SETTING, "%s: there is no layer %zu; give --layer from 1 to %zu",
+                     model->name, layer, model->config.n_layers);
+}
+
+bool model_load(struct model *model, const struct device *dev, size_t n_layers,
+                enum weight_form form, struct error *err)
+{
+    struct bert_config config = model->config;
+    config.n_layers = n_layers;
+    if (form == WEIGHTS_PACKED && dev->is_host && model->folder)
+        form = WEIGHTS_MAPPED;
+    if (!check_layer(model, n_layers, err) || !bert_init(&model->bert, dev, &config, form, err))
+        return false;
+    add_to_digest(model, (float[]){ (float)config.n_heads, (float)config.epsilon }, 2);
+    return model->folder ? load_safetensors(model, err) : load_checkpoint(model, err);
+}
