@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* What a caller may want to tell apart. exner.h publishes these, and says more of each. */
+/* What a caller may want to tell apart. exner.h says what each means. */
 enum error_kind {
     ERROR_NONE,
     ERROR_SETTING,

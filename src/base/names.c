@@ -58,7 +58,7 @@ size_t names_intern(struct names *names, const char *text, size_t length, struct
 bool names_copy(struct names *names, const struct names *from, struct error *err)
 {
     for (size_t i = 0; i < from->count && !err->failed; i++)
-        names_append(names, from->items[i], strlen(from->items[i]), err);
+        names_intern(names, from->items[i], strlen(from->items[i]), err);
     return !err->failed;
 }
 

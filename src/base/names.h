@@ -22,7 +22,7 @@ size_t names_find(const struct names *names, const char *text, size_t length);
 size_t names_append(struct names *names, const char *text, size_t length, struct error *err);
 /* Finds the text, or else appends it. */
 size_t names_intern(struct names *names, const char *text, size_t length, struct error *err);
-/* Appends every item of another list. */
+/* Interns every item of another list. */
 bool names_copy(struct names *names, const struct names *from, struct error *err);
 /* An array of the items; NULL if memory ran out. */
 struct json_t *names_json(const struct names *names);

@@ -130,6 +130,8 @@ void options_add(struct options *options, const struct option_spec *table, void 
         struct error err = { 0 };
         if (spec->initial)
             set_value(entry, FROM_DEFAULT, spec->initial, &err);
+        else if (spec->kind == OPTION_REAL)
+            *(double *)entry->field = spec->unset;
         assert(!err.failed);
     }
 }
@@ -165,12 +167,24 @@ const char *options_text(const struct options *options, const char *name)
     return options_given(options, name) ? options->entries[find_entry(options, name)].text : NULL;
 }
 
+bool options_require(const struct options *options, const char *name, struct error *err)
+{
+    return options_given(options, name) || error_set(err, ERROR_USAGE, "--%s is needed", name);
+}
+
+static bool set_copy(struct options *options, size_t i, enum option_source source,
+                     const char *value, struct error *err)
+{
+    const char *copy = arena_string(&options->arena, value, strlen(value), err);
+    return copy && set_value(&options->entries[i], source, copy, err);
+}
+
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err)
 {
-    struct option_entry *entry = &options->entries[find_entry(options, name)];
-    const char *copy = arena_string(&options->arena, value, strlen(value), err);
-    return copy && (entry->source == FROM_FLAG || set_value(entry, FROM_CONFIG, copy, err));
+    const size_t i = find_entry(options, name);
+    return i == options->count || options->entries[i].source == FROM_FLAG ||
+           set_copy(options, i, FROM_CONFIG, value, err);
 }
 
 bool options_read_pairs(struct options *options, const char *const *pairs, struct error *err)
@@ -183,7 +197,8 @@ bool options_read_pairs(struct options *options, const char *const *pairs, struc
                              "'%s' is no setting here; write key=value, with a key that "
                              "exner.h lists for this function",
                              *pairs);
-        if (key && !options_suggest(options, key, *pairs + length + 1, err))
+        if (key &&
+            !set_copy(options, find_entry(options, key), FROM_FLAG, *pairs + length + 1, err))
             error_prefix(err, "%s", key);
     }
     return !err->failed;

@@ -40,6 +40,7 @@ struct option_spec {
     const char *placeholder;    /* the value's name in help, where the kind's will not do */
     double min, max;            /* of a number, inclusive */
     const char *const *choices; /* ends with NULL */
+    double unset;               /* what a real with no default holds until it is given */
 };
 
 enum option_source { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG };
@@ -65,14 +66,16 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
                         struct error *err);
 /* Reads an INI file. Flags win over it, whichever is read first. */
 bool options_read_config(struct options *options, const char *path, struct error *err);
-/* Reads "key=value" strings, up to a NULL. The array may be NULL too. */
+/* Reads "key=value" strings, up to a NULL, which count as flags. The array may be NULL too. */
 bool options_read_pairs(struct options *options, const char *const *pairs, struct error *err);
-/* Sets one of the options, unless a flag did. */
+/* Sets an option, unless a flag did or there is none of that name. */
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err);
 bool options_given(const struct options *options, const char *name);
 /* The same, but not by a config. */
 bool options_flagged(const struct options *options, const char *name);
+/* Fails unless it was given. */
+bool options_require(const struct options *options, const char *name, struct error *err);
 /* The value that was last given, as it was written; NULL if none was. */
 const char *options_text(const struct options *options, const char *name);
 /* What stands for the value in help: "FILE", "N", or the choices, which it joins in `choices`. */

@@ -1,18 +1,22 @@
-/* How slow work tells its caller where it is. */
+/* How slow work tells its caller where it is, and learns that it should stop. */
 #pragma once
+
+#include "base/error.h"
 
 #include <time.h>
 
 /* Zeroed, it reports nothing. */
 struct progress {
-    void (*update)(const char *task, double done, double total);
+    bool (*update)(void *context, const char *task, double done, double total); /* false cancels */
+    void *context;
 };
 
-static inline void progress_report(struct progress progress, const char *task, double done,
-                                   double total)
+static inline bool progress_report(struct progress progress, const char *task, double done,
+                                   double total, struct error *err)
 {
-    if (progress.update)
-        progress.update(task, done, total);
+    if (progress.update && !err->failed && !progress.update(progress.context, task, done, total))
+        error_set(err, ERROR_CANCELLED, "%s: cancelled by the caller", task);
+    return !err->failed;
 }
 
 static inline double clock_seconds(void)

@@ -127,7 +127,7 @@ static void run_batches(struct job *job, struct bert_pass *pass, struct progress
         if (pass->batch.n_sentences == 0)
             return;
         progress_report(progress, "encoding", (double)(windows - job->windows.items),
-                        (double)job->windows.count);
+                        (double)job->windows.count, &own);
         bert_embed(pass);
         for (size_t layer = 1; layer <= taps_depth(taps); layer++) {
             const float *hidden = bert_layer_forward(pass, layer - 1);
@@ -170,7 +170,7 @@ static void run_job(struct encoder *encoder, struct job *job)
         job->n_workers = encoder->n_workers;
         parallel_for(job->n_workers, 1, run_worker, &job);
     }
-    progress_report(encoder->progress, "encoding", 1, 1);
+    progress_report(encoder->progress, "encoding", 1, 1, job->err);
 }
 
 /* LayerNorm spreads a NaN or an infinity over its whole row, so one column shows it. */
@@ -244,14 +244,4 @@ size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *se
     for (size_t words = 0; taken < count && words < enough; taken++)
         words += sentences[taken].n_words + 2;
     return taken;
-}
-
-struct encoding *encoder_run_sentences(struct encoder *encoder, const struct tokenizer *tokenizer,
-                                       const struct sentence *sentences, size_t count,
-                                       struct arena *arena, struct error *err)
-{
-    struct encoding *encodings = arena_alloc(arena, count, sizeof *encodings, err);
-    for (size_t i = 0; i < count && !err->failed; i++)
-        tokenizer_sentence(tokenizer, &encodings[i].tokens, &sentences[i], arena, err);
-    return !err->failed && encoder_run(encoder, encodings, count, arena, err) ? encodings : NULL;
 }

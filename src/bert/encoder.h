@@ -58,7 +58,3 @@ bool encodings_match(struct encoding *encodings, const struct gazetteer *gazette
  * that their states take little memory. At least one. */
 size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
                         size_t count);
-/* Tokenises sentences and encodes them. On failure: NULL. */
-struct encoding *encoder_run_sentences(struct encoder *encoder, const struct tokenizer *tokenizer,
-                                       const struct sentence *sentences, size_t count,
-                                       struct arena *arena, struct error *err);

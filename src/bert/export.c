@@ -114,19 +114,20 @@ static bool write_tokenizer_config(const char *path, const struct model *model, 
     return write_json(path, json, err);
 }
 
-static bool write_config(const char *path, const struct model *model, struct error *err)
+static bool write_config(const char *path, const struct model *model, const char *objective,
+                         struct error *err)
 {
     const size_t pad = find_token(model, "[PAD]");
     json_t *json = json_pack("{s[s] so ss*}", "architectures", "BertModel", "pad_token_id",
                              pad == NOT_FOUND ? json_null() : json_integer((json_int_t)pad),
-                             OBJECTIVE_KEY, model->checkpoint.header.objective);
+                             OBJECTIVE_KEY, objective);
     json_merge(&json, bert_config_to_json(&model->bert.config));
     return write_json(path, json, err);
 }
 
-bool export_model(const struct model *model, const char *folder, struct error *err)
+bool export_model(const struct model *model, const char *objective, const char *folder,
+                  struct error *err)
 {
-    /* config.json comes last, so a folder that a crash left unfinished is not taken for a model. */
     static const struct {
         const char *name;
         bool (*write)(const char *path, const struct model *model, struct error *err);
@@ -134,7 +135,6 @@ bool export_model(const struct model *model, const char *folder, struct error *e
         { "model.safetensors", write_weights },
         { "vocab.txt", write_vocabulary },
         { "tokenizer_config.json", write_tokenizer_config },
-        { "config.json", write_config },
     };
     if (!export_check_folder(folder, err) || !folder_create(folder, err))
         return false;
@@ -144,6 +144,10 @@ bool export_model(const struct model *model, const char *folder, struct error *e
            path_format(paths[done], err, "%s/%s", folder, files[done].name) &&
            files[done].write(paths[done], model, err))
         done++;
+    /* config.json comes last, so a folder that a crash left unfinished is not taken for a model. */
+    char config[PATH_MAX];
+    if (!err->failed && path_format(config, err, "%s/config.json", folder))
+        write_config(config, model, objective, err);
     while (err->failed && done > 0)
         remove(paths[--done]);
     return !err->failed;

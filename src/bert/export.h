@@ -7,5 +7,6 @@
  * tokenizer.json, be read in place of ours. */
 bool export_check_folder(const char *folder, struct error *err);
 /* Writes the tokenizer and the loaded layers, which must be WEIGHTS_PLAIN on the host. It checks
- * the folder first, and a failure leaves no file in it. */
-bool export_model(const struct model *model, const char *folder, struct error *err);
+ * the folder first, and a failure leaves no file in it. `objective` may be NULL. */
+bool export_model(const struct model *model, const char *objective, const char *folder,
+                  struct error *err);

@@ -6,8 +6,6 @@
 #include "text/tokenizer_files.h"
 #include "text/wordpiece.h"
 
-#include <string.h>
-
 static bool open_checkpoint(struct model *model, struct error *err)
 {
     struct checkpoint *checkpoint = &model->checkpoint;
@@ -76,10 +74,4 @@ void model_free(struct model *model)
     safetensors_unmap(&model->mapped_words);
     tokenizer_free(&model->tokenizer);
     checkpoint_close(&model->checkpoint);
-}
-
-bool model_trained_for(const struct model *model, const char *objective)
-{
-    const char *trained = model->checkpoint.header.objective;
-    return trained && strcmp(trained, objective) == 0;
 }

@@ -49,5 +49,3 @@ void model_free(struct model *model);
 
 /* Mapped weights change with their file, so a long job asks this before each piece of work. */
 bool model_check_files(const struct model *model, struct error *err);
-/* Whether it is a checkpoint, or the export of one, that was trained with this objective. */
-bool model_trained_for(const struct model *model, const char *objective);

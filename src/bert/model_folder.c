@@ -10,18 +10,6 @@ static bool has_vocabulary(const struct model *model)
     return folder_has(model->folder, "tokenizer.json") || folder_has(model->folder, "vocab.txt");
 }
 
-/* The objective decides the default scorer and layer. One that trains a head is not taken over,
- * since a folder holds only the encoder. */
-static const char *exported_objective(const json_t *config)
-{
-    static const char *const headless[] = { "fit", "span", "neighbor" };
-    const char *objective = json_string_value(json_object_get(config, OBJECTIVE_KEY));
-    for (size_t i = 0; objective && i < COUNT(headless); i++)
-        if (strcmp(objective, headless[i]) == 0)
-            return headless[i];
-    return NULL;
-}
-
 static bool read_config(struct model *model, struct error *err)
 {
     char path[PATH_MAX];
@@ -31,7 +19,10 @@ static bool read_config(struct model *model, struct error *err)
     json_t *json = json_read_object(path, err);
     if (json && !bert_config_from_json(&model->config, json, err))
         error_prefix(err, "%s", path);
-    model->checkpoint.header.objective = exported_objective(json);
+    const char *objective = json_string_value(json_object_get(json, OBJECTIVE_KEY));
+    if (objective)
+        model->checkpoint.header.objective =
+            arena_string(&model->checkpoint.arena, objective, strlen(objective), err);
     json_decref(json);
     return !err->failed;
 }

@@ -1,33 +1,33 @@
 /* exner audit: how good a set of examples is, with no test set. */
-#include "infer/audit.h"
-
 #include "base/json.h"
 #include "base/text.h"
-#include "cli/examples.h"
+#include "cli/compute.h"
+#include "cli/input.h"
+#include "cli/tagging.h"
 #include "report/scores.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const doubt_names[] = { "type", "edges", "unmarked", "no entity" };
-
 struct usage {
     size_t example, entities; /* of the INPUT, that credit it */
 };
 
 struct review {
-    struct example_flags flags;
+    struct tagging_flags flags;
     size_t limit;
-    const struct shelf *shelf;
+    struct listing listing;
     struct audit audit;
     struct usage *usage; /* for each example; NULL if there is no INPUT */
     size_t n_entities;
 };
 
+#define FIELD(name) offsetof(struct review, name)
+
 /* clang-format off */
 static const struct option_spec audit_options[] = {
-    { "limit", OPTION_COUNT, offsetof(struct review, limit),
+    { "limit", OPTION_COUNT, FIELD(limit),
       .help = "most rows of each list; by default 20, or with --json all", .min = 1, .max = 1e12 },
     { 0 },
 };
@@ -37,7 +37,7 @@ static const struct option_spec audit_options[] = {
 static bool count_usage(void *context, const struct corpus *lines, struct error *err)
 {
     struct review *review = context;
-    exner_result *result = library_tag(review->flags.tagger, lines->items, lines->count, err);
+    exner_result *result = tagger_tag(review->flags.tagger, lines->items, lines->count, err);
     const exner_entity *entity;
     const exner_contribution *c;
     for (size_t line = 0; result && line < lines->count; line++)
@@ -48,7 +48,7 @@ static bool count_usage(void *context, const struct corpus *lines, struct error 
             for (size_t i = 0; i < count; i++)
                 review->usage[credited[i]].entities++;
         }
-    exner_result_free(result);
+    result_free(result);
     return !err->failed;
 }
 
@@ -62,9 +62,9 @@ static int most_used_first(const void *left, const void *right)
 
 static bool measure_usage(struct review *review, const struct cli *cli, struct error *err)
 {
-    const size_t n = review->shelf->count;
+    const size_t n = review->listing.examples.corpus.count;
     if (!(review->usage = arena_alloc(&review->audit.arena, n, sizeof *review->usage, err)) ||
-        !cli_each_batch(cli, count_usage, review, err))
+        !cli_each_lot(cli, count_usage, review, err))
         return false;
     for (size_t i = 0; i < n; i++)
         review->usage[i].example = i;
@@ -92,26 +92,26 @@ static json_t *span_json(const struct sentence *example, struct span span,
 
 static json_t *review_json(const struct review *review)
 {
-    const struct shelf *shelf = review->shelf;
-    json_t *json = scores_json(review->audit.tallies, 1, &shelf->types), *suspects = json_array();
+    const struct dataset *all = &review->listing.examples;
+    json_t *json = scores_json(review->audit.tallies, 1, &all->types), *suspects = json_array();
     json_object_del(json, "f1_sd");
-    json_put(&json, "examples", json_integer((json_int_t)shelf->count));
+    json_put(&json, "examples", json_integer((json_int_t)all->corpus.count));
     for (size_t i = 0; i < min_size(review->limit, review->audit.suspects.count); i++) {
         const struct suspect *s = &review->audit.suspects.items[i];
-        const struct sentence *example = &shelf->corpus.items[s->example];
+        const struct sentence *example = &all->corpus.items[s->example];
         json_t *item = example_json(example);
         json_merge(&item, json_pack("{ss sf so so}", "doubt", doubt_names[s->doubt], "margin",
                                     json_round(s->margin, 4), "marked",
-                                    span_json(example, s->marked, &shelf->types), "suggested",
-                                    span_json(example, s->suggested, &shelf->types)));
+                                    span_json(example, s->marked, &all->types), "suggested",
+                                    span_json(example, s->suggested, &all->types)));
         json_push(&suspects, item);
     }
     json_put(&json, "suspects", suspects);
     if (!review->usage)
         return json;
     json_t *usage = json_array();
-    for (size_t i = 0; i < min_size(review->limit, shelf->count); i++) {
-        json_t *item = example_json(&shelf->corpus.items[review->usage[i].example]);
+    for (size_t i = 0; i < min_size(review->limit, all->corpus.count); i++) {
+        json_t *item = example_json(&all->corpus.items[review->usage[i].example]);
         json_put(&item, "used", json_integer((json_int_t)review->usage[i].entities));
         json_push(&usage, item);
     }
@@ -145,17 +145,17 @@ static void write_span(const struct sentence *example, struct span span, const s
 
 static void write_usage(const struct review *review)
 {
-    const struct shelf *shelf = review->shelf;
+    const struct dataset *all = &review->listing.examples;
     size_t n_marked = 0, n_unused = 0;
     printf("\nHow many of the %zu entities in the text each example is credited for\n",
            review->n_entities);
-    for (size_t i = 0; i < shelf->count; i++) {
-        const struct sentence *example = &shelf->corpus.items[review->usage[i].example];
+    for (size_t i = 0; i < all->corpus.count; i++) {
+        const struct sentence *example = &all->corpus.items[review->usage[i].example];
         n_marked += example->n_spans > 0;
         n_unused += example->n_spans > 0 && review->usage[i].entities == 0;
         if (example->n_spans > 0 && n_marked <= review->limit) {
             printf("%6zu  ", review->usage[i].entities);
-            write_example(example, &shelf->types);
+            write_example(example, &all->types);
         }
     }
     printf("Never credited: %zu of the %zu examples with marks%s\n", n_unused, n_marked,
@@ -164,20 +164,20 @@ static void write_usage(const struct review *review)
 
 static void write_review(const struct review *review)
 {
-    const struct shelf *shelf = review->shelf;
+    const struct dataset *all = &review->listing.examples;
     const size_t count = review->audit.suspects.count, shown = min_size(review->limit, count);
-    printf("Each of %zu examples, tagged from all the others\n", shelf->count);
-    scores_table(stdout, review->audit.tallies, 1, &shelf->types);
+    printf("Each of %zu examples, tagged from all the others\n", all->corpus.count);
+    scores_table(stdout, review->audit.tallies, 1, &all->types);
     printf("\nSuspects, the worst first: %zu of %zu\n", shown, count);
     for (size_t i = 0; i < shown; i++) {
         const struct suspect *s = &review->audit.suspects.items[i];
-        const struct sentence *example = &shelf->corpus.items[s->example];
+        const struct sentence *example = &all->corpus.items[s->example];
         printf("%6.2f  ", s->margin);
-        write_example(example, &shelf->types);
+        write_example(example, &all->types);
         fputs("        ", stdout);
-        write_span(example, s->marked, &shelf->types, "no mark");
+        write_span(example, s->marked, &all->types, "no mark");
         fputs(", but the others suggest ", stdout);
-        write_span(example, s->suggested, &shelf->types, "no entity");
+        write_span(example, s->suggested, &all->types, "no entity");
         putchar('\n');
     }
     if (review->usage)
@@ -187,19 +187,13 @@ static void write_review(const struct review *review)
 static bool review_examples(struct review *review, struct cli *cli, struct error *err)
 {
     const bool has_text = cli->n_operands > 0;
-    review->flags.choice.scoring.leave_out = true;
-    review->flags.choice.scoring.explain = has_text;
+    review->flags.settings.scoring.leave_out = true;
+    review->flags.settings.scoring.explain = has_text;
     if (review->limit == 0)
         review->limit = cli->json ? SIZE_MAX : 20;
-    if (!examples_open(&review->flags, cli, SCORER_FIT, err))
-        return false;
-    const exner_tagger *tagger = review->flags.tagger;
-    const struct shelf *shelf = review->shelf = &tagger->shelf;
-    if (shelf->count < 2)
-        return error_set(err, ERROR_INPUT,
-                         "%s: one example has no others to be tagged from; add more",
-                         shelf->corpus.items[0].file);
-    if (!audit_examples(&review->audit, &tagger->scorer, &shelf->corpus, &tagger->examples, err) ||
+    review->flags.choice.scorers = (struct option_numbers){ { SCORER_FIT }, 1 };
+    if (!tagging_open(&review->flags, cli, err) ||
+        !tagger_audit(review->flags.tagger, &review->audit, &review->listing, err) ||
         (has_text && !measure_usage(review, cli, err)))
         return false;
     terminal_clear_status();
@@ -209,17 +203,14 @@ static bool review_examples(struct review *review, struct cli *cli, struct error
     return true;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct review review = { 0 };
-    examples_add_options(&cli->options, &review.flags);
-    options_add(&cli->options, audit_options, &review);
-    scorer_add_options(&cli->options, &review.flags.choice.scoring);
-    const bool ok = cli_parse(cli, err) && cli_require(cli, "examples", err) &&
-                    cli_start(cli, err) && cli_check_input(cli, err) &&
-                    review_examples(&review, cli, err);
-    audit_free(&review.audit);
-    examples_close(&review.flags);
+    struct review *review = state;
+    const bool ok = options_require(&cli->options, "examples", err) && cli_start(cli, err) &&
+                    cli_check_input(cli, err) && review_examples(review, cli, err);
+    audit_free(&review->audit);
+    dataset_free(&review->listing.examples);
+    tagging_close(&review->flags);
     return ok;
 }
 
@@ -232,5 +223,13 @@ const struct command audit_command = {
     .max_operands = 1,
     .reads_text = true,
     .reads_columns = true,
+.flags = { 
+{ example_options, FIELD(flags) },
+{ labels_options, FIELD(flags.settings) },
+{ .specs = audit_options },
+{ layer_options, FIELD(flags.choice) },
+{ scorer_options, FIELD(flags.settings.scoring) },
+ },
+.state_size = sizeof(struct review),
     .run = run,
 };

@@ -3,7 +3,7 @@
 #include "base/threads.h"
 #include "bert/encoder.h"
 #include "bert/model.h"
-#include "cli/cli.h"
+#include "cli/compute.h"
 #include "data/read.h"
 
 #define STEP_SENTENCES ((size_t)32)
@@ -126,7 +126,7 @@ static bool run_job(struct bench *bench, size_t count, struct progress progress,
         else
             encoder_run(&bench->encoder, bench->sentences + i, size, &states, err);
         arena_free(&states);
-        progress_report(progress, "timing", (double)(i + size), (double)count);
+        progress_report(progress, "timing", (double)(i + size), (double)count, err);
     }
     return !err->failed;
 }
@@ -168,23 +168,20 @@ static bool measure(struct bench *bench, const struct cli *cli, struct error *er
     return true;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct bench bench = { 0 };
-    options_add(&cli->options, bench_options, &bench);
-    if (!cli_parse(cli, err))
+    struct bench *bench = state;
+    cli->compute.training = bench->job == JOB_TRAIN;
+    if (!cli_start(cli, err) || !options_require(&cli->options, "input", err))
         return false;
-    cli->compute.training = bench.job == JOB_TRAIN;
-    if (!cli_start(cli, err) || !cli_require(cli, "input", err))
-        return false;
-    const bool ok = (bench.random_weights ? model_open_shape : model_open)(
-                        &bench.model, bench.model_name, cli->progress, err) &&
-                    load_sentences(&bench, cli, err) && prepare(&bench, cli->dev, err) &&
-                    measure(&bench, cli, err);
-    bert_pass_free(&bench.pass);
-    encoder_free(&bench.encoder);
-    model_free(&bench.model);
-    arena_free(&bench.arena);
+    const bool ok = (bench->random_weights ? model_open_shape : model_open)(
+                        &bench->model, bench->model_name, cli->progress, err) &&
+                    load_sentences(bench, cli, err) && prepare(bench, cli->dev, err) &&
+                    measure(bench, cli, err);
+    bert_pass_free(&bench->pass);
+    encoder_free(&bench->encoder);
+    model_free(&bench->model);
+    arena_free(&bench->arena);
     return ok;
 }
 
@@ -194,5 +191,7 @@ const struct command bench_command = {
     .summary = "measure the encoder's speed on a corpus",
     .example = "exner bench --job train --input examples/news.txt --limit 256",
     .reads_text = true,
+    .flags = { { .specs = bench_options } },
+    .state_size = sizeof(struct bench),
     .run = run,
 };

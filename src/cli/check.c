@@ -40,7 +40,7 @@ static void keep_warning(void *context, const char *message)
 static bool review_lengths(struct check *check, const struct cli *cli, struct error *err)
 {
     struct model model = { 0 };
-    const struct progress progress = { cli->quiet ? NULL : terminal_progress };
+    const struct progress progress = { .update = cli->quiet ? NULL : terminal_progress };
     struct finding finding = { 0 };
     bool ok = !check->model_name || model_open(&model, check->model_name, progress, err);
     for (size_t i = 0; ok && i < check->corpus.count; i++) {
@@ -114,33 +114,31 @@ static void write_report(const struct check *check)
     }
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct check check = { .err = err };
-    options_add(&cli->options, check_options, &check);
-    if (!cli_parse(cli, err))
-        return false;
+    struct check *check = state;
+    check->err = err;
 
     struct read_settings reading = cli->reading;
     reading.warn = keep_warning;
-    reading.context = &check;
-    struct corpus *corpus = &check.corpus;
-    check.format = corpus_read_format(corpus, &check.types, cli->operands[0], &reading, 0, err);
+    reading.context = check;
+    struct corpus *corpus = &check->corpus;
+    check->format = corpus_read_format(corpus, &check->types, cli->operands[0], &reading, 0, err);
     bool ok =
         !err->failed &&
-        mention_index_build(&check.mentions, corpus, check.types.count, &corpus->arena, err) &&
-        (check.types.count > 0 || warnings_add(&check.warnings, "no entity is marked", err)) &&
-        review_types(&check.warnings, &check.mentions, &check.types, err) &&
-        review_labels(&check.warnings, corpus, &check.types, err) &&
-        review_lengths(&check, cli, err) &&
-        (cli->n_operands < 2 || review_second_file(&check, cli->operands[1], &reading, err));
+        mention_index_build(&check->mentions, corpus, check->types.count, &corpus->arena, err) &&
+        (check->types.count > 0 || warnings_add(&check->warnings, "no entity is marked", err)) &&
+        review_types(&check->warnings, &check->mentions, &check->types, err) &&
+        review_labels(&check->warnings, corpus, &check->types, err) &&
+        review_lengths(check, cli, err) &&
+        (cli->n_operands < 2 || review_second_file(check, cli->operands[1], &reading, err));
     if (ok && cli->json)
-        ok = json_write_line(stdout, report_json(&check), err);
+        ok = json_write_line(stdout, report_json(check), err);
     else if (ok)
-        write_report(&check);
-    warnings_free(&check.warnings);
+        write_report(check);
+    warnings_free(&check->warnings);
     corpus_free(corpus);
-    names_free(&check.types);
+    names_free(&check->types);
     return ok;
 }
 
@@ -152,5 +150,7 @@ const struct command check_command = {
     .min_operands = 1,
     .max_operands = 2,
     .reads_text = true,
+    .flags = { { .specs = check_options } },
+    .state_size = sizeof(struct check),
     .run = run,
 };

@@ -1,6 +1,6 @@
 /* exner convert: rewrite a labelled file in another format. */
 #include "base/file.h"
-#include "cli/cli.h"
+#include "cli/input.h"
 #include "data/write.h"
 #include "report/terminal.h"
 
@@ -96,13 +96,12 @@ static bool show_corpus(enum target target, const struct corpus *corpus, const s
     return !err->failed;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    size_t choice = TO_JSONL;
-    options_add(&cli->options, convert_options, &choice);
-    if (!cli_parse(cli, err) || (!cli->json && !cli_require(cli, "to", err)))
+    if (!cli->json && !options_require(&cli->options, "to", err))
         return false;
-    const enum target target = (enum target)choice;
+    const enum target target =
+        options_given(&cli->options, "to") ? (enum target) * (const size_t *)state : TO_JSONL;
     if (cli->json && target != TO_JSONL)
         return error_set(err, ERROR_USAGE, "--json means --to jsonl, so give only one of them");
 
@@ -125,5 +124,7 @@ const struct command convert_command = {
     .min_operands = 1,
     .max_operands = 1,
     .reads_text = true,
+    .flags = { { .specs = convert_options } },
+    .state_size = sizeof(size_t),
     .run = run,
 };

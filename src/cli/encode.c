@@ -2,7 +2,8 @@
 #include "base/text.h"
 #include "bert/encoder.h"
 #include "bert/model.h"
-#include "cli/cli.h"
+#include "cli/compute.h"
+#include "cli/input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,7 @@ static void write_record(const char *text, const struct piece_list *pieces, cons
     puts("]}");
 }
 
-static bool encode_batch(void *context, const struct corpus *lines, struct error *err)
+static bool encode_lot(void *context, const struct corpus *lines, struct error *err)
 {
     struct encode *encode = context;
     struct arena arena = { 0 };
@@ -92,23 +93,23 @@ static bool encode_batch(void *context, const struct corpus *lines, struct error
     return ok;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct encode encode = { 0 };
-    options_add(&cli->options, encode_options, &encode);
-    if (!cli_parse(cli, err) || !cli_start(cli, err))
+    struct encode *encode = state;
+    if (!cli_start(cli, err))
         return false;
 
-    struct model *model = &encode.model;
-    bool ok = cli_check_input(cli, err) && model_open(model, encode.model_name, cli->progress, err);
-    if (ok && !encode.ids_only) {
+    struct model *model = &encode->model;
+    bool ok =
+        cli_check_input(cli, err) && model_open(model, encode->model_name, cli->progress, err);
+    if (ok && !encode->ids_only) {
         struct taps taps = { 0 };
-        taps_add(&taps, encode.layer ? encode.layer : model->config.n_layers);
+        taps_add(&taps, encode->layer ? encode->layer : model->config.n_layers);
         ok = model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
-             encoder_init(&encode.encoder, &model->bert, taps, err);
+             encoder_init(&encode->encoder, &model->bert, taps, err);
     }
-    ok = ok && cli_each_batch(cli, encode_batch, &encode, err);
-    encoder_free(&encode.encoder);
+    ok = ok && cli_each_lot(cli, encode_lot, encode, err);
+    encoder_free(&encode->encoder);
     model_free(model);
     return ok;
 }
@@ -120,5 +121,7 @@ const struct command encode_command = {
     .example = "echo 'Zoë flew to Malmö' | exner encode --model bert-base-uncased --ids-only",
     .max_operands = 1,
     .reads_text = true,
+    .flags = { { .specs = encode_options } },
+    .state_size = sizeof(struct encode),
     .run = run,
 };

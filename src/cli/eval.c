@@ -1,10 +1,10 @@
-/* exner eval: its flags, its test set and its output. */
+/* exner eval: its flags and its data. eval_output.c writes the results. */
 #include "cli/eval.h"
 
 #include "base/file.h"
-#include "data/write.h"
-#include "gemnet/head.h"
-#include "report/scores.h"
+#include "cli/compute.h"
+#include "cli/flags.h"
+#include "cli/tagging.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -15,13 +15,13 @@
 static const struct option_spec eval_options[] = {
     { "pool", OPTION_FILES, FIELD(pool_files), .help = "where examples are drawn; repeat to join" },
     { "test", OPTION_FILES, FIELD(test_files), .help = "what is tagged; repeat to join" },
-    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
+    { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
-    { "scorer", OPTION_CHOICES, FIELD(scorers),
+    { "scorer", OPTION_CHOICES, FIELD(choice.scorers),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
-    { "shots", OPTION_COUNTS, FIELD(shots), "10", "mentions of each type", .min = 1, .max = 1e6 },
-    { "draws", OPTION_COUNT, FIELD(draws), "10", "of the examples", .min = 1, .max = 1e4 },
-    { "labels", OPTION_CHOICE, FIELD(labels), "sentence",
+    { "shots", OPTION_COUNTS, FIELD(protocol.shots), "10", "mentions of each type", .min = 1, .max = 1e6 },
+    { "draws", OPTION_COUNT, FIELD(protocol.draws), "10", "of the examples", .min = 1, .max = 1e4 },
+    { "labels", OPTION_CHOICE, FIELD(protocol.labels), "sentence",
       "mention: keep only drawn marks, as the paper does", .choices = labels_names },
     { "limit", OPTION_COUNT, FIELD(limit), .help = "only the first N test sentences",
       .min = 1, .max = 1e12 },
@@ -42,7 +42,20 @@ static const struct option_spec eval_options[] = {
 };
 /* clang-format on */
 
-bool eval_read_test(struct eval *eval, struct error *err)
+static bool read_pool(struct eval *eval, struct error *err)
+{
+    const struct option_files *files = &eval->pool_files;
+    if (!corpus_read_labelled(&eval->pool, &eval->types, files->items, files->count,
+                              &eval->cli->reading, 0, err) ||
+        (eval->drop_duplicates && !corpus_drop_duplicates(&eval->pool, err)))
+        return false;
+    return corpus_count_spans(&eval->pool) > 0 ||
+           error_set(err, ERROR_INPUT,
+                     "%s: only duplicates have marks; leave out --drop-duplicates",
+                     files->items[0]);
+}
+
+static bool read_test(struct eval *eval, struct error *err)
 {
     const struct option_files *files = &eval->test_files;
     if (!corpus_read_labelled(&eval->test, &eval->types, files->items, files->count,
@@ -54,12 +67,11 @@ bool eval_read_test(struct eval *eval, struct error *err)
     return !eval->save_folder || folder_create(eval->save_folder, err);
 }
 
-bool eval_load_gazetteer(struct eval *eval, const struct names *known_types, struct error *err)
+static bool load_gazetteer(struct eval *eval, struct error *err)
 {
     const struct gazetteer_source source = {
         .files = &eval->gazetteer_files,
         .encoding = eval->cli->reading.encoding,
-        .known_types = known_types,
         .gold = &eval->test,
         .gold_types = &eval->types,
         .gold_share = eval->gold_names,
@@ -67,7 +79,7 @@ bool eval_load_gazetteer(struct eval *eval, const struct names *known_types, str
         .seed = eval->settings.seed,
     };
     struct span_list matches = { 0 };
-    gazetteer_load(&eval->gazetteer, &eval->model.tokenizer, &source, err);
+    engine_load_gazetteer(&eval->engine, &eval->gazetteer, source, err);
     for (size_t i = 0; i < eval->test.count && !err->failed; i++)
         if (gazetteer_match(&eval->gazetteer, &matches, &eval->test.items[i], err))
             eval->n_listed += matches_count_listed(&matches, &eval->test.items[i]);
@@ -75,7 +87,9 @@ bool eval_load_gazetteer(struct eval *eval, const struct names *known_types, str
     return !err->failed;
 }
 
-void eval_note_unknown_types(const struct eval *eval, size_t n_known, const char *source)
+/* So that a type spelled two ways does not pass for a poor score. Types from n_known on are those
+ * that the `source` lacks. */
+static void note_unknown_types(const struct eval *eval, size_t n_known, const char *source)
 {
     size_t missed = 0, example = 0;
     for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
@@ -89,129 +103,79 @@ void eval_note_unknown_types(const struct eval *eval, size_t n_known, const char
                       missed, corpus_count_spans(&eval->test), source, eval->types.items[example]);
 }
 
-bool eval_save(const struct eval *eval, const char *stem, const struct span_list *found,
-               struct error *err)
+static bool read_data(struct eval *eval, struct error *err)
 {
-    const struct corpus *test = &eval->test;
-    struct atomic_file file;
-    char path[PATH_MAX];
-    if (!path_format(path, err, "%s/%s.jsonl", eval->save_folder, stem) ||
-        !atomic_begin(&file, path, err))
+    const struct cli *cli = eval->cli;
+    const bool has_pool = engine_takes_examples(&eval->engine);
+    if ((has_pool && !options_require(&cli->options, "pool", err)) ||
+        !options_require(&cli->options, "test", err))
         return false;
-    for (size_t i = 0; i < test->count && !err->failed; i++)
-        write_jsonl(file.stream, &test->items[i], found[i].items, found[i].count, &eval->types,
-                    err);
-
-    if (!atomic_finish(&file, err) ||
-        !path_format(path, err, "%s/%s.conll", eval->save_folder, stem) ||
-        !atomic_begin(&file, path, err))
+    if (!has_pool)
+        cli_warn_unused(cli,
+                        FLAGS("pool", "shots", "draws", "labels", "top-k", "temperature",
+                              "exact-limit", "centres"),
+                        "on a trained tagger; add --scorer fit to test its encoder on examples");
+    if (!names_copy(&eval->types, engine_own_types(&eval->engine), err) ||
+        (has_pool && !read_pool(eval, err)))
         return false;
-    struct arena arena = { 0 };
-    for (size_t i = 0; i < test->count; i++) {
-        struct span_list apart = found[i];
-        if (!(apart.items = arena_copy(&arena, apart.items, apart.count, sizeof *apart.items, err)))
-            break;
-        spans_drop_overlaps(&apart);
-        write_conll(file.stream, &test->items[i], apart.items, apart.count, &eval->types);
-    }
-    arena_free(&arena);
-    return atomic_finish(&file, err);
-}
-
-static bool uses_gazetteer(const struct eval *eval)
-{
-    return eval->gazetteer.tokenizer && eval_has_gazetteer(eval);
-}
-
-static json_t *row_json(const struct eval *eval, struct eval_line row)
-{
-    json_t *line = json_pack(
-        "{ss sI ss* sI sI sI}", "scorer", row.scorer, "shots", (json_int_t)row.shots, "labels",
-        row.shots ? labels_names[eval->labels] : NULL, "draws", (json_int_t)row.draws, "layer",
-        (json_int_t)row.layer, "sentences", (json_int_t)eval->test.count);
-    if (uses_gazetteer(eval))
-        json_put(&line, "gazetteer",
-                 json_pack("{sI sI sf sf}", "names", (json_int_t)eval->gazetteer.n_entries,
-                           "listed", (json_int_t)eval->n_listed, "gold_names", eval->gold_names,
-                           "coverage", eval->coverage));
-    json_merge(&line, scores_json(row.tallies, row.draws, &eval->types));
-    return line;
-}
-
-/* So that no one takes a coverage experiment for an ordinary result. */
-static void describe_gazetteer(struct eval *eval)
-{
-    snprintf(eval->about_gazetteer, sizeof eval->about_gazetteer,
-             "%s: %zu names, which list %zu of the %zu entities",
-             eval->gold_names > 0 ? "Coverage experiment, with the test's own names" : "Gazetteer",
-             eval->gazetteer.n_entries, eval->n_listed, corpus_count_spans(&eval->test));
-    eval->page.remark = eval->about_gazetteer;
-}
-
-static void write_heading(const struct eval *eval, struct eval_line row)
-{
-    printf("%zu test sentences", eval->test.count);
-    if (row.shots > 0)
-        printf(", %zu draws, --labels %s", row.draws, labels_names[eval->labels]);
-    if (uses_gazetteer(eval))
-        printf("\n%s", eval->about_gazetteer);
-    puts(eval->per_type || row.shots == 0 ? ""
-                                          : "\nscorer     shots  precision  recall      F1   sd");
-}
-
-bool eval_report(struct eval *eval, struct eval_line row, struct error *err)
-{
-    terminal_clear_status();
-    if (uses_gazetteer(eval))
-        describe_gazetteer(eval);
-    if (eval->n_rows++ == 0 && !eval->cli->json)
-        write_heading(eval, row);
-    if (eval->cli->json) {
-        json_write_line(stdout, row_json(eval, row), err);
-    } else if (eval->per_type || row.shots == 0) {
-        if (row.shots > 0)
-            printf("\n%s, %zu shots\n", row.scorer, row.shots);
-        scores_table(stdout, row.tallies, row.draws, &eval->types);
-    } else {
-        const struct summary all =
-            tally_summary(row.tallies, row.draws, eval->types.count, NOT_FOUND);
-        printf("%-9s %6zu %10.2f %7.2f %7.2f ± %.2f\n", row.scorer, row.shots, all.mean.precision,
-               all.mean.recall, all.mean.f1, all.f1_sd);
-    }
-    fflush(stdout);
-    if (!eval->report_path || err->failed)
-        return !err->failed;
-    /* After each row, so that a wrong path shows early, and a stopped run leaves its rows. */
-    eval->page.labels = row.shots ? labels_names[eval->labels] : NULL;
-    return eval_page_add(&eval->page, row.scorer, row.shots, row.tallies, row.draws, row.found,
-                         err) &&
-           eval_page_write(&eval->page, eval->report_path, err);
-}
-
-static bool run(struct cli *cli, struct error *err)
-{
-    struct eval eval = { .cli = cli };
-    options_add(&cli->options, eval_options, &eval);
-    scorer_add_options(&cli->options, &eval.settings);
-    if (!cli_parse(cli, err) || !cli_start(cli, err))
+    const size_t n_known = eval->types.count;
+    if (!read_test(eval, err))
         return false;
-    if (!eval_has_gazetteer(&eval))
+    eval->uses_gazetteer = gazetteer_is_wanted(cli, &eval->engine, eval->uses_gazetteer);
+    note_unknown_types(eval, n_known, has_pool ? "pool" : "model");
+    return true;
+}
+
+/* A checkpoint says whether a pool is needed. Any other model may need a download, so it is opened
+ * after the data has been read. */
+static bool load(struct eval *eval, struct error *err)
+{
+    const struct cli *cli = eval->cli;
+    struct engine *engine = &eval->engine;
+    const bool early = model_is_checkpoint(eval->choice.model);
+    return (!early || engine_open(engine, &eval->choice, cli->progress, err)) &&
+           read_data(eval, err) &&
+           (early || engine_open(engine, &eval->choice, cli->progress, err)) &&
+           (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
+           engine_load(engine, cli->dev, err);
+}
+
+static bool run(struct cli *cli, void *state, struct error *err)
+{
+    struct eval *eval = state;
+    struct engine *engine = &eval->engine;
+    if (!cli_start(cli, err))
+        return false;
+    eval->cli = cli;
+    eval->protocol.seed = eval->settings.seed;
+    eval->uses_gazetteer = eval->gazetteer_files.count > 0 || eval->gold_names > 0;
+    if (!eval->uses_gazetteer)
         cli_warn_unused(cli, FLAGS("coverage"), "with no gazetteer");
-    eval.page =
-        (struct eval_page){ &eval.test, &eval.types, eval.model_name, .options = &cli->options };
-    /* Only a checkpoint can be a tagger. Any other model may need a download, so it comes last. */
-    if (!model_is_checkpoint(eval.model_name) ||
-        model_open(&eval.model, eval.model_name, cli->progress, err)) {
-        const bool is_tagger = head_is_in(&eval.model.checkpoint) && eval.scorers.count == 0;
-        if ((is_tagger || cli_require(cli, "pool", err)) && cli_require(cli, "test", err))
-            (is_tagger ? eval_tagger : eval_fewshot)(&eval, err);
+    eval->page = (struct eval_page){ &eval->test, &eval->types, eval->choice.model,
+                                     .options = &cli->options };
+
+    struct workspace *workspace = load(eval, err) ? engine_enter(engine, err) : NULL;
+    if (workspace) {
+        const struct evaluation evaluation = {
+            .plan = { &engine->model, &engine->head, &eval->gazetteer, .settings = eval->settings },
+            .approaches = engine->approaches,
+            .n_approaches = engine->n_approaches,
+            .pool = &eval->pool,
+            .test = &eval->test,
+            .types = &eval->types,
+            .protocol = eval->protocol,
+            .hooks = { cli->progress, eval->save_folder ? eval_save_draw : NULL, eval_report,
+                       eval },
+        };
+        evaluate(&evaluation, &workspace->encoder, err);
+        engine_leave(engine, workspace);
     }
-    eval_page_free(&eval.page);
-    gazetteer_free(&eval.gazetteer);
-    model_free(&eval.model);
-    corpus_free(&eval.pool);
-    corpus_free(&eval.test);
-    names_free(&eval.types);
+    eval_page_free(&eval->page);
+    gazetteer_free(&eval->gazetteer);
+    engine_close(engine);
+    corpus_free(&eval->pool);
+    corpus_free(&eval->test);
+    names_free(&eval->types);
     return !err->failed;
 }
 
@@ -221,5 +185,11 @@ const struct command eval_command = {
     .summary = "benchmark: tag a test set from drawn examples, or with a tagger, and report F1",
     .example = "exner eval --pool train.conll --test test.conll --shots 5,10 --scorer fit,neighbor",
     .reads_text = true,
+.flags = { 
+{ .specs = eval_options },
+{ layer_options, FIELD(choice) },
+{ scorer_options, FIELD(settings) },
+ },
+.state_size = sizeof(struct eval),
     .run = run,
 };

@@ -1,20 +1,22 @@
 /* exner export: write a model as a Hugging Face folder. */
 #include "bert/export.h"
 
-#include "cli/cli.h"
+#include "cli/compute.h"
+#include "engine/objectives.h"
 #include "nn/cpu/cpu.h"
 #include "report/terminal.h"
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    if (!cli_parse(cli, err) || !cli_start(cli, err))
+    (void)state;
+    if (!cli_start(cli, err))
         return false;
     const char *folder = cli->operands[1];
     struct model model = { 0 };
     const bool ok = export_check_folder(folder, err) &&
                     model_open(&model, cli->operands[0], cli->progress, err) &&
                     model_load(&model, cpu_device(), model.config.n_layers, WEIGHTS_PLAIN, err) &&
-                    export_model(&model, folder, err);
+                    export_model(&model, objective_name_of(&model), folder, err);
     if (ok && !cli->quiet)
         terminal_note("%s holds the tokenizer and the encoder, up to layer %zu", folder,
                       model.config.n_layers);

@@ -1,9 +1,9 @@
 /* exner info: describe a model, or this build. */
 #include "base/threads.h"
 #include "base/version.h"
-#include "cli/cli.h"
+#include "cli/compute.h"
+#include "engine/objectives.h"
 #include "gemnet/head.h"
-#include "infer/scorer.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 #include "nn/ranks.h"
@@ -53,12 +53,11 @@ static json_t *describe_model(const struct model *model, struct error *err)
         (json_int_t)config->n_heads, "intermediate_size", (json_int_t)config->inner_dim,
         "positions", (json_int_t)config->n_positions, "vocabulary", (json_int_t)config->n_words,
         "parameters", (json_int_t)bert_count_weights(config), "lowercase",
-        model->tokenizer.lowercase, "scorer", scorer_names[scorer_for(header->objective)]);
-    if (header->objective)
-        json_put(&json, "objective", json_string(header->objective));
+        model->tokenizer.lowercase, "scorer", scorer_name(model, scorer_of(model)));
+    if (objective_name_of(model))
+        json_put(&json, "objective", json_string(objective_name_of(model)));
     struct head head = { 0 };
-    if (head_is_in(&model->checkpoint) && head_describe(&head, &model->checkpoint, err)) {
-        json_put(&json, "scorer", json_string(header->objective));
+    if (scorer_of(model) == SCORER_HEAD && head_describe(&head, &model->checkpoint, err)) {
         json_put(&json, "labels", names_json(&head.labels));
         json_put(&json, "gazetteer_types", names_json(&head.gazetteer_types));
     }
@@ -88,9 +87,10 @@ static void write_table(json_t *json)
     json_decref(json);
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    if (!cli_parse(cli, err) || !cli_start(cli, err))
+    (void)state;
+    if (!cli_start(cli, err))
         return false;
     struct model model = { 0 };
     if (cli->n_operands == 0 || model_open(&model, cli->operands[0], cli->progress, err)) {

@@ -1,7 +1,8 @@
 /* Picks the command, and turns its result into a message and an exit status. */
 #include "base/file.h"
 #include "base/version.h"
-#include "cli/cli.h"
+#include "cli/compute.h"
+#include "cli/flags.h"
 #include "report/terminal.h"
 
 #include <jansson.h>
@@ -43,11 +44,13 @@ static void *json_allocate(size_t size)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-    struct cli cli = { .command = command, .argc = argc, .argv = argv };
+    struct cli cli = { .command = command };
     struct error err = { 0 };
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
     json_set_alloc_funcs(json_allocate, free);
-    command->run(&cli, &err);
+    void *state = arena_alloc(&cli.options.arena, command->state_size, 1, &err);
+    if (state && cli_parse(&cli, state, argc, argv, &err))
+        command->run(&cli, state, &err);
     if (json_starved) {
         err = (struct error){ 0 };
         error_out_of_memory(&err);
@@ -62,6 +65,7 @@ static int run(const struct command *command, int argc, char **argv)
             terminal_note("exner: %s", err.message);
     }
     cli_end(&cli);
+    options_free(&cli.options);
     return !err.failed ? EXIT_DONE : err.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 

@@ -136,7 +136,7 @@ void man_page_write(FILE *out)
           out);
     write_paragraphs(out, description);
 
-    const struct flags shared = cli_flags(&(struct command){ .run = cli_parse });
+    const struct flags shared = cli_flags(&(struct command){ 0 });
     fputs(".SH OPTIONS\nEvery command takes these.\n", out);
     for (size_t i = 0; i < shared.count; i++)
         write_flag(out, shared.items[i]);

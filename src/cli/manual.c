@@ -10,12 +10,10 @@ static const struct option_spec manual_options[] = {
     { 0 },
 };
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    size_t target = 0;
-    options_add(&cli->options, manual_options, &target);
-    if (!cli_parse(cli, err))
-        return false;
+    (void)cli, (void)err;
+    const size_t target = *(const size_t *)state;
     (target == TO_MAN ? man_page_write : completion_write)(stdout);
     return true;
 }
@@ -25,5 +23,7 @@ const struct command manual_command = {
     .usage = "[--to man|bash]",
     .summary = "write the man page, or completion for bash",
     .example = "exner manual | man -l -",
+    .flags = { { .specs = manual_options } },
+    .state_size = sizeof(size_t),
     .run = run,
 };

@@ -1,7 +1,7 @@
 /* What is generated from the commands and their option tables. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/flags.h"
 
 /* In roff, for section 1. */
 void man_page_write(FILE *out);

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/lines.h"
 #include "base/names.h"
-#include "cli/cli.h"
+#include "cli/input.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,12 +62,9 @@ static bool read_record(struct curves *curves, const struct lines *lines, struct
     return !err->failed || error_prefix(err, "%s:%zu", lines->name, lines->number);
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    const char *title = NULL;
-    options_add(&cli->options, plot_options, &title);
-    if (!cli_parse(cli, err))
-        return false;
+    const char *title = *(const char *const *)state;
     struct curves curves = { 0 };
     struct lines lines;
     for (bool more = lines_open(&lines, cli_input(cli), cli->reading.encoding, err);
@@ -101,5 +98,7 @@ const struct command plot_command = {
     .max_operands = 1,
     .reads_text = true,
     .reads_stdin = true,
+    .flags = { { .specs = plot_options } },
+    .state_size = sizeof(const char *),
     .run = run,
 };

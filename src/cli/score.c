@@ -46,12 +46,9 @@ static bool tally_files(struct tally *tallies, const struct corpus *gold,
     return true;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    bool strict = false;
-    options_add(&cli->options, score_options, &strict);
-    if (!cli_parse(cli, err))
-        return false;
+    const bool strict = *(const bool *)state;
 
     const unsigned flags = strict ? READ_STRICT : 0;
     struct names types = { 0 };
@@ -79,5 +76,7 @@ const struct command score_command = {
     .min_operands = 2,
     .max_operands = 2,
     .reads_text = true,
+    .flags = { { .specs = score_options } },
+    .state_size = sizeof(bool),
     .run = run,
 };

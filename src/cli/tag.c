@@ -1,6 +1,8 @@
 /* exner tag: find entities in each line of text. */
-#include "cli/examples.h"
+#include "cli/compute.h"
+#include "cli/input.h"
 #include "cli/tag_explain.h"
+#include "cli/tagging.h"
 #include "data/write.h"
 #include "report/tag_page.h"
 #include "report/terminal.h"
@@ -12,7 +14,7 @@ enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL, FORMAT_HTML };
 static const char *const format_names[] = { "text", "jsonl", "conll", "html", NULL };
 
 struct tag {
-    struct example_flags examples;
+    struct tagging_flags flags;
     size_t format;
     bool colour;
 };
@@ -21,11 +23,11 @@ struct tag {
 
 /* clang-format off */
 static const struct option_spec tag_options[] = {
-    { "scorer", OPTION_CHOICE, FIELD(examples.scorer),
+    { "scorer", OPTION_CHOICE, FIELD(flags.choice.scorers.items),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
     { "format", OPTION_CHOICE, FIELD(format),
       .help = "by default text on a terminal, else jsonl", .choices = format_names },
-    { "explain", OPTION_SWITCH, FIELD(examples.choice.scoring.explain),
+    { "explain", OPTION_SWITCH, FIELD(flags.settings.scoring.explain),
       .help = "show the examples, matches and gate behind each entity" },
     { 0 },
 };
@@ -35,7 +37,7 @@ static bool write_record(const struct tag *tag, struct explained line, struct er
 {
     const struct span_list *found = &line.result->taggings[line.index].found;
     json_t *record = sentence_json(line.sentence, found->items, found->count, &line.result->types);
-    if (tag->examples.choice.scoring.explain)
+    if (tag->flags.settings.scoring.explain)
         explain_in_json(&record, line);
     return json_write_line(stdout, record, err);
 }
@@ -45,7 +47,7 @@ static bool write_sentence(const struct tag *tag, struct explained line, struct 
 {
     if (tag->format == FORMAT_JSONL)
         return write_record(tag, line, err);
-    const bool explain = tag->examples.choice.scoring.explain;
+    const bool explain = tag->flags.settings.scoring.explain;
     const struct names *types = &line.result->types;
     struct span_list found = line.result->taggings[line.index].found;
     const char *const *notes = explain ? explain_in_notes(line, arena, err) : NULL;
@@ -64,21 +66,16 @@ static bool write_sentence(const struct tag *tag, struct explained line, struct 
            explain_in_text(stdout, line, notes, arena, err);
 }
 
-static bool tag_batch(void *context, const struct corpus *lines, struct error *err)
+static bool tag_lot(void *context, const struct corpus *lines, struct error *err)
 {
     const struct tag *tag = context;
-    const exner_tagger *tagger = tag->examples.tagger;
-    const bool listed = tagger->gazetteer.types.count > 0;
-    exner_result *result = library_tag(tag->examples.tagger, lines->items, lines->count, err);
-    for (size_t i = 0; i < lines->count && !err->failed; i++) {
+    exner_result *result = tagger_tag(tag->flags.tagger, lines->items, lines->count, err);
+    for (size_t i = 0; result && i < lines->count && !err->failed; i++) {
         struct arena arena = { 0 };
-        write_sentence(
-            tag,
-            (struct explained){ result, i, &lines->items[i], !tagger->model->has_head, listed },
-            &arena, err);
+        write_sentence(tag, (struct explained){ result, i, &lines->items[i] }, &arena, err);
         arena_free(&arena);
     }
-    exner_result_free(result);
+    result_free(result);
     return !err->failed;
 }
 
@@ -90,36 +87,30 @@ static bool choose_format(struct tag *tag, struct cli *cli, struct error *err)
         tag->format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
     if (cli->json && tag->format != FORMAT_JSONL)
         return error_set(err, ERROR_USAGE, "--json means --format jsonl, so give only one of them");
-    if (tag->examples.choice.scoring.explain && tag->format == FORMAT_CONLL)
+    if (tag->flags.settings.scoring.explain && tag->format == FORMAT_CONLL)
         return error_set(err, ERROR_USAGE, "--explain needs --format text, jsonl or html");
     return true;
 }
 
 static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
 {
-    const exner_tagger *tagger = tag->examples.tagger;
-    const struct names *types =
-        tagger->model->has_head ? &tagger->model->head.labels : &tagger->shelf.types;
+    const struct names *types = &tag->flags.types;
     if (!cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
         terminal_note("%zu types. Type a line to tag it; Ctrl-D ends.", types->count);
     if (tag->format == FORMAT_HTML)
         tag_page_begin(stdout, cli->n_operands > 0 ? cli->operands[0] : NULL, types);
-    if (cli_each_batch(cli, tag_batch, tag, err) && tag->format == FORMAT_HTML)
+    if (cli_each_lot(cli, tag_lot, tag, err) && tag->format == FORMAT_HTML)
         tag_page_end(stdout);
     return !err->failed;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct tag tag = { 0 };
-    examples_add_options(&cli->options, &tag.examples);
-    options_add(&cli->options, tag_options, &tag);
-    tag_bank_add_options(&cli->options, &tag.examples.bank);
-    scorer_add_options(&cli->options, &tag.examples.choice.scoring);
-    const bool ok = cli_parse(cli, err) && cli_start(cli, err) && choose_format(&tag, cli, err) &&
-                    cli_check_input(cli, err) &&
-                    examples_open(&tag.examples, cli, NOT_FOUND, err) && tag_input(&tag, cli, err);
-    examples_close(&tag.examples);
+    struct tag *tag = state;
+    const bool ok = cli_start(cli, err) && choose_format(tag, cli, err) &&
+                    cli_check_input(cli, err) && tagging_open(&tag->flags, cli, err) &&
+                    tag_input(tag, cli, err);
+    tagging_close(&tag->flags);
     return ok;
 }
 
@@ -132,5 +123,14 @@ const struct command tag_command = {
     .reads_text = true,
     .reads_stdin = true,
     .reads_columns = true,
+.flags = { 
+{ example_options, FIELD(flags) },
+{ labels_options, FIELD(flags.settings) },
+{ .specs = tag_options },
+{ bank_options, FIELD(flags) },
+{ layer_options, FIELD(flags.choice) },
+{ scorer_options, FIELD(flags.settings.scoring) },
+ },
+.state_size = sizeof(struct tag),
     .run = run,
 };

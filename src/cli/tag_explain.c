@@ -14,12 +14,18 @@ static json_t *place_json(const char *text, size_t start, size_t end, size_t fir
     return json_pack("{sI sI}", "start", (json_int_t)first_code_point, "end", (json_int_t)past);
 }
 
+/* A bank from the library may hold examples that came from no file. */
+static const char *source_of(const exner_contribution *c)
+{
+    return c->file ? c->file : "(memory)";
+}
+
 static json_t *examples_json(const exner_entity *entity)
 {
     json_t *examples = json_array();
     const exner_contribution *c;
     for (size_t i = 0; (c = exner_contribution_at(entity, i)); i++) {
-        json_t *example = json_pack("{so sI ss}", "file", json_path(c->file), "line",
+        json_t *example = json_pack("{so sI ss}", "file", json_path(source_of(c)), "line",
                                     (json_int_t)c->line, "text", c->text);
         json_merge(&example, place_json(c->text, c->start, c->end,
                                         text_count_code_points(c->text, c->start)));
@@ -60,12 +66,12 @@ void explain_in_json(json_t **record, struct explained line)
         const exner_entity *entity = exner_entity_at(line.result, line.index, i);
         json_t *item = json_incref(json_array_get(plain, i));
         put_gate(&item, entity);
-        if (line.has_examples)
+        if (line.result->from_examples)
             json_put(&item, "examples", examples_json(entity));
         json_push(&entities, item);
     }
     json_put(record, "entities", entities);
-    if (line.has_gazetteer)
+    if (line.result->gazetteer_types.count > 0)
         json_put(record, "matches", matches_json(line));
 }
 
@@ -97,7 +103,7 @@ static void append_example(struct char_list *note, const exner_contribution *c, 
     const size_t first = round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
     const size_t end = round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
     append(note,
-           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, c->file, c->line,
+           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, source_of(c), c->line,
                         first > 0 ? "…" : ""),
            err);
     append_flat(note, c->text, first, c->start, err);
@@ -147,7 +153,7 @@ const char *const *explain_in_notes(struct explained line, struct arena *arena, 
         const exner_contribution *c;
         for (size_t j = 0; (c = exner_contribution_at(entity, j)); j++)
             append_example(&note, c, arena, err);
-        if (line.has_gazetteer)
+        if (line.result->gazetteer_types.count > 0)
             append_matches(&note, line, entity, &passed, err);
         if (entity->gate >= 0)
             append(&note,

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "base/json.h"
-#include "data/corpus.h"
-#include "exner.h"
+#include "engine/result.h"
 
 /* One text of a result. */
 struct explained {
     const exner_result *result;
     size_t index;
     const struct sentence *sentence;
-    bool has_examples, has_gazetteer;
 };
 
 /* Adds to the text's record, and to its entities. */

@@ -1,8 +1,9 @@
 /* exner train: fine-tune an encoder on labelled corpora. */
-#include "train/train.h"
+#include "train/run.h"
 
 #include "base/json.h"
-#include "cli/cli.h"
+#include "cli/compute.h"
+#include "cli/flags.h"
 #include "report/run_page.h"
 #include "report/terminal.h"
 
@@ -51,15 +52,16 @@ static void on_head(const struct supervision *supervision, const struct source *
         terminal_note("gazetteer: %zu names of %zu types, which list %zu of those %zu mentions",
                       gazetteer->n_entries, gazetteer->types.count, supervision->n_listed,
                       corpus_count_spans(&source->corpus));
-    if (head_is_in(&model->checkpoint))
+    if (scorer_of(model) == SCORER_HEAD)
         terminal_note("%s: %s", model->name,
                       supervision->inherited
                           ? "its head is trained further"
                           : "its head has other types or another shape, so a new one is trained");
 }
 
-static void on_step(const struct step_report *report)
+static void on_step(void *context, const struct step_report *report)
 {
+    (void)context;
     char left[32], dev[64] = "";
     if (report->dev_f1 >= 0)
         snprintf(dev, sizeof dev, "  dev F1 %.2f%s", report->dev_f1, report->best ? " (best)" : "");
@@ -67,24 +69,6 @@ static void on_step(const struct step_report *report)
         "step %zu/%zu  loss %.4f  %.0f tokens/s  %s left%s%s", report->step, report->steps,
         report->loss, report->tokens_per_second, format_duration(left, report->seconds_left), dev,
         report->saved ? "  saved" : "");
-}
-
-/* The config file, or else that of the run being resumed. */
-static bool read_config(struct cli *cli, const struct train_settings *settings, struct error *err)
-{
-    char saved[PATH_MAX];
-    if (cli->n_operands > 0)
-        return options_read_config(&cli->options, cli->operands[0], err);
-    if (!settings->resume || !settings->out)
-        return true;
-    if (!path_format(saved, err, "%s/config.ini", settings->out))
-        return false;
-    if (path_exists(saved))
-        return options_read_config(&cli->options, saved, err);
-    return settings->train.count > 0 ||
-           error_set(err, ERROR_FILE,
-                     "%s: no run here to resume; check --out, or give --train to start one",
-                     settings->out);
 }
 
 static void warn_of_other_objectives(const struct cli *cli, const struct train_settings *settings)
@@ -97,7 +81,7 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
                                 "context-share", "dev-shots", "dev-labels")
                         : FLAGS("batch", "head-lr", "frozen-share", "drop-words"),
                     reason);
-    if (settings->objective != OBJECTIVE_GEMNET)
+    if (!objectives[settings->objective].reads_gazetteer)
         cli_warn_unused(cli,
                         FLAGS("gazetteer", "fusion", "match-tags", "dense-size", "drop-sentences",
                               "drop-matches", "gold-names", "coverage"),
@@ -109,33 +93,17 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
         cli_warn_unused(cli, FLAGS("anchor"), reason);
 }
 
-/* --steps on the command line wins over a config's epochs, as any flag wins over a key. */
-static bool read_settings(struct cli *cli, struct train_settings *settings, struct error *err)
-{
-    const bool steps_given = options_given(&cli->options, "steps");
-    if (steps_given && settings->epochs > 0)
-        return error_set(err, ERROR_USAGE, "give --steps or --epochs, not both");
-    if (!read_config(cli, settings, err))
-        return false;
-    settings->reading = cli->reading;
-    if (steps_given)
-        settings->epochs = 0;
-    if (settings->epochs > 0 && !is_supervised(settings))
-        return error_set(err, ERROR_USAGE,
-                         "epochs are for the objectives tagger and gemnet; give --steps");
-    warn_of_other_objectives(cli, settings);
-    return settings->objective != OBJECTIVE_GEMNET || settings->gold_names > 0 ||
-           cli_require(cli, "gazetteer", err);
-}
-
 static bool start(struct cli *cli, struct train_settings *settings, struct error *err)
 {
-    if (!cli_parse(cli, err) || !cli_join_ranks(cli, err))
+    if (!cli_join_ranks(cli, err))
         return false;
     cli->compute.training = true;
-    if (read_settings(cli, settings, err) && cli_require(cli, "train", err) &&
-        cli_require(cli, "out", err))
+    if (train_settings_finish(settings, &cli->options,
+                              cli->n_operands > 0 ? cli->operands[0] : NULL, err)) {
+        settings->reading = cli->reading;
+        warn_of_other_objectives(cli, settings);
         cli_start(cli, err);
+    }
     if (!ranks_agree(&cli->ranks, err))
         return false;
     if (settings->episodes % cli->ranks.count != 0 && !cli->quiet)
@@ -144,35 +112,26 @@ static bool start(struct cli *cli, struct train_settings *settings, struct error
     return true;
 }
 
-static bool run(struct cli *cli, struct error *err)
+static bool run(struct cli *cli, void *state, struct error *err)
 {
-    struct train_settings settings = { 0 };
-    options_add(&cli->options, sitting_options, &settings);
-    options_add(&cli->options, file_options, &settings);
-    options_add(&cli->options, recipe_options, &settings);
-    if (!start(cli, &settings, err))
+    struct train_settings *settings = state;
+    if (!start(cli, settings, err))
         return false;
 
     const struct train_hooks hooks = {
-        .progress = cli->progress,
-        .on_source = cli->quiet ? NULL : on_source,
-        .on_head = cli->quiet ? NULL : on_head,
+        .loading = { cli->progress, cli->quiet ? NULL : on_source, cli->quiet ? NULL : on_head },
         .on_start = cli->quiet ? catch_signals : on_start,
         .on_step = cli->quiet ? NULL : on_step,
         .on_end = run_page_write,
         .stop = &interrupted,
     };
     size_t step;
-    if (!train(&step, &settings, cli->dev, &cli->ranks, &hooks, err))
+    if (!train(&step, settings, cli->dev, &cli->ranks, &hooks, err))
         return false;
-    if (step < settings.steps && (settings.stop_after == 0 || step < settings.stop_after))
-        return error_set(err, ERROR_CANCELLED,
-                         "%s: interrupted and saved at step %zu; add --resume to go on",
-                         settings.out, step);
     if (!cli->quiet)
-        terminal_note("%s/last.h5 holds step %zu of %zu", settings.out, step, settings.steps);
+        terminal_note("%s/last.h5 holds step %zu of %zu", settings->out, step, settings->steps);
     return !cli->json || json_write_line(stdout,
-                                         json_pack("{ss+ sI}", "checkpoint", settings.out,
+                                         json_pack("{ss+ sI}", "checkpoint", settings->out,
                                                    "/last.h5", "step", (json_int_t)step),
                                          err);
 }
@@ -185,5 +144,9 @@ const struct command train_command = {
     .example = "exner train configs/demo.ini --out runs/demo",
     .max_operands = 1,
     .reads_text = true,
+    .flags = { { .specs = sitting_options },
+               { .specs = file_options },
+               { .specs = recipe_options } },
+    .state_size = sizeof(struct train_settings),
     .run = run,
 };

@@ -81,6 +81,48 @@ void corpus_free(struct corpus *corpus)
     *corpus = (struct corpus){ 0 };
 }
 
+bool spans_retype(struct span *spans, size_t count, const struct names *from, struct names *to,
+                  struct error *err)
+{
+    for (size_t i = 0; i < count && !err->failed; i++) {
+        const char *name = from->items[spans[i].type];
+        spans[i].type = names_intern(to, name, strlen(name), err);
+    }
+    return !err->failed;
+}
+
+bool dataset_add(struct dataset *dataset, const struct sentence *sentence,
+                 const struct names *types, struct error *err)
+{
+    struct corpus *corpus = &dataset->corpus;
+    struct sentence copy = *sentence;
+    const char *last = corpus->count > 0 ? corpus->items[corpus->count - 1].file : NULL;
+    if (copy.file)
+        copy.file = last && strcmp(last, copy.file) == 0
+                        ? last
+                        : arena_string(&corpus->arena, copy.file, strlen(copy.file), err);
+    return corpus_add(corpus, &copy, err) &&
+           spans_retype((struct span *)corpus->items[corpus->count - 1].spans, copy.n_spans, types,
+                        &dataset->types, err);
+}
+
+bool dataset_append(struct dataset *dataset, const struct dataset *other, struct error *err)
+{
+    const size_t before = dataset->corpus.count;
+    names_copy(&dataset->types, &other->types, err);
+    for (size_t i = 0; i < other->corpus.count && !err->failed; i++)
+        dataset_add(dataset, &other->corpus.items[i], &other->types, err);
+    if (err->failed)
+        dataset->corpus.count = before;
+    return !err->failed;
+}
+
+void dataset_free(struct dataset *dataset)
+{
+    corpus_free(&dataset->corpus);
+    names_free(&dataset->types);
+}
+
 bool mention_index_build(struct mention_index *index, const struct corpus *corpus, size_t n_types,
                          struct arena *arena, struct error *err)
 {

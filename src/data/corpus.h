@@ -48,6 +48,23 @@ bool corpus_drop_duplicates(struct corpus *corpus, struct error *err);
 uint64_t corpus_hash(uint64_t hash, const struct corpus *corpus);
 void corpus_free(struct corpus *corpus);
 
+/* A corpus with the names of its types. Start from { 0 }. */
+struct dataset {
+    struct corpus corpus;
+    struct names types;
+};
+
+/* Adds a deep copy, `file` too, of a sentence whose spans have these types. */
+bool dataset_add(struct dataset *dataset, const struct sentence *sentence,
+                 const struct names *types, struct error *err);
+/* The same for every sentence of another, or on failure for none. */
+bool dataset_append(struct dataset *dataset, const struct dataset *other, struct error *err);
+void dataset_free(struct dataset *dataset);
+
+/* Gives spans with types in `from` the numbers that those have in `to`, which grows. */
+bool spans_retype(struct span *spans, size_t count, const struct names *from, struct names *to,
+                  struct error *err);
+
 /* One marked entity: corpus->items[sentence].spans[span]. */
 struct mention {
     size_t sentence, span;

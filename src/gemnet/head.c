@@ -26,20 +26,6 @@ size_t head_match_bit(const struct head *head, struct span match, size_t word)
     return 1 + match.type * bits_per_type(head) + place % bits_per_type(head);
 }
 
-const char *head_gazetteer_warning(const struct head *head, bool given)
-{
-    if (given == head_has_gazetteer(head))
-        return NULL;
-    return given ? "it was trained without a gazetteer, so none is read"
-                 : "it was trained with a gazetteer, and finds less with none; add --gazetteer";
-}
-
-bool head_is_in(const struct checkpoint *checkpoint)
-{
-    const char *objective = checkpoint->header.objective;
-    return objective && (!strcmp(objective, "tagger") || !strcmp(objective, "gemnet"));
-}
-
 static bool names_from_json(struct names *names, const json_t *array, size_t limit,
                             struct error *err)
 {

@@ -1,5 +1,5 @@
-/* The weights of a tagger's head, which turns word vectors into tags. head_pass.h runs them. With
- * gazetteer types it is GEMNET, and with none the plain CRF tagger. */
+/* The weights of a trained head, which turns word vectors into tags. head_pass.h runs them. With
+ * gazetteer types it is GEMNET, and with none the plain CRF of objective `tagger`. */
 #pragma once
 
 #include "data/corpus.h"
@@ -47,12 +47,7 @@ static inline bool head_has_gate(const struct head *head)
 /* The bit that a match sets at one of its words. Bit 0 says that a word has no match. */
 size_t head_match_bit(const struct head *head, struct span match, size_t word);
 
-/* What to tell a user who gives a gazetteer to a plain tagger, or none to GEMNET; else NULL. */
-const char *head_gazetteer_warning(const struct head *head, bool given);
-
-/* Whether a checkpoint was trained as a tagger, and so should have a head. */
-bool head_is_in(const struct checkpoint *checkpoint);
-/* Fills the first group from such a checkpoint. */
+/* Fills the first group from a checkpoint that has a head. */
 bool head_describe(struct head *head, const struct checkpoint *checkpoint, struct error *err);
 /* The first group as a checkpoint holds it. It lives as long as the head. */
 const char *head_description(struct head *head, struct error *err);

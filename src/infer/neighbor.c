@@ -1,7 +1,7 @@
 /* Neighbor tagging (Wiseman and Stratos 2019), the paper's baseline: a word's first piece takes a
  * softmax over its dot products with all example words, and copies the tag with the most mass. */
 #include "data/tags.h"
-#include "infer/methods.h"
+#include "infer/method.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,44 +21,42 @@ struct neighbor {
 static const float *first_piece(const struct encoding *encoding, size_t word,
                                 const struct scorer *scorer)
 {
-    return encoding->states[scorer->tap] + encoding->tokens.words[word].first * scorer->dim;
+    return state_at(scorer, encoding, encoding->tokens.words[word].first);
 }
 
 /* A counting sort: each group starts out empty, at its place, and grows. */
 static void sort_words(float *vectors, struct range *by_tag, const uint32_t *tags,
-                       const struct scorer *scorer, const struct bank *bank,
-                       const struct examples *examples)
+                       const struct scorer *scorer)
 {
     const struct neighbor *state = scorer->state;
     for (size_t i = 0; i < state->n_words; i++)
         by_tag[tags[i]].end++;
-    for (uint32_t tag = 0, at = 0; tag < tag_count(scorer->n_types); tag++) {
+    for (uint32_t tag = 0, at = 0; tag < tag_count(scorer->supports->n_types); tag++) {
         const uint32_t count = by_tag[tag].end;
         by_tag[tag] = (struct range){ at, at };
         at += count;
     }
-    for (size_t i = 0; i < examples->count; i++) {
-        const struct encoding *encoding = &bank->plain[examples->items[i].index];
+    for (size_t i = 0; i < scorer->supports->count; i++) {
+        const struct encoding *encoding = &scorer->supports->encodings[i];
         for (size_t word = 0; word < encoding->tokens.n_words; word++)
             memcpy(vectors + by_tag[*tags++].end++ * scorer->dim,
                    first_piece(encoding, word, scorer), scorer->dim * sizeof *vectors);
     }
 }
 
-bool neighbor_prepare(struct scorer *scorer, struct bank *bank, const struct examples *examples,
-                      struct error *err)
+static bool prepare(struct scorer *scorer, struct error *err)
 {
     struct neighbor *state = scorer->state = arena_alloc(&scorer->arena, 1, sizeof *state, err);
-    if (!state || !bank_encode_sentences(bank, examples, err))
+    if (!state)
         return false;
     struct arena scratch = { 0 };
-    const uint32_t *tags = examples_tags(examples, bank->corpus, &state->n_words, &scratch, err);
-    const size_t n = state->n_words, n_tags = tag_count(scorer->n_types);
+    const uint32_t *tags = supports_tags(scorer->supports, &state->n_words, &scratch, err);
+    const size_t n = state->n_words, n_tags = tag_count(scorer->supports->n_types);
     float *vectors = arena_alloc(&scratch, n * scorer->dim, sizeof *vectors, err);
     float *ones = arena_alloc(&scratch, n, sizeof *ones, err);
     struct range *by_tag = arena_alloc(&scratch, n_tags, sizeof *by_tag, err);
     if (!err->failed)
-        sort_words(vectors, by_tag, tags, scorer, bank, examples);
+        sort_words(vectors, by_tag, tags, scorer);
     for (size_t i = 0; ones && i < n; i++)
         ones[i] = 1.0f;
 
@@ -73,20 +71,20 @@ bool neighbor_prepare(struct scorer *scorer, struct bank *bank, const struct exa
 }
 
 /* Host [n_words, n_tags]: each tag's share of a query word's softmax. On failure: NULL. */
-static const float *tag_masses(const struct scorer *scorer, struct query_group *group,
+static const float *tag_masses(const struct scorer *scorer, struct query_batch *batch,
                                struct error *err)
 {
     const struct neighbor *state = scorer->state;
     const struct device *dev = scorer->dev;
-    const size_t n = group->n_words, m = state->n_words, dim = scorer->dim;
-    const size_t n_tags = tag_count(scorer->n_types);
-    float *rows = arena_alloc(&group->arena, n * dim, sizeof *rows, err), *row = rows;
-    for (size_t i = 0; rows && i < group->count; i++)
-        for (size_t word = 0; word < group->queries[i].tokens.n_words; word++, row += dim)
-            memcpy(row, first_piece(&group->queries[i], word, scorer), dim * sizeof *row);
-    const float *vectors = device_copy(&group->memory, rows, n * dim, sizeof *rows, err);
-    float *dots = device_floats(&group->memory, min_size(n, BLOCK_WORDS) * m, err);
-    float *masses = device_floats(&group->memory, n * n_tags, err);
+    const size_t n = batch->n_words, m = state->n_words, dim = scorer->dim;
+    const size_t n_tags = tag_count(scorer->supports->n_types);
+    float *rows = arena_alloc(&batch->arena, n * dim, sizeof *rows, err), *row = rows;
+    for (size_t i = 0; rows && i < batch->count; i++)
+        for (size_t word = 0; word < batch->queries[i].tokens.n_words; word++, row += dim)
+            memcpy(row, first_piece(&batch->queries[i], word, scorer), dim * sizeof *row);
+    const float *vectors = device_copy(&batch->memory, rows, n * dim, sizeof *rows, err);
+    float *dots = device_floats(&batch->memory, min_size(n, BLOCK_WORDS) * m, err);
+    float *masses = device_floats(&batch->memory, n * n_tags, err);
     for (size_t first = 0; first < n && !err->failed; first += BLOCK_WORDS) {
         const size_t count = min_size(BLOCK_WORDS, n - first);
         dots_forward(dev, dots, vectors + first * dim, state->vectors, count, m, dim);
@@ -94,25 +92,25 @@ static const float *tag_masses(const struct scorer *scorer, struct query_group *
         dev->weighted_sums(dev, masses + first * n_tags, dots, state->ones, state->row_of_ones,
                            (struct grouped){ count, m, n_tags, state->by_tag });
     }
-    return group_download(group, masses, n * n_tags, err);
+    return batch_download(batch, masses, n * n_tags, err);
 }
 
-bool neighbor_tag(const struct scorer *scorer, struct query_group *group, struct error *err)
+static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
-    const size_t n_tags = tag_count(scorer->n_types);
-    uint32_t *tags = arena_alloc(&group->arena, group->n_words, sizeof *tags, err);
-    const float *masses = tag_masses(scorer, group, err);
+    const size_t n_tags = tag_count(scorer->supports->n_types);
+    uint32_t *tags = arena_alloc(&batch->arena, batch->n_words, sizeof *tags, err);
+    const float *masses = tag_masses(scorer, batch, err);
     if (!masses)
         return false;
-    for (size_t word = 0; word < group->n_words; word++)
+    for (size_t word = 0; word < batch->n_words; word++)
         for (uint32_t tag = 0; tag < n_tags; tag++)
             if (masses[word * n_tags + tag] > masses[word * n_tags + tags[word]])
                 tags[word] = tag;
 
     /* An entity scores the least share among its words. */
-    for (size_t i = 0, at = 0; i < group->count; at += group->queries[i++].tokens.n_words) {
-        struct span_list *found = &group->found[i];
-        if (!tags_to_spans(found, tags + at, group->queries[i].tokens.n_words, false, err))
+    for (size_t i = 0, at = 0; i < batch->count; at += batch->queries[i++].tokens.n_words) {
+        struct span_list *found = &batch->taggings[i].found;
+        if (!tags_to_spans(found, tags + at, batch->queries[i].tokens.n_words, false, err))
             return false;
         for (size_t s = 0; s < found->count; s++)
             for (size_t word = at + found->items[s].first; word < at + found->items[s].end; word++)
@@ -121,3 +119,39 @@ bool neighbor_tag(const struct scorer *scorer, struct query_group *group, struct
     }
     return true;
 }
+
+/* The log of the sum of exp(dot product) over a mark's words. */
+static double log_mass(const struct scorer *scorer, const float *vector, struct mention mark)
+{
+    const struct encoding *example = &scorer->supports->encodings[mark.sentence];
+    const struct span span = supports_span(scorer->supports, mark);
+    double total = -INFINITY;
+    for (size_t word = span.first; word < span.end; word++) {
+        const double x = dot_in_double(vector, first_piece(example, word, scorer), scorer->dim);
+        total = fmax(total, x) + log1p(exp(-fabs(total - x)));
+    }
+    return total;
+}
+
+/* Each word's softmax, among the marks of the entity's type. */
+static void weigh(const struct scorer *scorer, struct inquiry *q, struct span entity,
+                  struct error *err)
+{
+    (void)err;
+    float *masses = q->room;
+    for (size_t word = entity.first; word < entity.end; word++) {
+        const float *vector = first_piece(q->query, word, scorer);
+        double top = -INFINITY, sum = 0;
+        for (size_t mark = 0; mark < q->n_marks; mark++) {
+            const bool fits = supports_span(scorer->supports, q->marks[mark]).type == entity.type;
+            masses[mark] = fits ? (float)log_mass(scorer, vector, q->marks[mark]) : -INFINITY;
+            top = fmax(top, masses[mark]);
+        }
+        for (size_t mark = 0; mark < q->n_marks; mark++)
+            sum += exp(masses[mark] - top);
+        for (size_t mark = 0; mark < q->n_marks; mark++)
+            q->weights[mark] += exp(masses[mark] - top) / sum;
+    }
+}
+
+const struct method neighbor_method = { .prepare = prepare, .tag = tag_batch, .weigh = weigh };

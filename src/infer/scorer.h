@@ -1,9 +1,9 @@
-/* A scorer is made from examples, and then finds entities in encoded sentences. docs/methods.md
- * describes each. */
+/* A scorer is a method that has been prepared, from examples or from a trained head. It finds
+ * entities in encoded sentences. docs/methods.md describes each. */
 #pragma once
 
 #include "base/options.h"
-#include "infer/bank.h"
+#include "infer/support_set.h"
 
 enum scorer_kind {
     SCORER_FIT,
@@ -12,52 +12,64 @@ enum scorer_kind {
     SCORER_TOPK_SOFT,
     SCORER_VOTE,
     SCORER_NEIGHBOR,
-    N_SCORERS
+    N_SCORERS,               /* that take examples, and that a user can name */
+    SCORER_HEAD = N_SCORERS, /* the model's own, trained with it */
 };
 
-extern const char *const scorer_names[], *const labels_names[]; /* each ends with NULL */
+extern const char *const scorer_names[]; /* ends with NULL */
 
 struct scorer_settings {
-    size_t layer;     /* 0: the scorer's own choice */
     double threshold; /* entities that score less are dropped; negative: the scorer's own choice */
     size_t top_k;     /* K of `hard` and `topk-soft` */
     double temperature; /* T of `soft` and `topk-soft` */
     size_t exact_limit; /* `fit` solves exactly up to this many example words */
     size_t centres;     /* and past that, on this many of them */
     size_t seed;
-    bool explain;   /* keep what scorer_explain() needs */
-    bool leave_out; /* and what audit_examples() needs */
+    bool explain;   /* say which marks each entity came from */
+    bool leave_out; /* keep what audit_examples() needs */
 };
 
-/* Sets the defaults, and lets flags change them. */
-void scorer_add_options(struct options *options, struct scorer_settings *settings);
+extern const struct option_spec scorer_options[];
 struct scorer_settings scorer_defaults(void);
 
-/* The scorer that an objective trains for; `fit` for a stock encoder, whose objective is NULL. */
-enum scorer_kind scorer_for(const char *objective);
-/* Whether it can use a gazetteer's matches. */
-bool scorer_check_gazetteer(enum scorer_kind kind, struct error *err);
-/* The layer that a scorer reads. */
-size_t scorer_layer(enum scorer_kind kind, const struct scorer_settings *settings,
-                    const struct model *model);
-
-/* Start from { 0 }. */
+/* Fill in the first group, and call the method's prepare(). What it points to must outlive it. */
 struct scorer {
+    const struct method *method;
     enum scorer_kind kind;
     struct scorer_settings settings;
+    const struct support_set *supports;
+    const struct head *head; /* for SCORER_HEAD */
     const struct device *dev;
-    size_t dim, n_types, tap;
+    size_t dim, tap;
+    struct device_arena memory;
+
     void *state; /* the method's own */
     struct arena arena;
-    struct device_arena memory;
 };
 
-/* The bank's encoder must tap `settings->layer`, which is not 0 here. Call scorer_free() whatever
- * this returns. */
-bool scorer_init(struct scorer *scorer, enum scorer_kind kind,
-                 const struct scorer_settings *settings, struct bank *bank,
-                 const struct examples *examples, struct error *err);
-/* Sets found[i] to the entities of queries[i], left to right. Only those of `vote` may overlap. */
-bool scorer_tag(const struct scorer *scorer, struct span_list *found,
+#define MAX_CREDITS 3
+
+/* The marks that an entity came from, the largest first. */
+struct explanation {
+    struct credit {
+        struct mention mark; /* in the support set */
+        float share;         /* of all that speaks for the entity */
+    } items[MAX_CREDITS];
+    size_t count;
+};
+
+/* What became of one sentence. Start from { 0 }. */
+struct tagging {
+    struct span_list found; /* left to right; only those of `vote` may overlap */
+    struct float_list gate; /* GEMNET: the encoder's mean weight at each word; else empty */
+    /* With `explain`: */
+    struct LIST(struct explanation) reasons; /* for each entity; empty without examples */
+    struct span_list matches;                /* of the gazetteer */
+};
+
+void taggings_free(struct tagging *taggings, size_t count);
+
+/* Fills the empty taggings[i] for queries[i]. Several threads may do this with one scorer. */
+bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
                 const struct encoding *queries, size_t count, struct error *err);
 void scorer_free(struct scorer *scorer);

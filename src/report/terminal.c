@@ -98,12 +98,14 @@ void terminal_status(const char *format, ...)
     status_time = now;
 }
 
-void terminal_progress(const char *task, double done, double total)
+bool terminal_progress(void *context, const char *task, double done, double total)
 {
+    (void)context;
     if (done < total)
         terminal_status("%s: %.0f%%", task, 100 * done / total);
     else
         terminal_clear_status();
+    return true;
 }
 
 const char *format_duration(char text[32], double seconds)

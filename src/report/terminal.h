@@ -18,7 +18,7 @@ void terminal_note(const char *format, ...) __attribute__((format(printf, 1, 2))
 void terminal_status(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void terminal_clear_status(void);
 /* For struct progress. */
-void terminal_progress(const char *task, double done, double total);
+bool terminal_progress(void *context, const char *task, double done, double total);
 
 /* "45s", "3m20s" or "2h05m". */
 const char *format_duration(char text[32], double seconds);

@@ -37,14 +37,20 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
+struct transfer {
+    const struct download *download;
+    struct error *err;
+};
+
+/* Anything but 0 ends the transfer. */
 static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_off_t to_send,
                        curl_off_t sent)
 {
     (void)to_send, (void)sent;
-    const struct download *download = context;
-    if (total > 1 << 20)
-        progress_report(download->progress, download->task, (double)done, (double)total);
-    return 0;
+    const struct transfer *transfer = context;
+    const struct download *download = transfer->download;
+    return total > 1 << 20 && !progress_report(download->progress, download->task, (double)done,
+                                               (double)total, transfer->err);
 }
 
 /* GET into the file, or HEAD if there is none. */
@@ -55,6 +61,7 @@ static bool request(struct download *download, struct answer *answer, struct ato
     if (!curl)
         return error_set(err, ERROR_NETWORK, "%s: libcurl would not start; check its installation",
                          download->url);
+    struct transfer transfer = { download, err };
     char problem[CURL_ERROR_SIZE] = "";
     curl_easy_setopt(curl, CURLOPT_URL, download->url);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "exner/" EXNER_VERSION);
@@ -70,7 +77,7 @@ static bool request(struct download *download, struct answer *answer, struct ato
         curl_easy_setopt(curl, CURLOPT_WRITEDATA, file->stream);
         curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
         curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, download);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
         curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     } else {
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);

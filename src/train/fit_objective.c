@@ -5,7 +5,7 @@
  * domains need. So an anchor term holds each word's vector near the one that the starting model
  * gives it. */
 #include "data/tags.h"
-#include "infer/fit_words.h"
+#include "infer/fit/words.h"
 #include "train/episode_words.h"
 
 #include <string.h>
@@ -164,4 +164,4 @@ static void run(struct objective *objective, const float *hidden)
     dev->pool_backward(dev, objective->pass.gradient, s->dv, s->words.pieces, n, dim);
 }
 
-const struct objective_method fit_method = { init, prepare, run };
+const struct objective_ops fit_objective = { init, prepare, run };

@@ -46,4 +46,4 @@ static void run(struct objective *objective, const float *hidden)
                        queries + supports, dim);
 }
 
-const struct objective_method neighbor_method = { init, prepare, run };
+const struct objective_ops neighbor_objective = { init, prepare, run };

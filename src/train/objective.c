@@ -4,10 +4,10 @@
 
 #include <math.h>
 
-static const struct objective_method *const methods[] = {
-    [OBJECTIVE_FIT] = &fit_method,           [OBJECTIVE_SPAN] = &span_method,
-    [OBJECTIVE_NEIGHBOR] = &neighbor_method, [OBJECTIVE_TAGGER] = &tagger_method,
-    [OBJECTIVE_GEMNET] = &tagger_method,
+static const struct objective_ops *const methods[] = {
+    [OBJECTIVE_FIT] = &fit_objective,           [OBJECTIVE_SPAN] = &span_objective,
+    [OBJECTIVE_NEIGHBOR] = &neighbor_objective, [OBJECTIVE_TAGGER] = &tagger_objective,
+    [OBJECTIVE_GEMNET] = &tagger_objective,
 };
 
 void episode_limits_include(struct episode_limits *limits, const struct episode *episode)

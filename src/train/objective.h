@@ -53,13 +53,14 @@ void objective_free(struct objective *objective);
 
 /* What each method provides. `prepare` fills the batch and uploads what `run` needs. `run` writes
  * the losses with their count, and adds the gradient of the hidden states to pass.gradient. */
-struct objective_method {
+struct objective_ops {
     bool (*init)(struct objective *objective, struct error *err);
     void (*prepare)(struct objective *objective, const struct episode *episode);
     void (*run)(struct objective *objective, const float *hidden);
 };
 
-extern const struct objective_method span_method, neighbor_method, fit_method, tagger_method;
+extern const struct objective_ops span_objective, neighbor_objective, fit_objective,
+    tagger_objective;
 
 /* Adds a sentence of the episode to the batch as it is. Returns its first token's row. */
 uint32_t objective_add_sentence(struct objective *objective, const struct episode *episode,

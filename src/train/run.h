@@ -1,44 +1,22 @@
-/* The state of one training run on one rank, which setup.c builds and step.c advances. */
+/* A durable run: a trainer on each rank, with a folder that holds its log and its checkpoints, and
+ * from which it resumes. */
 #pragma once
 
-#include "train/objective.h"
-#include "train/run_folder.h"
-#include "train/train.h"
-#include "train/validation.h"
+#include "train/trainer.h"
 
-struct run {
-    struct train_settings *settings;
-    const struct train_hooks *hooks;
-    struct ranks *ranks;
-    struct run_folder folder;
-    struct model model;
-    struct model anchor;    /* the starting model again, if the objective needs it */
-    struct source *sources; /* one for each --train, or for a tagger one of them all */
-    size_t n_sources;
-    struct supervision *supervision; /* NULL for a few-shot objective */
-    struct validation *validations;  /* one for each --dev */
-    struct digests digests;
-    struct episode episode;
-    struct objective objective;
-    size_t prepared;   /* the number of the episode that the objective holds */
-    double step_terms; /* what the loss of that episode's step is a mean over */
-    struct checkpoint_header state;
-    struct arena arena;
+/* How a run talks to its caller. Any of these may be NULL. */
+struct train_hooks {
+    struct trainer_hooks loading;
+    void (*on_start)(const struct train_settings *settings,
+                     size_t steps_taken); /* loading is over */
+    void (*on_step)(void *context, const struct step_report *report);
+    void *context;
+    /* After the last step, or one that failed, while the folder is still this run's. */
+    bool (*on_end)(const char *folder, struct error *err);
+    const volatile sig_atomic_t *stop; /* once set: finish a step, save, and fail as cancelled */
 };
 
-/* Only one rank validates and writes. */
-static inline bool run_writes(const struct run *run)
-{
-    return run->ranks->rank == 0;
-}
-
-/* Loads the model, the data and any checkpoint, and takes the folder. Call run_free() whatever this
- * returns. */
-bool run_set_up(struct run *run, const struct device *dev, struct error *err);
-void run_free(struct run *run);
-
-/* Takes step run->state.step + 1 with the other ranks, and fills in what the report says of it.
- * Sets *stop if any rank was asked to. */
-bool run_step(struct run *run, struct step_report *report, bool *stop, struct error *err);
-/* The loss of a step is that of the weights before it. This checks those after. */
-bool run_check_weights(struct run *run, struct error *err);
+/* Sets *step to the number of steps that DIR/last.h5 has taken, and settings->steps from any
+ * epochs. */
+bool train(size_t *step, struct train_settings *settings, const struct device *dev,
+           struct ranks *ranks, const struct train_hooks *hooks, struct error *err);

@@ -1,11 +1,10 @@
 #include "train/settings.h"
 
+#include "base/file.h"
 #include "gemnet/head.h"
-#include "infer/scorer.h"
 
 #define FIELD(name) offsetof(struct train_settings, name)
 
-const char *const objective_names[] = { "fit", "span", "neighbor", "tagger", "gemnet", NULL };
 static const char *const loss_names[] = { "ce", "bce", NULL };
 static const char *const long_names[] = { "split", "skip", NULL };
 
@@ -112,3 +111,47 @@ const struct option_spec sitting_options[] = {
     { 0 },
 };
 /* clang-format on */
+
+static bool has_corpus(const struct train_settings *settings)
+{
+    return settings->train.count > 0 || (settings->given_train && *settings->given_train);
+}
+
+static bool read_config(const struct train_settings *settings, struct options *options,
+                        const char *config, struct error *err)
+{
+    char saved[PATH_MAX];
+    if (config)
+        return options_read_config(options, config, err);
+    if (!settings->resume || !settings->out)
+        return true;
+    if (!path_format(saved, err, "%s/config.ini", settings->out))
+        return false;
+    if (path_exists(saved))
+        return options_read_config(options, saved, err);
+    return has_corpus(settings) ||
+           error_set(err, ERROR_FILE,
+                     "%s: no run here to resume; check --out, or give --train to start one",
+                     settings->out);
+}
+
+/* The flag --steps wins over a config's epochs, as any flag wins over a key. */
+bool train_settings_finish(struct train_settings *settings, struct options *options,
+                           const char *config, struct error *err)
+{
+    const bool steps_given = options_given(options, "steps");
+    if (steps_given && settings->epochs > 0)
+        return error_set(err, ERROR_USAGE, "give --steps or --epochs, not both");
+    if (!read_config(settings, options, config, err))
+        return false;
+    if (steps_given)
+        settings->epochs = 0;
+    if (settings->epochs > 0 && !is_supervised(settings))
+        return error_set(err, ERROR_USAGE,
+                         "epochs are for the objectives tagger and gemnet; give --steps");
+    const bool needs_names =
+        objectives[settings->objective].reads_gazetteer && settings->gold_names == 0;
+    return (!needs_names || options_require(options, "gazetteer", err)) &&
+           (has_corpus(settings) || options_require(options, "train", err)) &&
+           options_require(options, "out", err);
+}

@@ -2,20 +2,12 @@
 #pragma once
 
 #include "data/read.h"
+#include "engine/objectives.h"
 
 #define EPISODE_LIMIT 10000000 /* in a whole run */
 
-enum objective_kind {
-    OBJECTIVE_FIT,
-    OBJECTIVE_SPAN,
-    OBJECTIVE_NEIGHBOR,
-    OBJECTIVE_TAGGER,
-    OBJECTIVE_GEMNET
-};
 enum loss_kind { LOSS_CE, LOSS_BCE };
 enum long_sentences { LONG_SPLIT, LONG_SKIP };
-
-extern const char *const objective_names[];
 
 struct train_settings {
     /* The recipe: with the data, it decides the weights. */
@@ -46,13 +38,20 @@ struct train_settings {
     const char *out;
     bool resume;
     size_t stop_after;
+    /* Corpora in memory, after those of the files. Each array is NULL, or ends with NULL. */
+    const struct dataset *const *given_train, *const *given_dev;
 };
 
 /* Whether the objective learns the corpus's own types, from batches and not from episodes. */
 static inline bool is_supervised(const struct train_settings *settings)
 {
-    return settings->objective == OBJECTIVE_TAGGER || settings->objective == OBJECTIVE_GEMNET;
+    return objectives[settings->objective].scorer == SCORER_HEAD;
 }
 
 /* One table for each of those three groups. */
 extern const struct option_spec recipe_options[], file_options[], sitting_options[];
+
+/* Once the flags are read: reads the config, or with none that of a run to resume, and checks that
+ * a run has what it needs. The options hold those three tables. */
+bool train_settings_finish(struct train_settings *settings, struct options *options,
+                           const char *config, struct error *err);

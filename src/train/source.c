@@ -197,23 +197,22 @@ static bool ready_for_episodes(struct source *source, const struct train_setting
            (settings->context_share == 0 || derive_contexts(source, settings, err));
 }
 
-/* Keeps a random share of the sentences, in their order. A larger share holds a smaller one. */
-static bool keep_share(struct corpus *corpus, const struct train_settings *settings,
-                       struct error *err)
+/* A random share of the sentences, in their order. A larger share holds a smaller one. */
+static bool take_share(struct corpus *share, const struct corpus *whole,
+                       const struct train_settings *settings, struct error *err)
 {
-    const size_t wanted = (size_t)round(settings->train_share * (double)corpus->count);
-    size_t *order = arena_alloc(&corpus->arena, corpus->count, sizeof *order, err);
-    bool *kept = arena_alloc(&corpus->arena, corpus->count, sizeof *kept, err);
-    if (err->failed)
+    const size_t wanted = (size_t)round(settings->train_share * (double)whole->count);
+    size_t *order = arena_alloc(&share->arena, whole->count, sizeof *order, err);
+    bool *kept = arena_alloc(&share->arena, whole->count, sizeof *kept, err);
+    if (err->failed || !list_reserve(share, wanted, err))
         return false;
     struct rng rng = rng_stream(settings->seed, RNG_SHARE, 0);
-    rng_order(&rng, order, corpus->count, wanted);
+    rng_order(&rng, order, whole->count, wanted);
     for (size_t i = 0; i < wanted; i++)
         kept[order[i]] = true;
-    for (size_t i = 0, count = 0; count < wanted; i++)
+    for (size_t i = 0; share->count < wanted; i++)
         if (kept[i])
-            corpus->items[count++] = corpus->items[i];
-    corpus->count = wanted;
+            share->items[share->count++] = whole->items[i];
     return true;
 }
 
@@ -226,22 +225,22 @@ static bool check_mentions(const struct source *source, struct error *err)
                      source->path, source->n_read, source->n_skipped);
 }
 
-bool source_load(struct source *source, const char *const *paths, size_t n_paths,
-                 const struct model *model, const struct train_settings *settings,
-                 struct error *err)
+bool source_load(struct source *source, const struct named_data *data, const struct model *model,
+                 const struct train_settings *settings, struct error *err)
 {
-    *source = (struct source){ .path = paths[0], .n_files = n_paths };
+    *source = (struct source){ .path = data->name, .n_files = data->n_files };
     struct loader loader = {
         .source = source,
         .tokenizer = &model->tokenizer,
         .limit = min_size(settings->max_length, bert_window(&model->config) - EXTRA_TOKENS),
     };
-    struct corpus corpus = { 0 };
+    const struct corpus *whole = &data->dataset.corpus;
+    struct corpus corpus = { 0 }; /* the same sentences, to be thinned */
     /* `fit` would score a left-out sentence from its twin. */
     const bool ok =
-        corpus_read_labelled(&corpus, &source->types, paths, n_paths, &settings->reading, 0, err) &&
-        digests_add_corpus(&source->digests, "train", &corpus, &source->types, err) &&
-        keep_share(&corpus, settings, err) &&
+        names_copy(&source->types, &data->dataset.types, err) &&
+        digests_add_corpus(&source->digests, "train", whole, &source->types, err) &&
+        take_share(&corpus, whole, settings, err) &&
         (settings->objective != OBJECTIVE_FIT || corpus_drop_duplicates(&corpus, err)) &&
         add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
         mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,

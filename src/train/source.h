@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bert/model.h"
+#include "train/data.h"
 #include "train/recipe.h"
 
 struct tokens_list LIST(struct tokens);
@@ -25,9 +26,7 @@ struct source {
     struct size_list kinds;
 };
 
-/* Several files become one corpus, named after the first. Call source_free() whatever this returns.
- */
-bool source_load(struct source *source, const char *const *paths, size_t n_paths,
-                 const struct model *model, const struct train_settings *settings,
-                 struct error *err);
+/* The data must outlive it. Call source_free() whatever this returns. */
+bool source_load(struct source *source, const struct named_data *data, const struct model *model,
+                 const struct train_settings *settings, struct error *err);
 void source_free(struct source *source);

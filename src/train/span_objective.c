@@ -1,7 +1,6 @@
 /* The paper's objective (Eq. 7-14): a query's tokens are scored as starts and ends against the
  * markers of a type's supports, which are weighted by how like the query their sentences are. */
 #include "bert/markers.h"
-#include "infer/bank.h"
 #include "train/objective.h"
 
 #include <string.h>
@@ -168,4 +167,4 @@ static void run(struct objective *objective, const float *hidden)
     dev->pool_backward(dev, d_hidden, s->d_edges, s->markers, 2 * supports, dim);
 }
 
-const struct objective_method span_method = { init, prepare, run };
+const struct objective_ops span_objective = { init, prepare, run };

@@ -39,7 +39,7 @@ static bool choose_head(struct supervision *s, const struct source *source,
                         struct error *err)
 {
     struct head *head = &s->head;
-    if (model_trained_for(model, objective_names[settings->objective]) &&
+    if (objective_of(model) == &objectives[settings->objective] &&
         head_describe(head, &model->checkpoint, err))
         s->inherited = head->fusion == settings->fusion &&
                        head->match_tags == settings->match_tags &&
@@ -64,7 +64,7 @@ static bool choose_head(struct supervision *s, const struct source *source,
 bool supervision_load(struct supervision *s, const struct source *source, const struct model *model,
                       const struct train_settings *settings, struct error *err)
 {
-    if ((settings->objective == OBJECTIVE_GEMNET &&
+    if ((objectives[settings->objective].reads_gazetteer &&
          !load_gazetteer(s, source, model, settings, err)) ||
         !choose_head(s, source, model, settings, err))
         return false;

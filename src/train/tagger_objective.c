@@ -126,4 +126,4 @@ static void run(struct objective *objective, const float *hidden)
     dev->pool_backward(dev, objective->pass.gradient, pass->d_experts, s->pieces, n, head->dim);
 }
 
-const struct objective_method tagger_method = { init, prepare, run };
+const struct objective_ops tagger_objective = { init, prepare, run };

@@ -1,61 +1,18 @@
 /* libexner, through exner.h. Only the count of encoded sentences is read from inside. */
 #include "api/library.h"
 #include "base/threads.h"
-#include "shell.h"
+#include "taggers.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EPISODE "tests/fixtures/episode.txt"
-#define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-#define assert_done(call) CHECK(call, "%s: %s", #call, error.message)
-#define assert_fails(call, words)                                                                  \
-    do {                                                                                           \
-        CHECK(!(call), "%s did not fail", #call);                                                  \
-        assert_contains(error.message, words);                                                     \
-    } while (0)
-
-static exner_error error;
-static const char *const texts[] = { "Ana met Bo in Oslo last June", "", "Zoë flew to New Rome",
-                                     "hi Quillfeather" };
-
-/* Every entity with its exact score. Threads call this, so it keeps clear of the test's memory. */
-static bool describe(char text[2048], exner_tagger *tagger)
+/* How many examples the next call encodes. One thread uses one workspace. */
+static size_t count_encoded(const exner_model *model, exner_tagger *tagger)
 {
-    exner_result *result = exner_tag(tagger, texts, COUNT(texts), NULL);
-    const exner_entity *e;
-    int used = 0;
-    *text = '\0';
-    for (size_t t = 0; result && t < COUNT(texts); t++)
-        for (size_t i = 0; (e = exner_entity_at(result, t, i)); i++)
-            used += snprintf(text + used, 2048 - used, "%.*s/%s/%a ", (int)(e->end - e->start),
-                             texts[t] + e->start, e->label, e->score);
-    const bool ok = result != NULL;
-    exner_result_free(result);
-    return ok;
-}
-
-static const char *found_by(exner_tagger *tagger)
-{
-    char *text = zeros(2048, 1);
-    assert_true(describe(text, tagger));
-    return text;
-}
-
-static exner_model *open_tiny(const char *setting)
-{
-    exner_model *model = exner_model_open(TINY, SETTINGS(setting), &error);
-    assert_done(model);
-    return model;
-}
-
-static exner_tagger *tagger_with_episode(exner_model *model, const char *setting)
-{
-    exner_tagger *tagger = exner_tagger_new(model, SETTINGS("threshold=0.01", setting), &error);
-    size_t count;
-    assert_done(tagger && exner_add_file(tagger, EPISODE, &count, NULL, &error) == 1);
-    assert_int_equal(count, 7);
-    return tagger;
+    const struct workspace *workspace = model->engine.idle;
+    const size_t before = workspace ? workspace->encoder.n_encoded : 0;
+    exner_result_free(exner_tag(tagger, NULL, 0, NULL));
+    return model->engine.idle->encoder.n_encoded - before;
 }
 
 static void removing_an_example_gives_the_first_predictions_back(void **state)
@@ -64,21 +21,22 @@ static void removing_an_example_gives_the_first_predictions_back(void **state)
     for (size_t i = 0; i < SCORER_NEIGHBOR; i++) { /* which finds nothing with this encoder */
         exner_model *model = open_tiny(format("scorer=%s", scorer_names[i]));
         exner_tagger *tagger = tagger_with_episode(model, NULL);
+        const size_t encoded = count_encoded(model, tagger);
         const char *first = found_by(tagger);
-        const size_t encoded = tagger->n_encoded;
         CHECK(encoded >= 7 && *first, "%s: %s", scorer_names[i], first);
 
         const exner_id id = exner_add_marked(tagger, "hi [Quillfeather](bird)", &error);
         assert_int_equal(id, 8);
+        assert_int_equal(count_encoded(model, tagger), 1);
         assert_string_not_equal(found_by(tagger), first);
-        assert_int_equal(tagger->n_encoded, encoded + 1);
         assert_done(exner_remove_example(tagger, id, &error));
         assert_string_equal(found_by(tagger), first);
         assert_done(exner_remove_example(tagger, 1, &error));
+        assert_int_equal(count_encoded(model, tagger), 0);
         assert_string_not_equal(found_by(tagger), first);
-        assert_int_equal(tagger->n_encoded, encoded + 1);
 
-        assert_fails(exner_remove_example(tagger, id, &error), "no example has the id 8");
+        assert_fails_as(exner_remove_example(tagger, id, &error), EXNER_ERROR_NOT_FOUND,
+                        "no example has the id 8");
         assert_int_equal(exner_add_marked(tagger, "hi", &error), 9);
         exner_tagger_free(tagger);
         exner_model_close(model);
@@ -97,16 +55,103 @@ static void types_come_and_go(void **state)
     assert_contains(found_by(tagger), "New Rome/where/");
 
     assert_done(exner_remove_type(tagger, "who", &error));
+    assert_int_equal(count_encoded(model, tagger), 0);
     exner_tagger *fresh = exner_tagger_new(model, NULL, &error);
     assert_done(exner_add_example(fresh, texts[2], marks, 1, &error));
     assert_string_equal(found_by(tagger), found_by(fresh));
     assert_fails(exner_remove_type(tagger, "who", &error), "no example has the type 'who'");
     assert_done(exner_remove_type(tagger, "where", &error));
     assert_string_equal(found_by(tagger), "");
-    assert_int_equal(tagger->n_encoded, 1);
     exner_tagger_free(fresh);
     exner_tagger_free(tagger);
     exner_model_close(model);
+}
+
+static void examples_can_be_listed_and_replaced(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny(NULL);
+    exner_tagger *tagger = tagger_with_episode(model, NULL);
+    const char *first = found_by(tagger);
+    exner_examples *before = exner_list_examples(tagger, &error);
+    const exner_mark bird = { 3, 15, "bird" };
+    assert_done(exner_replace_example(tagger, 3, texts[3], &bird, 1, &error));
+    assert_int_equal(count_encoded(model, tagger), 1);
+    assert_contains(found_by(tagger), "Quillfeather/bird/");
+    assert_fails_as(exner_replace_example(tagger, 9, texts[3], NULL, 0, &error),
+                    EXNER_ERROR_NOT_FOUND, "id 9");
+    assert_fails_as(exner_replace_example(tagger, 3, "hi", &bird, 1, &error), EXNER_ERROR_INPUT,
+                    "marks[0]");
+
+    exner_examples *after = exner_list_examples(tagger, &error);
+    const exner_example *old = exner_example_at(before, 2), *new = exner_example_at(after, 2);
+    assert_true(old->id == 3 && old->line == 3 && old->n_marks == 1 && old->marks->start == 11 &&
+                old->marks->end == 19);
+    assert_string_equal(old->file, EPISODE);
+    assert_true(new->id == 3 && !new->file &&new->n_marks == 1 &&
+                !strcmp(new->marks->label, "bird"));
+    assert_true(exner_example_at(after, 6)->id == 7 && !exner_example_at(after, 7));
+    assert_done(exner_replace_example(tagger, 3, old->text, old->marks, old->n_marks, &error));
+    assert_string_equal(found_by(tagger), first);
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+    assert_string_equal(new->text, texts[3]);
+    exner_examples_free(before);
+    exner_examples_free(after);
+}
+
+static void a_saved_tagger_loads_here_and_in_the_command(void **state)
+{
+    (void)state;
+    const char *path = temporary("bank"), *scorers[] = { "scorer=fit", "scorer=soft" };
+    exner_error warning;
+    for (size_t i = 0; i < COUNT(scorers); i++) {
+        exner_model *model = open_tiny(scorers[i]);
+        exner_tagger *tagger = tagger_with_episode(model, "labels=mention");
+        assert_done(exner_add_marked(tagger, "hi [Quillfeather](bird)", &error) &&
+                    exner_tagger_save(tagger, path, &error));
+        exner_model *same = exner_model_open(NULL, SETTINGS(format("bank=%s", path)), &error);
+        assert_done(same);
+        exner_tagger *loaded = exner_tagger_load(same, path, NULL, &warning, &error);
+        assert_done(loaded);
+        assert_string_equal(warning.message, "");
+        assert_int_equal(count_encoded(same, loaded), 0);
+        assert_string_equal(found_by(loaded), found_by(tagger));
+        exner_examples *list = exner_list_examples(loaded, &error);
+        assert_true(exner_example_at(list, 0)->file && !exner_example_at(list, 7)->file);
+        exner_examples_free(list);
+        exner_tagger_free(loaded);
+
+        loaded = exner_tagger_load(same, path, SETTINGS("threshold=1"), NULL, &error);
+        assert_string_equal(found_by(loaded), "");
+        exner_tagger_free(loaded);
+        exner_model_close(same);
+        if (i == 0) {
+            assert_runs("$EXNER tag --bank $T/bank --explain", texts[3]);
+            assert_contains(out, "\"file\": \"(memory)\"");
+            assert_string_equal(messages, "");
+        }
+        exner_tagger_free(tagger);
+        exner_model_close(model);
+    }
+
+    const char *others[][2] = { { "layer=1", "another model or layer" },
+                                { "layer=2", "another scorer" } };
+    for (size_t i = 0; i < COUNT(others); i++) {
+        exner_model *model = open_tiny(others[i][0]);
+        exner_tagger *loaded = exner_tagger_load(model, path, NULL, &warning, &error);
+        assert_contains(warning.message, others[i][1]);
+        assert_contains(found_by(loaded), "Quillfeather/bird/");
+        assert_fails_as(exner_tagger_save(loaded, write_text("notes", "mine"), &error),
+                        EXNER_ERROR_FILE, "give another path");
+        assert_fails_as(exner_tagger_load(model, EPISODE, NULL, NULL, &error), EXNER_ERROR_MODEL,
+                        "exner_add_file()");
+        exner_tagger *empty = exner_tagger_new(model, NULL, &error);
+        assert_fails(exner_tagger_save(empty, path, &error), "no example with a mark");
+        exner_tagger_free(empty);
+        exner_tagger_free(loaded);
+        exner_model_close(model);
+    }
 }
 
 static void a_result_outlasts_its_tagger_and_names_its_examples(void **state)
@@ -142,6 +187,7 @@ static void a_gazetteer_can_be_swapped(void **state)
     exner_tagger *tagger = tagger_with_episode(model, "explain=true");
     const char *plain = found_by(tagger), *good = "tests/fixtures/gazetteer.tsv";
     assert_done(exner_set_gazetteer(tagger, &good, 1, &error));
+    assert_int_equal(count_encoded(model, tagger), 0);
     const char *listed = found_by(tagger), *bad = write_text("bad.tsv", "Oslo\tcity\nRome\n");
     assert_string_not_equal(listed, plain);
     exner_result *result = exner_tag(tagger, texts + 2, 1, &error);
@@ -152,7 +198,6 @@ static void a_gazetteer_can_be_swapped(void **state)
     assert_string_equal(found_by(tagger), listed);
     assert_done(exner_set_gazetteer(tagger, NULL, 0, &error));
     assert_string_equal(found_by(tagger), plain);
-    assert_int_equal(tagger->n_encoded, 7);
     exner_tagger_free(tagger);
     exner_model_close(model);
 }
@@ -160,10 +205,19 @@ static void a_gazetteer_can_be_swapped(void **state)
 static void a_failure_says_why_and_changes_nothing(void **state)
 {
     (void)state;
-    assert_fails(exner_model_open("absent.h5", NULL, &error), "absent.h5: no such file");
-    assert_fails(exner_model_open(TINY, SETTINGS("layer=3"), &error), "there is no layer 3");
+    assert_fails_as(exner_model_open("absent.h5", NULL, &error), EXNER_ERROR_FILE,
+                    "absent.h5: no such file");
+    assert_fails_as(exner_model_open(TINY, SETTINGS("layer=3"), &error), EXNER_ERROR_SETTING,
+                    "there is no layer 3");
     assert_fails(exner_model_open(TINY, SETTINGS("threshold=0.5"), &error), "is no setting here");
-    assert_fails(exner_model_open(TINY, SETTINGS("precision=tf32"), &error), "needs `device=cuda`");
+    assert_fails_as(exner_model_open(TINY, SETTINGS("precision=tf32"), &error), EXNER_ERROR_SETTING,
+                    "needs `device=cuda`");
+    assert_fails_as(exner_model_open(EPISODE, NULL, &error), EXNER_ERROR_MODEL,
+                    "not an exner checkpoint");
+    assert_fails_as(exner_model_open(TINY, SETTINGS("device=cuda"), &error), EXNER_ERROR_DEVICE,
+                    "or use `device=cpu`");
+    assert_fails_as(exner_model_open(format("/%02000d", 0), NULL, &error), EXNER_ERROR_FILE,
+                    "/000");
     assert_null(exner_model_open(TINY, SETTINGS("threads"), NULL));
     exner_model *model = open_tiny("precision=int8");
     assert_fails(exner_tagger_new(model, SETTINGS("threshold=2"), &error),
@@ -172,7 +226,8 @@ static void a_failure_says_why_and_changes_nothing(void **state)
 
     exner_tagger *tagger = tagger_with_episode(model, NULL);
     const char *first = found_by(tagger), *file = write_text("bad.txt", "[Bo](new)\n[Ana](\n");
-    assert_fails(exner_add_marked(tagger, "[Bo](new) [Ana", &error), "not closed");
+    assert_fails_as(exner_add_marked(tagger, "[Bo](new) [Ana", &error), EXNER_ERROR_INPUT,
+                    "not closed");
     assert_fails(exner_add_file(tagger, file, NULL, NULL, &error), "bad.txt:2");
     assert_false(exner_add_example(tagger, "Zoë", &(exner_mark){ 0, 3, "new" }, 1, &error));
     assert_false(exner_add_example(tagger, "Bo", &(exner_mark){ 0, 3, "new" }, 1, &error));
@@ -284,9 +339,12 @@ static void a_forked_child_can_tag_and_solve(void **state)
 
 int main(void)
 {
+    setenv("EXNER", "build/exner", 0);
     const struct CMUnitTest tests[] = {
         TEST(removing_an_example_gives_the_first_predictions_back),
         TEST(types_come_and_go),
+        TEST(examples_can_be_listed_and_replaced),
+        TEST(a_saved_tagger_loads_here_and_in_the_command),
         TEST(a_result_outlasts_its_tagger_and_names_its_examples),
         TEST(a_gazetteer_can_be_swapped),
         TEST(a_failure_says_why_and_changes_nothing),

@@ -35,9 +35,11 @@ static void each_tap_matches_pytorch(void **state)
     struct safetensors file;
     assert_ok(corpus_read(&corpus, &types, "tests/fixtures/episode.txt", AS_FOUND, 0, &err));
     assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
-    const struct encoding *encodings = encoder_run_sentences(
-        &encoder, &model.tokenizer, corpus.items, corpus.count, &scratch, &err);
-    assert_ok(encodings);
+    struct encoding *encodings = zeros(corpus.count, sizeof *encodings);
+    for (size_t i = 0; i < corpus.count; i++)
+        assert_ok(tokenizer_sentence(&model.tokenizer, &encodings[i].tokens, &corpus.items[i],
+                                     &scratch, &err));
+    assert_ok(encoder_run(&encoder, encodings, corpus.count, &scratch, &err));
     const size_t n = encodings[0].tokens.n_ids;
     for (size_t tap = 0; tap < 2; tap++) {
         float *expected = zeros(n * DIM, sizeof(float));

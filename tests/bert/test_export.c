@@ -1,6 +1,7 @@
 /* Models written as Hugging Face folders, and read back. */
 #include "base/json.h"
 #include "bert/export.h"
+#include "engine/objectives.h"
 #include "shell.h"
 
 #define TEXT "Zoë met <e> Ana </e> in [SEP] Oslo\n"
@@ -46,7 +47,7 @@ static void markers_keep_their_rows_and_text_never_yields_them(void **state)
     load_model(&model, TINY);
     float *markers = model.bert.embeddings.words.value + model.open_marker * model.config.dim;
     memcpy(markers, random_floats(2 * model.config.dim), 2 * model.config.dim * sizeof *markers);
-    assert_ok(export_model(&model, temporary("a"), &err));
+    assert_ok(export_model(&model, model.checkpoint.header.objective, temporary("a"), &err));
     load_model(&again, temporary("a"));
     assert_int_equal(again.config.n_words, model.config.n_words);
     assert_int_equal(again.open_marker, model.open_marker);
@@ -56,7 +57,7 @@ static void markers_keep_their_rows_and_text_never_yields_them(void **state)
     assert_null(
         strstr(format("%.*s", (int)strcspn(out, "]"), out), format("%u", model.open_marker)));
 
-    assert_ok(export_model(&again, temporary("b"), &err));
+    assert_ok(export_model(&again, again.checkpoint.header.objective, temporary("b"), &err));
     assert_true(same_files("a/model.safetensors", "b/model.safetensors") &&
                 same_files("a/vocab.txt", "b/vocab.txt") &&
                 same_files("a/config.json", "b/config.json"));
@@ -98,9 +99,9 @@ static void an_objective_with_a_head_reads_back_as_a_stock_encoder(void **state)
     struct model model, again;
     load_model(&model, TINY);
     model.checkpoint.header.objective = "tagger";
-    assert_ok(export_model(&model, temporary("hf"), &err));
+    assert_ok(export_model(&model, model.checkpoint.header.objective, temporary("hf"), &err));
     load_model(&again, temporary("hf"));
-    assert_null(again.checkpoint.header.objective);
+    assert_true(!objective_name_of(&again) && scorer_of(&again) == SCORER_FIT);
     model_free(&model);
     model_free(&again);
 }

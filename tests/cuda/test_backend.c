@@ -5,7 +5,7 @@
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 #include "op_cases.h"
-#include "train/train.h"
+#include "train/run.h"
 #include "workbench.h"
 
 static const struct device *open_gpu(enum precision precision)
@@ -115,11 +115,11 @@ static void step_of_every_objective_in_bf16(void **state)
     step_in(PRECISION_BF16, 5e-2);
 }
 
-static void assert_same_entities(const struct fewshot *actual, const struct fewshot *expected)
+static void assert_same_entities(const struct workbench *actual, const struct workbench *expected)
 {
     size_t count = 0;
-    for (size_t i = 0; i < expected->n_test; i++) {
-        const struct span_list a = actual->found[i], b = expected->found[i];
+    for (size_t i = 0; i < expected->test.count; i++) {
+        const struct span_list a = actual->taggings[i].found, b = expected->taggings[i].found;
         assert_string_equal(describe_spans(a.items, a.count, NULL),
                             describe_spans(b.items, b.count, NULL));
         for (size_t s = 0; s < b.count; s++, count++)
@@ -142,11 +142,11 @@ static void every_scorer_finds_the_same(void **state)
             w->settings.top_k = 2;
             w->settings.threshold = 0.01;
             w->settings.exact_limit = w->settings.centres = extra & 2 ? 40 : 8192;
-            const struct examples examples =
+            struct finder *finder =
                 workbench_draw(w, 3, extra & 1 ? LABELS_MENTION : LABELS_SENTENCE, 0);
-            workbench_tag(w, extra ? SCORER_FIT : round, &examples);
+            workbench_tag(w, extra ? SCORER_FIT : round, finder);
         }
-        assert_same_entities(&both[0]->fewshot, &both[1]->fewshot);
+        assert_same_entities(both[0], both[1]);
     }
     workbench_close(both[0]);
     workbench_close(both[1]);

@@ -1,11 +1,11 @@
 /* What only the stand-in GPU can show: that each barrier is tested, that a step never waits, and
  * what a user is told when the GPU is missing, old, full or failing. */
 #include "base/file.h"
-#include "host/host_gpu.h"
 #include "episode_step.h"
+#include "host/host_gpu.h"
 #include "nn/cuda/cuda.h"
 #include "op_cases.h"
-#include "train/train.h"
+#include "train/run.h"
 
 #include <glob.h>
 

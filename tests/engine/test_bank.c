@@ -1,6 +1,6 @@
 /* Saved example banks. */
 #include "data/read.h"
-#include "infer/bank_file.h"
+#include "engine/bank.h"
 #include "shell.h"
 #include "store/hdf5_io.h"
 #include "workbench.h"
@@ -135,18 +135,14 @@ static void other_files_are_neither_read_nor_replaced(void **state)
 /* A digest of all that a bank holds; 0 if it is refused. */
 static uint64_t digest_of(const char *path)
 {
-    struct saved_bank saved = { 0 };
-    struct corpus corpus = { 0 };
-    struct names types = { 0 };
+    struct bank bank = { 0 };
     uint64_t hash = 0;
-    if (bank_file_read(&saved, &corpus, &types, path, &err)) {
-        hash = corpus_hash(saved.header.digest, &corpus);
-        hash = hash_bytes(hash, saved.states.items, saved.states.count * sizeof(float));
-        hash = hash_bytes(hash, saved.supports.items, saved.supports.count * sizeof(float));
+    if (bank_read(&bank, path, &err)) {
+        hash = corpus_hash(bank.header.digest, &bank.examples.corpus);
+        hash = hash_bytes(hash, bank.states.items, bank.states.count * sizeof(float));
+        hash = hash_bytes(hash, bank.markers.items, bank.markers.count * sizeof(float));
     }
-    saved_bank_free(&saved);
-    corpus_free(&corpus);
-    names_free(&types);
+    bank_free(&bank);
     return hash;
 }
 
@@ -186,33 +182,36 @@ static void format_1_opens_whole(void **state)
 {
     (void)state;
     struct workbench *w = workbench_open(EXAMPLES, EXAMPLES);
-    struct saved_bank saved = { 0 };
-    struct corpus corpus = { 0 };
-    struct names types = { 0 };
-    assert_ok(bank_file_read(&saved, &corpus, &types, "tests/fixtures/bank1.h5", &err));
-    assert_true(corpus_hash(0, &corpus) == corpus_hash(0, &w->pool));
-    assert_string_equal(types.items[types.count - 1], w->types.items[w->types.count - 1]);
-    assert_string_equal(corpus.items[2].file, EXAMPLES);
-    assert_int_equal(corpus.items[2].line, w->pool.items[2].line);
+    struct bank bank = { 0 };
+    const struct corpus *corpus = &bank.examples.corpus;
+    const struct names *types = &bank.examples.types;
+    assert_ok(bank_read(&bank, "tests/fixtures/bank1.h5", &err));
+    assert_true(corpus_hash(0, corpus) == corpus_hash(0, &w->pool));
+    assert_string_equal(types->items[types->count - 1], w->types.items[w->types.count - 1]);
+    assert_string_equal(corpus->items[2].file, EXAMPLES);
+    assert_int_equal(corpus->items[2].line, w->pool.items[2].line);
 
-    struct bank bank, *fresh = &w->fewshot.bank;
-    struct examples all;
-    assert_ok(bank_init(&bank, &w->model, &w->fewshot.encoder, &corpus, &err) &&
-              bank_adopt(&bank, &saved, &err));
-    assert_ok(examples_all(&all, &corpus, types.count, LABELS_SENTENCE, &scratch, &err));
-    const size_t encoded = w->fewshot.encoder.n_encoded, last = corpus.count - 1;
-    assert_ok(bank_encode_sentences(&bank, &all, &err) && bank_encode_supports(&bank, &all, &err));
-    assert_int_equal(w->fewshot.encoder.n_encoded, encoded);
-    assert_ok(bank_encode_sentences(fresh, &all, &err) && bank_encode_supports(fresh, &all, &err));
-    assert_arrays_near(bank.plain[last].states[0], fresh->plain[last].states[0],
-                       bank.plain[last].tokens.n_ids * TINY_DIM, 1e-5);
-    const struct span span = corpus.items[last].spans[0];
-    assert_arrays_near(bank_support(&bank, last, span, 0, 0), bank_support(fresh, last, span, 0, 0),
-                       SUPPORT_PARTS * TINY_DIM, 1e-5);
+    struct examples adopted = { 0 };
+    struct selection saved = { 0 }, *fresh = &workbench_all(w)->examples;
+    assert_ok(examples_add(&adopted, corpus, types, &err) &&
+              bank_adopt(adopted.items, &bank, &w->model, &err) &&
+              select_all(&saved, &adopted, LABELS_SENTENCE, &err));
+    for (int markers = 0; markers < 2; markers++) {
+        assert_ok(selection_encode(fresh, markers, &w->model, &w->encoder, &err));
+        const size_t encoded = w->encoder.n_encoded;
+        assert_ok(selection_encode(&saved, markers, &w->model, &w->encoder, &err));
+        assert_int_equal(w->encoder.n_encoded, encoded);
+    }
+    const struct mention last = { corpus->count - 1, 0 };
+    const struct encoding *plain = &saved.supports.encodings[last.sentence];
+    assert_arrays_near(plain->states[0], fresh->supports.encodings[last.sentence].states[0],
+                       plain->tokens.n_ids * TINY_DIM, 1e-5);
+    assert_arrays_near(supports_markers(&saved.supports, last, 0, TINY_DIM),
+                       supports_markers(&fresh->supports, last, 0, TINY_DIM),
+                       MARKER_PARTS * TINY_DIM, 1e-5);
+    selection_free(&saved);
+    examples_free(&adopted);
     bank_free(&bank);
-    saved_bank_free(&saved);
-    corpus_free(&corpus);
-    names_free(&types);
     workbench_close(w);
 
     assert_runs(TAG "--bank tests/fixtures/bank1.h5 --model " TINY, QUERIES);

@@ -1,24 +1,30 @@
-/* The few-shot protocol and the example bank. */
+/* The few-shot protocol. */
 #include "workbench.h"
 
 #define NEWS "examples/news.txt"
 
-static size_t count_marks(const struct examples *examples, size_t type)
+static size_t count_marks(const struct finder *finder, size_t type)
 {
+    const struct support_set *supports = &finder->examples.supports;
+    const struct mention *marks = supports_list_marks(supports, &scratch, &err);
     size_t count = 0;
-    for (const struct example *e = examples->items; e < examples->items + examples->count; e++)
-        for (size_t s = 0; s < e->n_spans; s++)
-            count += e->spans[s].type == type;
+    for (size_t i = 0; i < supports_count_marks(supports); i++)
+        count += supports_span(supports, marks[i]).type == type;
     return count;
 }
 
+static size_t size_of(const struct finder *finder)
+{
+    return finder->examples.supports.count;
+}
+
 /* How many of a's sentences b has too. */
-static size_t count_shared(const struct examples *a, const struct examples *b)
+static size_t count_shared(const struct finder *a, const struct finder *b)
 {
     size_t count = 0;
-    for (size_t i = 0; i < a->count; i++)
-        for (size_t j = 0; j < b->count; j++)
-            count += a->items[i].index == b->items[j].index;
+    for (size_t i = 0; i < size_of(a); i++)
+        for (size_t j = 0; j < size_of(b); j++)
+            count += a->examples.examples[i] == b->examples.examples[j];
     return count;
 }
 
@@ -26,47 +32,67 @@ static void draws_follow_the_protocol(void **state)
 {
     (void)state;
     struct workbench *w = workbench_open(NEWS, "examples/support.txt");
-    const struct examples few = workbench_draw(w, 2, LABELS_MENTION, 0);
-    const struct examples more = workbench_draw(w, 5, LABELS_MENTION, 0);
-    const struct examples whole = workbench_draw(w, 2, LABELS_SENTENCE, 0);
-    const struct examples other = workbench_draw(w, 2, LABELS_MENTION, 1);
-    const struct examples all = workbench_draw(w, 1000, LABELS_MENTION, 0);
+    struct finder *few = workbench_draw(w, 2, LABELS_MENTION, 0);
+    struct finder *more = workbench_draw(w, 5, LABELS_MENTION, 0);
+    struct finder *whole = workbench_draw(w, 2, LABELS_SENTENCE, 0);
+    struct finder *other = workbench_draw(w, 2, LABELS_MENTION, 1);
+    struct finder *all = workbench_draw(w, 1000, LABELS_MENTION, 0);
     size_t total = 0;
     for (size_t type = 0; type < w->types.count; type++) {
-        assert_int_equal(count_marks(&more, type),
+        assert_int_equal(count_marks(more, type),
                          type < 7 ? 5 : 0); /* three are only in the test */
-        total += count_marks(&all, type);
+        total += count_marks(all, type);
     }
     assert_int_equal(total, corpus_count_spans(&w->pool));
-    assert_int_equal(count_shared(&few, &more), few.count);
-    assert_true(whole.count == few.count && count_shared(&few, &whole) == few.count);
-    assert_true(count_shared(&few, &other) < few.count);
-    for (size_t i = 0; i < whole.count; i++)
-        assert_int_equal(whole.items[i].n_spans, w->pool.items[whole.items[i].index].n_spans);
+    assert_int_equal(count_shared(few, more), size_of(few));
+    assert_true(size_of(whole) == size_of(few) && count_shared(few, whole) == size_of(few));
+    assert_true(count_shared(few, other) < size_of(few));
+    for (size_t i = 0; i < size_of(whole); i++)
+        assert_int_equal(whole->examples.supports.sentences[i].n_spans,
+                         w->pool.items[whole->examples.examples[i]->id - 1].n_spans);
 
     /* A type that the pool lacks is never predicted, and counts against recall. */
     for (enum scorer_kind kind = 0; kind < N_SCORERS; kind++) {
-        struct tally tallies[10] = { 0 };
-        assert_ok(fewshot_score(&w->fewshot, tallies, kind, &w->settings, &few, &err));
-        const struct tally absent = tally_sum(tallies + 7, 3);
+        workbench_tag(w, kind, few);
+        const struct tally absent = tally_sum(workbench_tally(w) + 7, 3);
         assert_true(absent.gold == corpus_count_spans(&w->test) && absent.predicted == 0);
     }
     workbench_close(w);
 }
 
-static void each_sentence_is_encoded_once(void **state)
+static bool count_row(void *count, const struct score_row *row, struct error *error)
+{
+    (void)error;
+    assert_int_equal(row->draws, 2);
+    assert_true(tally_sum(row->tallies, row->types->count).gold > 0);
+    ++*(size_t *)count;
+    return true;
+}
+
+static void an_evaluation_encodes_each_sentence_once(void **state)
 {
     (void)state;
     struct workbench *w = workbench_open(NEWS, "examples/support.txt");
-    const size_t shots[] = { 1, 3, 1000, 2 };
-    for (size_t i = 0; i < COUNT(shots); i++)
-        for (enum scorer_kind kind = 0; kind < N_SCORERS; kind++) {
-            const struct examples examples = workbench_draw(w, shots[i], LABELS_SENTENCE, i);
-            workbench_tag(w, kind, &examples);
-        }
+    struct approach approaches[N_SCORERS];
+    for (enum scorer_kind kind = 0; kind < N_SCORERS; kind++)
+        approaches[kind] = (struct approach){ kind, 2 };
+    size_t n_rows = 0;
+    const struct evaluation evaluation = {
+        { &w->model, .gazetteer = &w->no_names, .settings = w->settings },
+        approaches,
+        N_SCORERS,
+        &w->pool,
+        &w->test,
+        &w->types,
+        .protocol = { { { 1, 3, 1000, 2 }, 4 }, .draws = 2 },
+        .hooks = { .on_row = count_row, .context = &n_rows },
+    };
+    w->encoder.n_encoded = 0;
+    assert_ok(evaluate(&evaluation, &w->encoder, &err));
+    assert_int_equal(n_rows, 4 * N_SCORERS);
     /* The test set, each example as it is, and each mention with its markers. */
-    assert_int_equal(w->fewshot.encoder.n_encoded,
-                     w->test.count + workbench_draw(w, 1000, LABELS_SENTENCE, 0).count +
+    assert_int_equal(w->encoder.n_encoded,
+                     w->test.count + size_of(workbench_draw(w, 1000, LABELS_SENTENCE, 0)) +
                          corpus_count_spans(&w->pool));
     workbench_close(w);
 }
@@ -86,7 +112,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(draws_follow_the_protocol),
-        TEST(each_sentence_is_encoded_once),
+        TEST(an_evaluation_encodes_each_sentence_once),
         TEST(duplicates_can_be_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

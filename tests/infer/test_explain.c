@@ -1,8 +1,7 @@
 /* Why an entity was found, and which examples look wrong. */
 #include "base/json.h"
-#include "infer/audit.h"
-#include "infer/explain.h"
-#include "infer/fit.h"
+#include "infer/fit/audit.h"
+#include "infer/fit/fit.h"
 #include "shell.h"
 #include "workbench.h"
 
@@ -17,35 +16,34 @@ static void marks_account_for_all_of_fits_score(void **state)
     (void)state;
     const char *news = read_file("examples/news.txt", NULL);
     struct workbench *w = workbench_open(write_text("pool", format("%s%s", news, news)), EPISODE);
-    struct examples examples;
-    assert_ok(examples_all(&examples, &w->pool, w->types.count, LABELS_SENTENCE, &scratch, &err));
-    const size_t n_marks = examples_count_marks(&examples);
+    struct finder *finder = workbench_all(w);
+    const struct support_set *supports = &finder->examples.supports;
+    const size_t n_marks = supports_count_marks(supports);
     for (int on_centres = 0; on_centres < 2; on_centres++) {
         w->settings.explain = true;
         w->settings.exact_limit = w->settings.centres = on_centres ? 100 : 8192;
-        struct scorer scorer;
+        workbench_tag(w, SCORER_FIT, finder);
+        struct scorer *scorer = &finder->scorer;
         struct fit_words words;
-        assert_ok(
-            scorer_init(&scorer, SCORER_FIT, &w->settings, &w->fewshot.bank, &examples, &err));
-        assert_ok(fit_query_words(&words, &scorer, w->fewshot.queries, 1, &scorer.memory, &err));
-        const struct fit *fit = scorer.state;
+        assert_ok(fit_query_words(&words, scorer, w->queries, 1, &scorer->memory, &err));
+        const struct fit *fit = scorer->state;
         assert_true(on_centres ? fit->model.keys.count == 100 : fit->model.keys.count > 1024);
         float *scores = zeros(fit->model.n_columns, sizeof *scores),
               *parts = zeros(n_marks, sizeof *parts);
         words = fit_words_slice(words, 4, 1);
-        assert_ok(ridge_predict(scores, &fit->model, words, scorer.dev, &err));
-        assert_ok(ridge_predict(parts, &fit->marks, words, scorer.dev, &err));
+        assert_ok(ridge_predict(scores, &fit->model, words, scorer->dev, &err));
+        assert_ok(ridge_predict(parts, &fit->marks, words, scorer->dev, &err));
         for (size_t type = 0; type < fit->rules.n_types; type++) {
             double whole = 0, sum = 0;
             for (enum place place = 0; place < N_PLACES; place++)
                 whole += scores[chain_column(type, place)];
-            for (size_t i = 0, mark = 0; i < examples.count; i++)
-                for (size_t s = 0; s < examples.items[i].n_spans; s++, mark++)
-                    sum += examples.items[i].spans[s].type == fit->types[type] ? parts[mark] : 0;
+            for (size_t i = 0, mark = 0; i < supports->count; i++)
+                for (size_t s = 0; s < supports->sentences[i].n_spans; s++, mark++)
+                    sum +=
+                        supports->sentences[i].spans[s].type == fit->types[type] ? parts[mark] : 0;
             assert_near(sum, whole, 2e-4);
             assert_true(fabs(whole) > 1e-3);
         }
-        scorer_free(&scorer);
     }
     workbench_close(w);
 }
@@ -58,23 +56,22 @@ static void every_scorer_credits_marks_of_the_entitys_type(void **state)
     w->settings.threshold = 0.01;
     for (size_t round = 0; round <= N_SCORERS; round++) { /* the last is `fit` with relabelling */
         const enum scorer_kind kind = round % N_SCORERS;
-        const struct examples examples =
+        struct finder *finder =
             workbench_draw(w, 9, round == N_SCORERS ? LABELS_MENTION : LABELS_SENTENCE, 0);
-        workbench_tag(w, kind, &examples);
+        workbench_tag(w, kind, finder);
+        const struct support_set *supports = &finder->examples.supports;
         if (kind == SCORER_NEIGHBOR) /* which finds nothing with this encoder */
-            assert_ok(list_push(&w->fewshot.found[0], w->test.items[0].spans[0], &err));
-        struct scorer scorer;
-        assert_ok(scorer_init(&scorer, kind, &w->settings, &w->fewshot.bank, &examples, &err));
+            assert_ok(list_push(&w->taggings[0].found, w->test.items[0].spans[0], &err) &&
+                      explain_tagging(w->taggings, &finder->scorer, w->queries, &err));
         size_t n_credits = 0;
         for (size_t i = 0; i < w->test.count; i++) {
-            const struct span_list *found = &w->fewshot.found[i];
-            struct explanation why[8];
-            assert_ok(scorer_explain(&scorer, why, &w->fewshot.bank, &examples,
-                                     &w->fewshot.queries[i], found, &err));
+            const struct span_list *found = &w->taggings[i].found;
+            const struct explanation *why = w->taggings[i].reasons.items;
+            assert_int_equal(w->taggings[i].reasons.count, found->count);
             for (size_t e = 0; e < found->count; n_credits += why[e++].count) {
                 double sum = 0;
                 for (const struct credit *c = why[e].items; c < why[e].items + why[e].count; c++) {
-                    assert_int_equal(examples.items[c->mark.sentence].spans[c->mark.span].type,
+                    assert_int_equal(supports->sentences[c->mark.sentence].spans[c->mark.span].type,
                                      found->items[e].type);
                     assert_true(c->share > 0 && (c == why[e].items || c->share <= c[-1].share));
                     sum += c->share;
@@ -82,11 +79,11 @@ static void every_scorer_credits_marks_of_the_entitys_type(void **state)
                 assert_true(why[e].count > 0 && sum < 1.0001);
                 if (round == SCORER_FIT &&
                     found->items[e].score > 0.9f) /* a sentence is most like itself */
-                    assert_int_equal(examples.items[why[e].items[0].mark.sentence].index, i);
+                    assert_int_equal(finder->examples.examples[why[e].items[0].mark.sentence]->id,
+                                     i + 1);
             }
         }
         assert_true(n_credits > 2);
-        scorer_free(&scorer);
     }
     workbench_close(w);
 }

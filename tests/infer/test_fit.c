@@ -1,7 +1,7 @@
 /* Scorer `fit`, part by part against plain solves in double and against enumeration. */
 #include "gradient.h"
-#include "infer/chain.h"
-#include "infer/ridge.h"
+#include "infer/fit/chain.h"
+#include "infer/fit/ridge.h"
 #include "nn/cpu/cpu.h"
 #include "workbench.h"
 
@@ -299,14 +299,14 @@ static void the_whole_scorer_matches_brute_force(void **state)
                            "we flew to [New Old Rome](where) on 7 June\nhi [Zoe](who)\n"),
         write_text("test", "Zoe met Ana in Rome.\nOslo\nhi Bo Quillfeather\nwe flew to New Old "
                            "Rome\nit rained in Oslo\n"));
-    struct examples examples;
-    assert_ok(examples_all(&examples, &w->pool, TYPES, LABELS_SENTENCE, &scratch, &err));
+    struct finder *finder = workbench_all(w);
     w->settings.threshold = 0.02;
-    workbench_tag(w, SCORER_FIT, &examples);
+    workbench_tag(w, SCORER_FIT, finder);
 
     double moments[2][TINY_DIM] = { { 0 } };
-    struct problem p = { plain_words(w->fewshot.bank.plain, w->pool.count, moments, true),
-                         COLUMNS };
+    struct problem p = {
+        plain_words(finder->examples.supports.encodings, w->pool.count, moments, true), COLUMNS
+    };
     p.targets = zeros(p.words.count * COLUMNS, sizeof(float));
     p.precisions = zeros(p.words.count, sizeof(float));
     for (size_t s = 0, at = 0; s < w->pool.count; s++)
@@ -320,24 +320,23 @@ static void the_whole_scorer_matches_brute_force(void **state)
         }
     size_t total = 0;
     for (size_t q = 0; q < w->test.count; q++) {
-        const struct fit_words words = plain_words(&w->fewshot.queries[q], 1, moments, false);
+        const struct fit_words words = plain_words(&w->queries[q], 1, moments, false);
         const float *scores = refit(&p, (struct range){ 0 }, words);
         float *shared = zeros(words.count * COLUMNS, sizeof *shared);
         for (size_t i = 0; i < words.count; i++)
             share_plainly(shared + i * COLUMNS, scores + i * COLUMNS);
         const struct chain_rules rules = { TYPES, 16, 0.25, 0.2, 0.1 };
         total +=
-            check_spans(&w->fewshot.found[q], enumerate(rules, words.count, shared, NULL), 0.02);
+            check_spans(&w->taggings[q].found, enumerate(rules, words.count, shared, NULL), 0.02);
     }
     assert_true(total >= 6);
     workbench_close(w);
 }
 
-static double f1_of(struct workbench *w, const struct examples *examples)
+static double f1_of(struct workbench *w, struct finder *finder)
 {
-    struct tally tallies[TYPES] = { { 0 } };
-    assert_ok(fewshot_score(&w->fewshot, tallies, SCORER_FIT, &w->settings, examples, &err));
-    return tally_scores(tally_sum(tallies, TYPES)).f1;
+    workbench_tag(w, SCORER_FIT, finder);
+    return tally_scores(tally_sum(workbench_tally(w), TYPES)).f1;
 }
 
 /* Every sentence has both types, so most entities of the paper's protocol are unmarked. */
@@ -351,15 +350,16 @@ static void mention_labels_recover_unmarked_entities(void **state)
                       i % 2 ? "" : " last June");
     const char *path = write_text("pool", text);
     struct workbench *w = workbench_open(path, path);
-    struct examples examples = workbench_draw(w, 60, LABELS_MENTION, 0);
-    for (size_t i = 0; i < examples.count; i++) /* and a third of the sentences lose their marks */
-        examples.items[i].n_spans *= i % 3 > 0;
-    assert_true(f1_of(w, &examples) > 99);
+    struct finder *finder = workbench_draw(w, 60, LABELS_MENTION, 0);
+    struct support_set *supports = &finder->examples.supports;
+    for (size_t i = 0; i < supports->count; i++) /* and a third of the sentences lose their marks */
+        supports->sentences[i].n_spans *= i % 3 > 0;
+    assert_true(f1_of(w, finder) > 99);
     w->settings.exact_limit = 0;
     w->settings.centres = 150;
-    assert_true(f1_of(w, &examples) > 99);
-    examples.labels = LABELS_SENTENCE;
-    assert_true(f1_of(w, &examples) < 80);
+    assert_true(f1_of(w, finder) > 99);
+    supports->labels = LABELS_SENTENCE;
+    assert_true(f1_of(w, finder) < 80);
     workbench_close(w);
 }
 

@@ -49,18 +49,24 @@ struct supports {
     float open[MAX_SUPPORTS][TINY_DIM], close[MAX_SUPPORTS][TINY_DIM], sum[MAX_SUPPORTS][TINY_DIM];
 };
 
-/* Encodes one type's supports afresh, without the bank. */
-static struct supports *supports_of(struct workbench *w, const struct examples *examples,
-                                    size_t type)
+static void sum_states(float sum[TINY_DIM], const struct encoding *sentence)
+{
+    memset(sum, 0, TINY_DIM * sizeof *sum);
+    for (size_t i = 0; i < sentence->tokens.n_ids * TINY_DIM; i++)
+        sum[i % TINY_DIM] += sentence->states[0][i];
+}
+
+/* Encodes one type's supports afresh. */
+static struct supports *supports_of(struct workbench *w, const struct finder *finder, size_t type)
 {
     struct supports *s = zeros(1, sizeof *s);
-    for (const struct example *e = examples->items; e < examples->items + examples->count; e++)
+    const struct support_set *set = &finder->examples.supports;
+    for (const struct sentence *e = set->sentences; e < set->sentences + set->count; e++)
         for (const struct span *span = e->spans; span < e->spans + e->n_spans; span++) {
             if (span->type != type)
                 continue;
             struct tokens plain;
-            assert_ok(tokenizer_sentence(&w->model.tokenizer, &plain, &w->pool.items[e->index],
-                                         &scratch, &err));
+            assert_ok(tokenizer_sentence(&w->model.tokenizer, &plain, e, &scratch, &err));
             const size_t first = plain.words[span->first].first,
                          end = plain.words[span->end - 1].end;
             uint32_t ids[MAX_IDS], *id = ids;
@@ -70,10 +76,10 @@ static struct supports *supports_of(struct workbench *w, const struct examples *
                 *id++ = plain.ids[i];
             }
             struct encoding marked = { .tokens = { .ids = ids, .n_ids = plain.n_ids + 2 } };
-            assert_ok(encoder_run(&w->fewshot.encoder, &marked, 1, &scratch, &err));
+            assert_ok(encoder_run(&w->encoder, &marked, 1, &scratch, &err));
             memcpy(s->open[s->count], marked.states[0] + first * TINY_DIM, sizeof s->open[0]);
             memcpy(s->close[s->count], marked.states[0] + (end + 1) * TINY_DIM, sizeof s->open[0]);
-            sum_rows(s->sum[s->count++], marked.states[0], marked.tokens.n_ids, TINY_DIM);
+            sum_states(s->sum[s->count++], &marked);
         }
     return s;
 }
@@ -92,7 +98,7 @@ static double edge_score(const struct workbench *w, enum scorer_kind kind, const
 {
     double dots[MAX_SUPPORTS], cosines[MAX_SUPPORTS], total = 0, mass = 0;
     float sum[TINY_DIM];
-    sum_rows(sum, query->states[0], query->tokens.n_ids, TINY_DIM);
+    sum_states(sum, query);
     for (size_t j = 0; j < s->count; j++) {
         dots[j] =
             project(query->states[0] + token * TINY_DIM, end ? s->close[j] : s->open[j], TINY_DIM);
@@ -191,17 +197,17 @@ static void span_scorers_match_brute_force(void **state)
 {
     (void)state;
     struct workbench *w = open_small();
-    const struct examples examples = workbench_draw(w, 5, LABELS_MENTION, 0);
+    struct finder *finder = workbench_draw(w, 5, LABELS_MENTION, 0);
     const struct supports *supports[3];
     for (size_t type = 0; type < 3; type++)
-        supports[type] = supports_of(w, &examples, type);
+        supports[type] = supports_of(w, finder, type);
     w->settings.top_k = 2;
     w->settings.temperature = 40;
     for (enum scorer_kind kind = SCORER_HARD; kind <= SCORER_VOTE; kind++) {
-        workbench_tag(w, kind, &examples);
+        workbench_tag(w, kind, finder);
         size_t total = 0;
         for (size_t i = 0; i < w->test.count; i++) {
-            const struct encoding *query = &w->fewshot.queries[i];
+            const struct encoding *query = &w->queries[i];
             struct span_list expected = { .items = zeros(3, sizeof(struct span)) };
             for (size_t type = 0; type < 3; type++) {
                 struct span span = kind == SCORER_VOTE
@@ -214,7 +220,7 @@ static void span_scorers_match_brute_force(void **state)
             if (kind != SCORER_VOTE)
                 remove_overlaps(&expected);
             spans_sort(&expected);
-            const struct span_list *found = &w->fewshot.found[i];
+            const struct span_list *found = &w->taggings[i].found;
             assert_string_equal(describe_spans(found->items, found->count, NULL),
                                 describe_spans(expected.items, expected.count, NULL));
             for (size_t s = 0; s < found->count; s++)
@@ -226,12 +232,12 @@ static void span_scorers_match_brute_force(void **state)
     workbench_close(w);
 }
 
-static uint32_t heaviest_tag(const struct workbench *w, const struct examples *examples,
-                             const float *vector)
+static uint32_t heaviest_tag(const struct finder *finder, const float *vector)
 {
     double mass[9] = { 0 };
-    for (const struct example *e = examples->items; e < examples->items + examples->count; e++) {
-        const struct encoding *plain = &w->fewshot.bank.plain[e->index];
+    const struct support_set *set = &finder->examples.supports;
+    for (const struct sentence *e = set->sentences; e < set->sentences + set->count; e++) {
+        const struct encoding *plain = &set->encodings[e - set->sentences];
         uint32_t tags[MAX_IDS] = { 0 };
         for (size_t s = 0; s < e->n_spans; s++)
             tags_mark(tags, e->spans[s]);
@@ -250,17 +256,16 @@ static void neighbor_matches_brute_force(void **state)
 {
     (void)state;
     struct workbench *w = open_small();
-    const struct examples examples = workbench_draw(w, 3, LABELS_SENTENCE, 0);
-    workbench_tag(w, SCORER_NEIGHBOR, &examples);
+    struct finder *finder = workbench_draw(w, 3, LABELS_SENTENCE, 0);
+    workbench_tag(w, SCORER_NEIGHBOR, finder);
     size_t total = 0;
     for (size_t i = 0; i < w->test.count; i++) {
-        const struct encoding *query = &w->fewshot.queries[i];
+        const struct encoding *query = &w->queries[i];
         uint32_t tags[MAX_IDS];
         for (size_t word = 0; word < query->tokens.n_words; word++)
-            tags[word] =
-                heaviest_tag(w, &examples,
-                             query->states[0] + query->tokens.words[word].first * (size_t)TINY_DIM);
-        struct span_list expected = { 0 }, *found = &w->fewshot.found[i];
+            tags[word] = heaviest_tag(finder, query->states[0] + query->tokens.words[word].first *
+                                                                     (size_t)TINY_DIM);
+        struct span_list expected = { 0 }, *found = &w->taggings[i].found;
         assert_ok(tags_to_spans(&expected, tags, query->tokens.n_words, false, &err));
         assert_string_equal(describe_spans(found->items, found->count, NULL),
                             describe_spans(expected.items, expected.count, NULL));

@@ -163,7 +163,8 @@ static void a_checkpoint_holds_everything(void **state)
     assert_memory_equal(loaded->v, saved->v, saved->size * sizeof(float));
     assert_string_equal(after.checkpoint.header.recipe, header.recipe);
     assert_true(after.checkpoint.header.step == 7 && after.checkpoint.header.best_f1 == 12.5);
-    assert_true(model_trained_for(&after, "span") && after.open_marker == before.open_marker);
+    assert_true(!strcmp(after.checkpoint.header.objective, "span") &&
+                after.open_marker == before.open_marker);
     model_free(&before);
     model_free(&after);
 }

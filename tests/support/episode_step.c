@@ -1,7 +1,7 @@
 #include "episode_step.h"
 
 #include "nn/cpu/cpu.h"
-#include "train/train.h"
+#include "train/run.h"
 
 const struct objective_case objective_cases[7] = {
     { "ce", OBJECTIVE_SPAN, LOSS_CE },
@@ -21,6 +21,17 @@ float *expected_tensor(const char *group, const char *name, size_t rows, size_t 
     assert_ok(safetensors_read(&file, values, format("%s/%s", group, name), rows, cols, &err));
     safetensors_close(&file);
     return values;
+}
+
+bool load_source(struct source *source, const char *path, const struct model *model,
+                 const struct train_settings *settings)
+{
+    struct named_data data = { path, 1 };
+    const bool ok =
+        corpus_read(&data.dataset.corpus, &data.dataset.types, path, AS_FOUND, 0, &err) &&
+        source_load(source, &data, model, settings, &err);
+    dataset_free(&data.dataset); /* the source points only to its `file`, which is the path */
+    return ok;
 }
 
 /* With PyTorch's weights, and all the fixture's sentences as one batch. */
@@ -69,8 +80,7 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
     assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
     assert_ok(params_start_training(&s->model.bert.params, &err));
-    assert_ok(source_load(&s->source, (const char *[]){ "tests/fixtures/episode.txt" }, 1,
-                          &s->model, &s->settings, &err));
+    assert_ok(load_source(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings));
     s->episode = (struct episode){ &s->source, 2, 3, 2, types, supports, queries };
     s->params[s->n_params++] = &s->model.bert.params;
     if (is_supervised(&s->settings))

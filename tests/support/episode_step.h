@@ -38,3 +38,7 @@ float *expected_tensor(const char *group, const char *name, size_t rows, size_t 
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective);
 /* Alone, on the CPU. */
 bool trains(struct train_settings *settings);
+
+/* source_load() from one file. */
+bool load_source(struct source *source, const char *path, const struct model *model,
+                 const struct train_settings *settings);

@@ -2,7 +2,7 @@
 #include "base/version.h"
 #include "episode_step.h"
 #include "nn/cpu/cpu.h"
-#include "train/train.h"
+#include "train/run.h"
 
 #include <sys/file.h>
 
@@ -113,7 +113,8 @@ static void a_run_that_loads_slowly_spares_a_quicker_one(void **state)
     size_t step;
     settings.resume = true;
     assert_refused(train(&step, &settings, cpu_device(), &ONE_RANK,
-                         &(struct train_hooks){ .on_source = let_another_run_finish }, &err),
+                         &(struct train_hooks){ .loading.on_source = let_another_run_finish },
+                         &err),
                    "another run has written here meanwhile");
     assert_string_equal(read_file(temporary("run/log.jsonl"), NULL), meanwhile);
 }

@@ -2,7 +2,7 @@
 #include "episode_step.h"
 #include "nn/cpu/cpu.h"
 #include "shell.h"
-#include "train/train.h"
+#include "train/run.h"
 
 #include <malloc.h>
 
@@ -19,7 +19,7 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
     struct model model;
     struct source source;
     load_model(&model, TINY);
-    assert_ok(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err));
+    assert_ok(load_source(&source, path, &model, &settings));
     const char *all = "";
     for (const struct sentence *s = source.corpus.items;
          s < source.corpus.items + source.corpus.count; s++)
@@ -30,12 +30,11 @@ static void long_sentences_are_split_or_skipped_and_counted(void **state)
     source_free(&source);
 
     settings.long_sentences = LONG_SKIP;
-    assert_ok(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err));
+    assert_ok(load_source(&source, path, &model, &settings));
     assert_true(source.corpus.count == 2 && source.n_skipped == 2);
     source_free(&source);
     settings.supports = 2;
-    assert_refused(source_load(&source, (const char *[]){ path }, 1, &model, &settings, &err),
-                   "2 were skipped as too long");
+    assert_refused(load_source(&source, path, &model, &settings), "2 were skipped as too long");
     source_free(&source);
     model_free(&model);
 
@@ -77,9 +76,9 @@ static void episodes_keep_their_rules(void **state)
     struct source sources[2];
     struct episode episode;
     load_model(&model, TINY);
-    assert_ok(source_load(&sources[0], (const char *[]){ NEWS }, 1, &model, &settings, &err));
+    assert_ok(load_source(&sources[0], NEWS, &model, &settings));
     const char *least = write_text("least.txt", "[a](A) [b](B)\n[c](A) [d](B)\n[e](A) [f](B)\n");
-    assert_ok(source_load(&sources[1], (const char *[]){ least }, 1, &model, &settings, &err));
+    assert_ok(load_source(&sources[1], least, &model, &settings));
     assert_ok(episode_init(&episode, sources, 2, &settings, &scratch, &err));
     double queries = 0, empty = 0, steps = 0;
     for (size_t step = 1; step <= 1000; step++) {
@@ -115,7 +114,7 @@ static void some_episodes_tell_one_type_by_the_word_before(void **state)
     struct source source;
     struct episode episode;
     load_model(&model, TINY);
-    assert_ok(source_load(&source, &path, 1, &model, &settings, &err));
+    assert_ok(load_source(&source, path, &model, &settings));
     assert_ok(episode_init(&episode, &source, 1, &settings, &scratch, &err));
     double by_context = 0;
     for (size_t number = 1; number <= 400; number++) {
@@ -132,7 +131,7 @@ static void some_episodes_tell_one_type_by_the_word_before(void **state)
     assert_near(by_context, 100, 30);
     source_free(&source);
     settings.min_mentions = 5;
-    assert_refused(source_load(&source, &path, 1, &model, &settings, &err), "--context-share 0");
+    assert_refused(load_source(&source, path, &model, &settings), "--context-share 0");
     source_free(&source);
     model_free(&model);
 }
@@ -199,8 +198,9 @@ static void two_batches_in_a_step_are_one_of_twice_the_size(void **state)
 
 static size_t heap_bytes[2];
 
-static void weigh_heap(const struct step_report *report)
+static void weigh_heap(void *context, const struct step_report *report)
 {
+    (void)context;
     const struct mallinfo2 heap = mallinfo2();
     if (report->step == 400 || report->step == 2000)
         heap_bytes[report->step == 2000] = heap.uordblks + heap.hblkhd;

@@ -1,0 +1,180 @@
+#include "cli/tagging.h"
+
+#include "cli/flags.h"
+#include "cli/input.h"
+#include "report/terminal.h"
+
+#include <string.h>
+
+#define FIELD(name) offsetof(struct tagging_flags, name)
+
+/* clang-format off */
+const struct option_spec example_options[] = {
+    { "examples", OPTION_FILES, FIELD(examples),
+      .help = "[words](type) lines, or any labelled file; repeat for more" },
+    { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
+      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+    { "gazetteer", OPTION_FILES, FIELD(gazetteers),
+      .help = "fit, GEMNET: name<TAB>TYPE lines; repeat for more" },
+    { 0 },
+};
+
+const struct option_spec bank_options[] = {
+    { "bank", OPTION_FILES, FIELD(banks), .help = "examples that --save-bank wrote, ready encoded" },
+    { "save-bank", OPTION_TEXT, FIELD(save_bank),
+      .help = "write the examples with their encodings, for --bank", .placeholder = "FILE" },
+    { 0 },
+};
+/* clang-format on */
+
+static bool is_stdin(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static bool check_paths(const struct tagging_flags *flags, const struct cli *cli, struct error *err)
+{
+    size_t readers = cli_reads_stdin(cli);
+    for (size_t i = 0; i < flags->examples.count; i++)
+        readers += is_stdin(flags->examples.items[i]);
+    for (size_t i = 0; i < flags->gazetteers.count; i++)
+        readers += is_stdin(flags->gazetteers.items[i]);
+    if (readers > 1)
+        return error_set(
+            err, ERROR_USAGE,
+            "stdin cannot be more than one of the examples, a gazetteer and the INPUT");
+    if (flags->banks.count > 1)
+        return error_set(err, ERROR_USAGE,
+                         "give one --bank, and any further examples with --examples");
+    if (is_stdin(flags->banks.items[0]) || is_stdin(flags->save_bank))
+        return error_set(err, ERROR_USAGE, "a bank cannot go through a pipe; give a file's name");
+    return !flags->save_bank || bank_check_target(flags->save_bank, err);
+}
+
+/* No example that has joined the bank's may repeat one of them. */
+static bool check_new(const struct bank *bank, const char *path, struct error *err)
+{
+    const struct corpus *corpus = &bank->examples.corpus;
+    struct names banked = { 0 };
+    for (size_t i = 0; i < corpus->count && !err->failed; i++) {
+        const struct sentence *sentence = &corpus->items[i];
+        if (i < bank->sentences.count)
+            names_intern(&banked, sentence->text, strlen(sentence->text), err);
+        else if (names_find(&banked, sentence->text, strlen(sentence->text)) != NOT_FOUND)
+            error_set(err, ERROR_INPUT,
+                      "%s:%zu: %s holds this sentence already; give only new examples, or leave "
+                      "out --bank",
+                      sentence->file, sentence->line, path);
+    }
+    names_free(&banked);
+    return !err->failed;
+}
+
+/* The files' examples join those of any bank, whose settings become the defaults. */
+static bool read_examples(struct bank *bank, const struct tagging_flags *flags, struct cli *cli,
+                          struct error *err)
+{
+    const char *path = flags->banks.items[0];
+    if (path && !bank_read(bank, path, err))
+        return false;
+    if (path && !bank_suggest_settings(bank, &cli->options, err))
+        return error_prefix(err, "%s", path);
+    return flags->examples.count == 0 ||
+           (corpus_read_labelled(&bank->examples.corpus, &bank->examples.types,
+                                 flags->examples.items, flags->examples.count, &cli->reading,
+                                 READ_PLAIN_TOO, err) &&
+            check_new(bank, path, err));
+}
+
+static bool open_engine(struct tagging_flags *flags, const struct cli *cli, const struct bank *bank,
+                        struct error *err)
+{
+    const bool has_examples = bank->examples.corpus.count > 0;
+    /* Only a checkpoint can do without examples. Any other model may need a download. */
+    if (!has_examples && !model_is_checkpoint(flags->choice.model))
+        return options_require(&cli->options, "examples", err);
+    flags->choice.scorers.count |= options_given(&cli->options, "scorer");
+    flags->choice.digesting = flags->banks.count > 0 || flags->save_bank;
+    if (!engine_open(&flags->engine, &flags->choice, cli->progress, err) ||
+        !engine_load(&flags->engine, cli->dev, err))
+        return flags->banks.count > 0 &&
+               error_prefix(err, "%s, saved for layer %zu of %s", flags->banks.items[0],
+                            bank->header.layer, bank->header.model);
+    const bool takes_examples = engine_takes_examples(&flags->engine);
+    if (!has_examples && (takes_examples || flags->save_bank))
+        return options_require(&cli->options, "examples", err);
+    if (!takes_examples)
+        cli_warn_unused(cli, FLAGS("labels", "top-k", "temperature", "exact-limit", "centres"),
+                        "on a trained tagger");
+    return true;
+}
+
+bool gazetteer_is_wanted(const struct cli *cli, const struct engine *engine, bool given)
+{
+    const enum gazetteer_need need = engine_gazetteer_need(engine);
+    if (need == (given ? GAZETTEER_UNREAD : GAZETTEER_EXPECTED) && !cli->quiet)
+        terminal_note(
+            "warning: %s: %s", engine->model.name,
+            given ? "it was trained without a gazetteer, so none is read"
+                  : "it was trained with a gazetteer, and finds less with none; add --gazetteer");
+    return given && need != GAZETTEER_UNREAD;
+}
+
+static bool load_gazetteer(struct tagging_flags *flags, const struct cli *cli, struct error *err)
+{
+    size_t n_names;
+    if (gazetteer_is_wanted(cli, &flags->engine, flags->gazetteers.count > 0) &&
+        tagger_set_gazetteer(flags->tagger, &flags->gazetteers, cli->reading.encoding, &n_names,
+                             err) &&
+        n_names == 0 && !cli->quiet)
+        terminal_note("warning: %s: the gazetteer has no names", flags->gazetteers.items[0]);
+    return !err->failed;
+}
+
+static bool add_examples(struct tagging_flags *flags, const struct cli *cli,
+                         const struct bank *bank, struct error *err)
+{
+    const bool banked = flags->banks.count > 0;
+    if (!tagger_add(flags->tagger, &bank->examples, banked ? bank : NULL, err))
+        return false;
+    const char *mismatch = banked ? bank_mismatch(bank, &flags->engine) : NULL;
+    if (mismatch && !cli->quiet && !flags->save_bank)
+        terminal_note("note: %s was saved with %s, so its examples are encoded again; add "
+                      "--save-bank to keep them",
+                      flags->banks.items[0], mismatch);
+    return true;
+}
+
+static bool save_bank(struct tagging_flags *flags, const struct cli *cli, size_t n_examples,
+                      struct error *err)
+{
+    json_t *settings = json_object();
+    bank_note_settings(&settings, &cli->options);
+    if (tagger_save(flags->tagger, flags->save_bank, settings, err) && !cli->quiet)
+        terminal_note("%s now holds %zu examples of %zu types", flags->save_bank, n_examples,
+                      flags->types.count);
+    json_decref(settings);
+    return !err->failed;
+}
+
+bool tagging_open(struct tagging_flags *flags, struct cli *cli, struct error *err)
+{
+    struct bank bank = { 0 };
+    flags->settings.progress = cli->progress;
+    const bool added = check_paths(flags, cli, err) && read_examples(&bank, flags, cli, err) &&
+                       open_engine(flags, cli, &bank, err) &&
+                       (flags->tagger = tagger_new(&flags->engine, flags->settings, err)) &&
+                       load_gazetteer(flags, cli, err) &&
+                       (bank.examples.corpus.count == 0 || add_examples(flags, cli, &bank, err));
+    const size_t n_examples = bank.examples.corpus.count;
+    bank_free(&bank);
+    return added && tagger_prepare(flags->tagger, &flags->types, err) &&
+           (!flags->save_bank || save_bank(flags, cli, n_examples, err));
+}
+
+void tagging_close(struct tagging_flags *flags)
+{
+    tagger_free(flags->tagger);
+    engine_close(&flags->engine);
+    names_free(&flags->types);
+}

@@ -1,0 +1,115 @@
+#include "engine/edition.h"
+
+#include "data/read.h"
+
+#include <stdlib.h>
+
+void shared_gazetteer_release(struct shared_gazetteer *shared)
+{
+    if (!shared || atomic_fetch_sub(&shared->holders, 1) > 1)
+        return;
+    gazetteer_free(&shared->gazetteer);
+    free(shared);
+}
+
+struct edition *edition_take(struct tagger *tagger, struct error *err)
+{
+    const struct engine *engine = tagger->engine;
+    struct edition *edition = calloc(1, sizeof *edition);
+    if (!edition) {
+        error_out_of_memory(err);
+        return NULL;
+    }
+    pthread_mutex_lock(&tagger->lock);
+    struct shared_gazetteer *names = tagger->names;
+    atomic_fetch_add(&names->holders, 1);
+    *edition = (struct edition){
+        .finder.plan = { &engine->model, &engine->head, &names->gazetteer, engine->approaches[0],
+                         tagger->settings.scoring },
+        .names = names,
+        .version = tagger->version,
+        .holders = 1,
+    };
+    const bool ok = select_all(&edition->finder.examples, &tagger->examples,
+                               (enum labels)tagger->settings.labels, err);
+    pthread_mutex_unlock(&tagger->lock);
+    if (ok)
+        return edition;
+    edition_release(edition);
+    return NULL;
+}
+
+void edition_release(struct edition *edition)
+{
+    if (!edition || atomic_fetch_sub(&edition->holders, 1) > 1)
+        return;
+    finder_free(&edition->finder);
+    shared_gazetteer_release(edition->names);
+    free(edition);
+}
+
+/* The newest edition, if it has that version; else NULL. */
+static struct edition *hold_newest(struct tagger *tagger, uint64_t version)
+{
+    pthread_mutex_lock(&tagger->lock);
+    struct edition *edition =
+        tagger->edition && tagger->edition->version >= version ? tagger->edition : NULL;
+    if (edition)
+        atomic_fetch_add(&edition->holders, 1);
+    pthread_mutex_unlock(&tagger->lock);
+    return edition;
+}
+
+/* Under `building`, which alone replaces tagger->edition. */
+static bool publish_edition(struct tagger *tagger, struct encoder *encoder, struct error *err)
+{
+    struct edition *edition = edition_take(tagger, err), *spare = edition;
+    if (edition && edition->finder.examples.types.count > TYPE_LIMIT)
+        error_set(err, ERROR_INPUT, "the examples have more than %d types; remove some",
+                  TYPE_LIMIT);
+    encoder->progress = tagger->settings.progress;
+    if (edition && !err->failed && finder_build(&edition->finder, encoder, err)) {
+        pthread_mutex_lock(&tagger->lock);
+        spare = tagger->edition;
+        tagger->edition = edition;
+        pthread_mutex_unlock(&tagger->lock);
+    }
+    encoder->progress = (struct progress){ 0 };
+    edition_release(spare);
+    return !err->failed;
+}
+
+bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err)
+{
+    *call = (struct call){ tagger, .workspace = engine_enter(tagger->engine, err) };
+    if (!call->workspace)
+        return false;
+    pthread_mutex_lock(&tagger->lock);
+    tagger->n_calls++;
+    /* A change that builds its own edition names its version, and is no other thread's call. */
+    tagger->shared |= version == 0 && !pthread_equal(tagger->last_changer, pthread_self());
+    version = version > tagger->promised ? version : tagger->promised;
+    pthread_mutex_unlock(&tagger->lock);
+
+    if (!(call->edition = hold_newest(tagger, version))) {
+        pthread_mutex_lock(&tagger->building);
+        if (!(call->edition = hold_newest(tagger, version)) &&
+            publish_edition(tagger, &call->workspace->encoder, err))
+            call->edition = hold_newest(tagger, version);
+        pthread_mutex_unlock(&tagger->building);
+    }
+    if (call->edition)
+        return true;
+    call_end(call);
+    return false;
+}
+
+void call_end(struct call *call)
+{
+    struct tagger *tagger = call->tagger;
+    edition_release(call->edition);
+    pthread_mutex_lock(&tagger->lock);
+    tagger->n_calls--;
+    pthread_mutex_unlock(&tagger->lock);
+    engine_leave(tagger->engine, call->workspace);
+}

@@ -1,0 +1,57 @@
+/* Inside a tagger. Private to src/engine.
+ *
+ * Calls tag with an edition: a finder of the examples and the gazetteer as they were at one
+ * version. A newer one is built outside the tagger's lock and swapped in, and the old one lives
+ * until the last call that holds it ends.
+ *
+ * Locks are taken in this order: the engine's GPU, `building`, `lock`. */
+#pragma once
+
+#include "engine/tagger.h"
+
+struct shared_gazetteer {
+    struct gazetteer gazetteer;
+    atomic_size_t holders;
+};
+
+void shared_gazetteer_release(struct shared_gazetteer *shared);
+
+struct edition {
+    struct finder finder;
+    struct shared_gazetteer *names;
+    uint64_t version;
+    atomic_size_t holders;
+};
+
+struct tagger {
+    struct engine *engine;
+    struct tagger_settings settings;
+    pthread_mutex_t building; /* of the examples' encodings, and of the next edition */
+
+    pthread_mutex_t lock; /* of all below; nothing is encoded or solved under it */
+    struct examples examples;
+    struct shared_gazetteer *names;
+    struct edition *edition; /* the newest; NULL at first */
+    uint64_t version;        /* counts the changes */
+    uint64_t promised;       /* the newest whose call has returned, which tagging must show */
+    size_t n_calls;          /* in flight */
+    pthread_t last_changer;
+    bool shared; /* another thread than that has made a call since the last change */
+};
+
+/* The tagger as it is now, not yet built. On failure: NULL. */
+struct edition *edition_take(struct tagger *tagger, struct error *err);
+/* It may be NULL. One that was built on a GPU needs the engine's lock. */
+void edition_release(struct edition *edition);
+
+/* One use of a tagger. */
+struct call {
+    struct tagger *tagger;
+    struct workspace *workspace;
+    struct edition *edition;
+};
+
+/* Holds an edition of at least that version and the promised one, which it builds if need be. On
+ * failure there is nothing to end. */
+bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err);
+void call_end(struct call *call);

@@ -1,0 +1,48 @@
+/* The only way from text to entities. Once built, a finder never changes, so any number of threads
+ * may tag with it. */
+#pragma once
+
+#include "engine/objectives.h"
+#include "engine/selection.h"
+#include "infer/method.h"
+
+const struct method *method_of(enum scorer_kind kind);
+
+/* What a finder is made from, beside examples. All of it must outlive the finder. */
+struct finder_plan {
+    const struct model *model;
+    const struct head *head; /* for SCORER_HEAD */
+    const struct gazetteer *gazetteer;
+    struct approach approach;
+    struct scorer_settings settings;
+};
+
+/* Set the plan, zero the rest, select the examples, and build it. It must not move. */
+struct finder {
+    struct finder_plan plan;
+    struct selection examples;
+    struct scorer scorer; /* zero if there is nothing to find */
+};
+
+/* Encodes those examples that need it, and prepares the scorer. The encoder taps the plan's layer.
+ */
+bool finder_build(struct finder *finder, struct encoder *encoder, struct error *err);
+/* Call it whatever the others return. */
+void finder_free(struct finder *finder);
+/* Of the entities that it finds. */
+const struct names *finder_types(const struct finder *finder);
+
+struct texts {
+    const struct sentence *sentences; /* cut into words */
+    size_t count;
+    const struct encoding *encodings; /* NULL unless texts_encode() has kept them */
+};
+
+/* Encodes the texts once, in `arena`, for all finders with the plan's model and gazetteer. */
+bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct encoder *encoder,
+                  struct arena *arena, struct error *err);
+
+/* Fills the zeroed taggings [texts.count], which need taggings_free() whatever this returns. It
+ * works in lots, so any number of texts may come at once. */
+bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
+                struct texts texts, struct progress progress, struct error *err);

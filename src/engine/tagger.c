@@ -1,0 +1,138 @@
+/* Making a tagger, and changing it. tagger_calls.c uses it. */
+#include "engine/edition.h"
+
+#include <stdlib.h>
+
+/* clang-format off */
+const struct option_spec labels_options[] = {
+    { "labels", OPTION_CHOICE, offsetof(struct tagger_settings, labels), "sentence",
+      "mention: the examples may hold unmarked entities", .choices = labels_names },
+    { 0 },
+};
+/* clang-format on */
+
+static struct shared_gazetteer *new_gazetteer(struct error *err)
+{
+    struct shared_gazetteer *names = calloc(1, sizeof *names);
+    if (names)
+        names->holders = 1;
+    else
+        error_out_of_memory(err);
+    return names;
+}
+
+struct tagger *tagger_new(struct engine *engine, struct tagger_settings settings, struct error *err)
+{
+    struct tagger *tagger = calloc(1, sizeof *tagger);
+    if (!tagger) {
+        error_out_of_memory(err);
+        return NULL;
+    }
+    *tagger = (struct tagger){ engine,
+                               settings,
+                               .building = PTHREAD_MUTEX_INITIALIZER,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .names = new_gazetteer(err),
+                               .last_changer = pthread_self() };
+    if (tagger->names)
+        return tagger;
+    free(tagger);
+    return NULL;
+}
+
+void tagger_free(struct tagger *tagger)
+{
+    if (!tagger)
+        return;
+    pthread_mutex_lock(&tagger->engine->gpu_lock);
+    edition_release(tagger->edition);
+    pthread_mutex_unlock(&tagger->engine->gpu_lock);
+    shared_gazetteer_release(tagger->names);
+    examples_free(&tagger->examples);
+    free(tagger);
+}
+
+static void begin_change(struct tagger *tagger)
+{
+    pthread_mutex_lock(&tagger->lock);
+}
+
+/* While other threads are tagging, a change builds its edition before it returns, and they go on
+ * with the old one meanwhile. Otherwise the next call builds it, so that many changes in a row cost
+ * one solve. That call also reports a failure to build. */
+static bool end_change(struct tagger *tagger, const struct error *err)
+{
+    if (!err->failed) {
+        const uint64_t version = ++tagger->version;
+        const bool others_tag = tagger->shared || tagger->n_calls > 0;
+        tagger->shared = false;
+        tagger->last_changer = pthread_self();
+        if (others_tag) {
+            pthread_mutex_unlock(&tagger->lock);
+            struct call call;
+            if (call_begin(&call, tagger, version, &(struct error){ 0 }))
+                call_end(&call);
+            pthread_mutex_lock(&tagger->lock);
+        }
+        tagger->promised = version > tagger->promised ? version : tagger->promised;
+    }
+    pthread_mutex_unlock(&tagger->lock);
+    return !err->failed;
+}
+
+uint64_t tagger_add(struct tagger *tagger, const struct dataset *examples, const struct bank *bank,
+                    struct error *err)
+{
+    const struct engine *engine = tagger->engine;
+    if (!engine_takes_examples(engine))
+        return error_set(err, ERROR_SETTING,
+                         "%s is a trained tagger, and takes no examples; leave them out, or choose "
+                         "scorer fit to use only its encoder",
+                         engine->model.name);
+    begin_change(tagger);
+    const size_t before = tagger->examples.count;
+    const uint64_t id = examples_add(&tagger->examples, &examples->corpus, &examples->types, err);
+    if (id && bank && !bank_mismatch(bank, engine) &&
+        !bank_adopt(tagger->examples.items + before, bank, &engine->model, err))
+        examples_take_back(&tagger->examples, before);
+    return end_change(tagger, err) ? id : 0;
+}
+
+bool tagger_replace(struct tagger *tagger, uint64_t id, const struct sentence *sentence,
+                    const struct names *types, struct error *err)
+{
+    begin_change(tagger);
+    examples_replace(&tagger->examples, id, sentence, types, err);
+    return end_change(tagger, err);
+}
+
+bool tagger_remove(struct tagger *tagger, uint64_t id, struct error *err)
+{
+    begin_change(tagger);
+    examples_remove(&tagger->examples, id, err);
+    return end_change(tagger, err);
+}
+
+bool tagger_remove_type(struct tagger *tagger, const char *label, struct error *err)
+{
+    begin_change(tagger);
+    examples_remove_type(&tagger->examples, label, err);
+    return end_change(tagger, err);
+}
+
+bool tagger_set_gazetteer(struct tagger *tagger, const struct option_files *files,
+                          const char *encoding, size_t *n_names, struct error *err)
+{
+    struct shared_gazetteer *spare = new_gazetteer(err);
+    const struct gazetteer_source source = { .files = files, .encoding = encoding };
+    if (spare && engine_load_gazetteer(tagger->engine, &spare->gazetteer, source, err)) {
+        *n_names = spare->gazetteer.n_entries;
+        begin_change(tagger);
+        struct shared_gazetteer *old = tagger->names;
+        tagger->names = spare;
+        spare = old;
+        end_change(tagger, err);
+    }
+    shared_gazetteer_release(spare);
+    return !err->failed;
+}

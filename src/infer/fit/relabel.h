@@ -1,0 +1,16 @@
+/* `--labels mention`: an unmarked example word may be an entity, so its tag is estimated from the
+ * other examples. */
+#pragma once
+
+#include "infer/fit/ridge.h"
+
+struct marked_words {
+    const struct encoding *sentences;
+    size_t n_sentences, n_types;
+    const uint32_t *columns; /* of each word, as in chain.h; 0 where it is unmarked */
+};
+
+/* `targets` holds the marks, with O elsewhere. Leaves the estimates there, and the ridge solved
+ * with the precisions [words] that it wrote. */
+bool relabel(struct ridge *ridge, float *targets, float *precisions, struct marked_words marked,
+             struct error *err);

@@ -1,0 +1,64 @@
+/* What each way of finding entities provides. */
+#pragma once
+
+#include "infer/scorer.h"
+
+/* Sentences that are scored in one pass, with memory that lasts as long. */
+struct query_batch {
+    const struct encoding *queries;
+    struct tagging *taggings; /* empty at first */
+    size_t count, n_tokens, n_words;
+    struct arena arena;
+    struct device_arena memory;
+};
+
+/* One sentence whose entities are being explained, with memory that lasts as long. */
+struct inquiry {
+    const struct encoding *query;
+    const struct mention *marks; /* all of the support set's */
+    size_t n_marks;
+    double *weights; /* [n_marks] */
+    float *room;     /* [n_marks], for the method */
+    void *state;     /* the method's own; NULL at first */
+    struct arena arena;
+    struct device_arena memory;
+};
+
+struct method {
+    bool reads_markers; /* of the examples, in place of their plain states */
+    bool reads_matches; /* of a gazetteer */
+    /* Sets the scorer's state. */
+    bool (*prepare)(struct scorer *scorer, struct error *err);
+    /* The batch has at least one word. */
+    bool (*tag)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
+    /* Adds to each mark's weight what it says for this entity. NULL if it takes no examples. */
+    void (*weigh)(const struct scorer *scorer, struct inquiry *inquiry, struct span entity,
+                  struct error *err);
+};
+
+extern const struct method fit_method, paper_method, neighbor_method;
+
+/* The queries' states [n_tokens, dim] on the device. On failure: NULL. */
+const float *batch_states(const struct scorer *scorer, struct query_batch *batch,
+                          struct error *err);
+/* A host copy of n floats. NULL on failure, and once err has failed. */
+float *batch_download(struct query_batch *batch, const float *from, size_t n, struct error *err);
+
+/* Sets the tagging's reasons and matches. */
+bool explain_tagging(struct tagging *tagging, const struct scorer *scorer,
+                     const struct encoding *query, struct error *err);
+
+/* On the host, for `weigh`. */
+static inline const float *state_at(const struct scorer *scorer, const struct encoding *sentence,
+                                    size_t token)
+{
+    return sentence->states[scorer->tap] + token * scorer->dim;
+}
+
+static inline double dot_in_double(const float *a, const float *b, size_t n)
+{
+    double sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}

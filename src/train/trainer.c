@@ -1,0 +1,193 @@
+#include "train/trainer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool add_gazetteer_digest(struct trainer *trainer, struct error *err)
+{
+    const struct option_files *files = &trainer->settings->gazetteers;
+    const struct digest matches = { "gazetteer",
+                                    files->count == 1 ? files->items[0] : "(all together)",
+                                    trainer->supervision.gazetteer.n_entries,
+                                    supervision_hash(0, &trainer->supervision) };
+    return list_push(&trainer->digests, matches, err);
+}
+
+static bool load_supervision(struct trainer *trainer, struct error *err)
+{
+    struct train_settings *settings = trainer->settings;
+    if (!supervision_load(&trainer->supervision, trainer->sources, &trainer->model, settings, err))
+        return false;
+    if (trainer->hooks.on_head && !trainer->resuming)
+        trainer->hooks.on_head(&trainer->supervision, trainer->sources, &trainer->model);
+    trainer->digests.all = supervision_hash(trainer->digests.all, &trainer->supervision);
+    if (settings->epochs > 0)
+        settings->steps = (settings->epochs * episodes_per_epoch(trainer->sources, settings) - 1) /
+                              settings->episodes +
+                          1;
+    return !objectives[settings->objective].reads_gazetteer || add_gazetteer_digest(trainer, err);
+}
+
+static bool load_data(struct trainer *trainer, const struct training_data *data, struct error *err)
+{
+    const struct train_settings *settings = trainer->settings;
+    trainer->sources =
+        arena_alloc(&trainer->arena, data->train.count, sizeof *trainer->sources, err);
+    trainer->validations =
+        arena_alloc(&trainer->arena, data->dev.count, sizeof *trainer->validations, err);
+    for (size_t i = 0; i < data->train.count && !err->failed; i++) {
+        struct source *source = &trainer->sources[trainer->n_sources++];
+        if (source_load(source, &data->train.items[i], &trainer->model, settings, err) &&
+            trainer->hooks.on_source)
+            trainer->hooks.on_source(source);
+        trainer->digests.all = corpus_hash(trainer->digests.all, &source->corpus);
+        for (size_t file = 0; file < source->digests.count; file++)
+            if (!list_push(&trainer->digests, source->digests.items[file], err))
+                break;
+    }
+    if (is_supervised(settings) && !err->failed)
+        load_supervision(trainer, err);
+    for (size_t i = 0; i < data->dev.count && !err->failed; i++) {
+        struct validation *dev = &trainer->validations[trainer->n_validations++];
+        validation_load(dev, &trainer->digests, &data->dev.items[i], &trainer->supervision,
+                        settings, err);
+        trainer->digests.all =
+            corpus_hash(corpus_hash(trainer->digests.all, &dev->pool), &dev->test);
+    }
+    return !err->failed;
+}
+
+static bool has_anchor(const struct train_settings *settings)
+{
+    return settings->objective == OBJECTIVE_FIT && settings->anchor > 0;
+}
+
+static size_t depth_to_train(const struct trainer *trainer)
+{
+    const struct train_settings *settings = trainer->settings;
+    if (trainer->resuming)
+        return trainer->model.config.n_layers;
+    return approach_for(&trainer->model, objectives[settings->objective].scorer, settings->layer)
+        .layer;
+}
+
+static bool load_weights(struct trainer *trainer, const struct device *dev, struct error *err)
+{
+    const struct train_settings *settings = trainer->settings;
+    struct model *model = &trainer->model;
+    const size_t depth = depth_to_train(trainer);
+    if (!model_load(model, dev, depth, WEIGHTS_PLAIN, err) ||
+        !params_start_training(&model->bert.params, err))
+        return false;
+    if (settings->freeze_words)
+        params_freeze_first(&model->bert.params);
+    if (is_supervised(settings))
+        return supervision_start(&trainer->supervision, model, settings->seed, err);
+    if (!has_anchor(settings))
+        return true;
+    if (!model_open(&trainer->anchor, settings->model, trainer->hooks.progress, err) ||
+        !model_load(&trainer->anchor, dev, depth, WEIGHTS_PLAIN, err))
+        return false;
+    const struct params *weights = &trainer->anchor.bert.params;
+    const struct digest anchor = { "model", settings->model, weights->size,
+                                   params_hash(0, weights, err) };
+    trainer->digests.all = params_hash(trainer->digests.all, weights, err);
+    return list_push(&trainer->digests, anchor, err) && !err->failed;
+}
+
+/* A fresh state, or else the checkpoint's. */
+static bool load_state(struct trainer *trainer, struct error *err)
+{
+    const struct checkpoint *checkpoint = &trainer->model.checkpoint;
+    struct head *head = is_supervised(trainer->settings) ? &trainer->supervision.head : NULL;
+    trainer->state = (struct checkpoint_header){
+        .objective = objective_names[trainer->settings->objective],
+        .recipe = recipe_text(trainer->settings, &trainer->digests, &trainer->arena, err),
+        .best_f1 = -1,
+        .head = head ? head_description(head, err) : NULL,
+        .head_params = head ? &head->params : NULL,
+    };
+    if (err->failed)
+        return false;
+    if (!trainer->resuming)
+        return true;
+    trainer->state.step = checkpoint->header.step;
+    trainer->state.best_f1 = checkpoint->header.best_f1;
+    return recipe_check(checkpoint->header.recipe, trainer->settings, &trainer->digests,
+                        checkpoint->path, err) &&
+           checkpoint_read_optimizer(checkpoint, &trainer->model.bert.params, err) &&
+           (!head || checkpoint_read_optimizer(checkpoint, &head->params, err));
+}
+
+/* Episodes are known in advance, so the buffers get just the size of the largest. */
+static bool allocate_steps(struct trainer *trainer, struct error *err)
+{
+    const struct train_settings *settings = trainer->settings;
+    const size_t n_episodes = settings->steps * settings->episodes;
+    if (n_episodes > EPISODE_LIMIT)
+        return error_set(err, ERROR_SETTING,
+                         "%s: the run has %zu episodes or batches, and the limit is %d; give fewer "
+                         "--steps, --epochs or --episodes",
+                         trainer->name, n_episodes, EPISODE_LIMIT);
+    if (!episode_init(&trainer->episode, trainer->sources, trainer->n_sources, settings,
+                      &trainer->arena, err))
+        return false;
+    struct episode_limits limits = { 0 };
+    for (size_t number = 1; number <= n_episodes; number++) {
+        episode_draw(&trainer->episode, trainer->sources, trainer->n_sources, settings, number);
+        episode_limits_include(&limits, &trainer->episode);
+    }
+    return objective_init(
+        &trainer->objective, &trainer->model, has_anchor(settings) ? &trainer->anchor.bert : NULL,
+        is_supervised(settings) ? &trainer->supervision : NULL, settings, limits, err);
+}
+
+bool trainer_open(struct trainer *trainer, const char *checkpoint, struct error *err)
+{
+    trainer->resuming = checkpoint != NULL;
+    return model_open(&trainer->model, checkpoint ? checkpoint : trainer->settings->model,
+                      trainer->hooks.progress, err) &&
+           model_fetch(&trainer->model, err);
+}
+
+bool trainer_load(struct trainer *trainer, const struct training_data *data,
+                  const struct device *dev, struct error *err)
+{
+    return load_data(trainer, data, err) && load_weights(trainer, dev, err) &&
+           load_state(trainer, err) && allocate_steps(trainer, err);
+}
+
+bool trainer_validate(struct trainer *trainer, struct step_report *report, struct error *err)
+{
+    report->dev_f1 = 0;
+    for (size_t i = 0; i < trainer->n_validations; i++) {
+        double f1;
+        if (!validation_f1(&f1, &trainer->validations[i], &trainer->model, &trainer->supervision,
+                           trainer->settings, err))
+            return error_prefix(err, "%s: step %zu", trainer->name, trainer->state.step);
+        report->dev_f1 += f1 / (double)trainer->n_validations;
+    }
+    report->best = report->dev_f1 > trainer->state.best_f1;
+    trainer->state.best_f1 = fmax(trainer->state.best_f1, report->dev_f1);
+    return true;
+}
+
+bool trainer_save(const struct trainer *trainer, const char *path, bool with_optimizer,
+                  struct error *err)
+{
+    return model_save(&trainer->model, path, trainer->state, with_optimizer, err);
+}
+
+void trainer_free(struct trainer *trainer)
+{
+    objective_free(&trainer->objective);
+    for (size_t i = 0; i < trainer->n_sources; i++)
+        source_free(&trainer->sources[i]);
+    for (size_t i = 0; i < trainer->n_validations; i++)
+        validation_free(&trainer->validations[i]);
+    supervision_free(&trainer->supervision);
+    model_free(&trainer->model);
+    model_free(&trainer->anchor);
+    free(trainer->digests.items);
+    arena_free(&trainer->arena);
+}
