@@ -14,7 +14,7 @@ static exner_tagger *new_tagger(exner_model *model, const char *const *pairs,
                                 const struct bank *bank, struct error *err)
 {
     struct options options = { 0 };
-    struct tagger_settings settings = { 0 };
+    struct tagger_settings settings = { .scoring.updatable = true };
     struct read_settings reading = { 0 };
     options_add(&options, scorer_options, &settings.scoring);
     options_add(&options, explain_options, &settings.scoring);

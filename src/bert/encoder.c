@@ -208,6 +208,14 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
     return !err->failed && check_finite(&job, rows, dim);
 }
 
+size_t encodings_count_words(const struct encoding *encodings, size_t count)
+{
+    size_t n_words = 0;
+    for (size_t i = 0; i < count; i++)
+        n_words += encodings[i].tokens.n_words;
+    return n_words;
+}
+
 /* Sentences that were encoded together lie together, and go in one copy. */
 void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
                       size_t count, size_t tap, size_t dim)

@@ -45,6 +45,7 @@ void encoder_free(struct encoder *encoder);
 bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
                  struct arena *arena, struct error *err);
 
+size_t encodings_count_words(const struct encoding *encodings, size_t count);
 /* Puts one tap's states of these sentences on the device, end to end. */
 void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
                       size_t count, size_t tap, size_t dim);

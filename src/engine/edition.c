@@ -67,8 +67,9 @@ static bool publish_edition(struct tagger *tagger, struct encoder *encoder, stru
     if (edition && edition->finder.examples.types.count > TYPE_LIMIT)
         error_set(err, ERROR_INPUT, "the examples have more than %d types; remove some",
                   TYPE_LIMIT);
+    struct finder *previous = tagger->edition ? &tagger->edition->finder : NULL;
     encoder->progress = tagger->settings.progress;
-    if (edition && !err->failed && finder_build(&edition->finder, encoder, err)) {
+    if (edition && !err->failed && finder_build(&edition->finder, encoder, previous, err)) {
         pthread_mutex_lock(&tagger->lock);
         spare = tagger->edition;
         tagger->edition = edition;
@@ -79,6 +80,14 @@ static bool publish_edition(struct tagger *tagger, struct encoder *encoder, stru
     return !err->failed;
 }
 
+static void note_caller(struct tagger *tagger)
+{
+    if (tagger->n_callers == 0)
+        tagger->first_caller = pthread_self();
+    tagger->n_callers =
+        max_size(tagger->n_callers, pthread_equal(tagger->first_caller, pthread_self()) ? 1 : 2);
+}
+
 bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err)
 {
     *call = (struct call){ tagger, .workspace = engine_enter(tagger->engine, err) };
@@ -86,8 +95,8 @@ bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, stru
         return false;
     pthread_mutex_lock(&tagger->lock);
     tagger->n_calls++;
-    /* A change that builds its own edition names its version, and is no other thread's call. */
-    tagger->shared |= version == 0 && !pthread_equal(tagger->last_changer, pthread_self());
+    if (version == 0) /* or else this is a change, building its own edition */
+        note_caller(tagger);
     version = version > tagger->promised ? version : tagger->promised;
     pthread_mutex_unlock(&tagger->lock);
 

@@ -35,8 +35,9 @@ struct tagger {
     uint64_t version;        /* counts the changes */
     uint64_t promised;       /* the newest whose call has returned, which tagging must show */
     size_t n_calls;          /* in flight */
-    pthread_t last_changer;
-    bool shared; /* another thread than that has made a call since the last change */
+    /* Since the last change: */
+    size_t n_callers; /* 0, 1, or 2 for more */
+    pthread_t first_caller;
 };
 
 /* The tagger as it is now, not yet built. On failure: NULL. */

@@ -24,7 +24,7 @@ static bool run_draw(struct job *job, const struct score_row *row, size_t number
 
     bool ok = (draw.shots > 0 ? select_draw(&finder.examples, &job->pool, draw, err)
                               : select_all(&finder.examples, &job->pool, draw.labels, err)) &&
-              finder_build(&finder, job->encoder, err) &&
+              finder_build(&finder, job->encoder, NULL, err) &&
               finder_tag(&finder, job->encoder, job->taggings, job->test, e->hooks.progress, err);
     for (size_t i = 0; ok && i < job->test.count; i++) {
         const struct sentence *gold = &job->test.sentences[i];

@@ -16,7 +16,8 @@ const struct method *method_of(enum scorer_kind kind)
     return methods[kind];
 }
 
-bool finder_build(struct finder *finder, struct encoder *encoder, struct error *err)
+bool finder_build(struct finder *finder, struct encoder *encoder, struct finder *previous,
+                  struct error *err)
 {
     const struct finder_plan *plan = &finder->plan;
     const struct method *method = method_of(plan->approach.kind);
@@ -40,7 +41,8 @@ bool finder_build(struct finder *finder, struct encoder *encoder, struct error *
            selection_encode(&finder->examples, method->reads_markers, plan->model, encoder, err) &&
            encodings_match(supports->encodings, plan->gazetteer, supports->sentences,
                            supports->count, &finder->examples.arena, err) &&
-           method->prepare(&finder->scorer, err);
+           (previous && method->update ? method->update(&finder->scorer, &previous->scorer, err)
+                                       : method->prepare(&finder->scorer, err));
 }
 
 void finder_free(struct finder *finder)

@@ -25,8 +25,10 @@ struct finder {
 };
 
 /* Encodes those examples that need it, and prepares the scorer. The encoder taps the plan's layer.
- */
-bool finder_build(struct finder *finder, struct encoder *encoder, struct error *err);
+ * `previous` is NULL, or a finder of the same model, approach and settings, whose solve is then
+ * updated. It can go on tagging, but only one finder at a time may be built from it. */
+bool finder_build(struct finder *finder, struct encoder *encoder, struct finder *previous,
+                  struct error *err);
 /* Call it whatever the others return. */
 void finder_free(struct finder *finder);
 /* Of the entities that it finds. */

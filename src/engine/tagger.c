@@ -28,12 +28,8 @@ struct tagger *tagger_new(struct engine *engine, struct tagger_settings settings
         error_out_of_memory(err);
         return NULL;
     }
-    *tagger = (struct tagger){ engine,
-                               settings,
-                               .building = PTHREAD_MUTEX_INITIALIZER,
-                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .names = new_gazetteer(err),
-                               .last_changer = pthread_self() };
+    *tagger = (struct tagger){ engine, settings, .building = PTHREAD_MUTEX_INITIALIZER,
+                               .lock = PTHREAD_MUTEX_INITIALIZER, .names = new_gazetteer(err) };
     if (tagger->names)
         return tagger;
     free(tagger);
@@ -57,6 +53,13 @@ static void begin_change(struct tagger *tagger)
     pthread_mutex_lock(&tagger->lock);
 }
 
+/* Whether another thread is in a call, or has made one since the last change. */
+static bool others_use(const struct tagger *tagger)
+{
+    return tagger->n_calls > 0 || tagger->n_callers > 1 ||
+           (tagger->n_callers == 1 && !pthread_equal(tagger->first_caller, pthread_self()));
+}
+
 /* While other threads are tagging, a change builds its edition before it returns, and they go on
  * with the old one meanwhile. Otherwise the next call builds it, so that many changes in a row cost
  * one solve. That call also reports a failure to build. */
@@ -64,10 +67,9 @@ static bool end_change(struct tagger *tagger, const struct error *err)
 {
     if (!err->failed) {
         const uint64_t version = ++tagger->version;
-        const bool others_tag = tagger->shared || tagger->n_calls > 0;
-        tagger->shared = false;
-        tagger->last_changer = pthread_self();
-        if (others_tag) {
+        const bool shared = others_use(tagger);
+        tagger->n_callers = 0;
+        if (shared) {
             pthread_mutex_unlock(&tagger->lock);
             struct call call;
             if (call_begin(&call, tagger, version, &(struct error){ 0 }))

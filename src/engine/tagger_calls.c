@@ -97,7 +97,7 @@ static bool audit_aside(struct tagger *tagger, struct audit *audit, struct listi
         edition->finder.plan.settings.leave_out = true;
         edition->finder.plan.settings.explain = false;
         pthread_mutex_lock(&tagger->building);
-        const bool built = finder_build(&edition->finder, &workspace->encoder, err);
+        const bool built = finder_build(&edition->finder, &workspace->encoder, NULL, err);
         pthread_mutex_unlock(&tagger->building);
         if (built)
             audit_finder(audit, listing, &edition->finder, err);
@@ -147,7 +147,7 @@ bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct p
         .protocol = protocol,
         .hooks = hooks,
     };
-    evaluation.plan.settings.explain = false;
+    evaluation.plan.settings.explain = evaluation.plan.settings.updatable = false;
     if (finder_types(&now->finder)->count == 0)
         error_set(err, ERROR_INPUT, "there is no example with a mark to evaluate; add some first");
     struct workspace *workspace =

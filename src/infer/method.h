@@ -29,11 +29,16 @@ struct method {
     bool reads_matches; /* of a gazetteer */
     /* Sets the scorer's state. */
     bool (*prepare)(struct scorer *scorer, struct error *err);
+    /* The same, with the same result, but sooner for having `previous`: one of the same model and
+     * settings, which other threads may be tagging with. NULL if that would not help. */
+    bool (*update)(struct scorer *scorer, struct scorer *previous, struct error *err);
     /* The batch has at least one word. */
     bool (*tag)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
     /* Adds to each mark's weight what it says for this entity. NULL if it takes no examples. */
     void (*weigh)(const struct scorer *scorer, struct inquiry *inquiry, struct span entity,
                   struct error *err);
+    /* Frees what the state holds outside the scorer's arenas. It may be NULL. */
+    void (*release)(struct scorer *scorer);
 };
 
 extern const struct method fit_method, paper_method, neighbor_method;

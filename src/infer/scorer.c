@@ -68,6 +68,8 @@ bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
 
 void scorer_free(struct scorer *scorer)
 {
+    if (scorer->state && scorer->method->release)
+        scorer->method->release(scorer);
     arena_free(&scorer->arena);
     device_arena_free(&scorer->memory);
 }

@@ -26,6 +26,7 @@ struct scorer_settings {
     size_t centres;     /* and past that, on this many of them */
     size_t seed;
     bool explain;   /* say which marks each entity came from */
+    bool updatable; /* keep what makes the next scorer quick to prepare */
     bool leave_out; /* keep what audit_examples() needs */
 };
 

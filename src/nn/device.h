@@ -108,7 +108,8 @@ struct attention {
 struct gemm {
     size_t m, n, k;
     bool transpose_a, transpose_b;
-    bool add; /* += */
+    bool add;     /* += */
+    bool negated; /* takes -a for a */
 };
 
 struct adamw {

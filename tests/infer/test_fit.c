@@ -1,6 +1,7 @@
 /* Scorer `fit`, part by part against plain solves in double and against enumeration. */
 #include "gradient.h"
 #include "infer/fit/chain.h"
+#include "infer/fit/panels.h"
 #include "infer/fit/ridge.h"
 #include "nn/cpu/cpu.h"
 #include "workbench.h"
@@ -132,6 +133,29 @@ static void so_do_those_on_centres(void **state)
     (void)state;
     check_ridge(40, 12, 5);
     check_ridge(1200, 17, RIDGE_BLOCK_LIMIT); /* more words than one pass holds */
+}
+
+static void so_do_those_in_panels(void **state)
+{
+    (void)state;
+    const size_t n = 2 * PANEL + 31;
+    const struct problem p = { random_words(n), 3, .targets = random_floats(n * 3),
+                               .precisions = zeros(n, sizeof(float)) };
+    const struct ridge_model model = { p.words, 3, zeros(3 * n, sizeof(float)) };
+    for (size_t i = 0; i < n * 3; i++) {
+        p.precisions[i / 3] = 1 / FIT_RIDGE;
+        model.coefficients[i % 3 * n + i / 3] = p.targets[i];
+    }
+    struct panels panels;
+    assert_ok(panels_init(&panels, n, cpu_device(), &err) &&
+              panels_factor(&panels, fit_words_slice(p.words, 0, PANEL + 9), 0, &err) &&
+              panels_factor(&panels, p.words, PANEL + 5, &err) &&
+              panels_solve(&panels, model.coefficients, 3, &err));
+    panels_free(&panels);
+    const struct fit_words queries = random_words(50);
+    float *scores = zeros(queries.count * 3, sizeof *scores);
+    assert_ok(ridge_predict(scores, &model, queries, cpu_device(), &err));
+    assert_arrays_near(scores, refit(&p, (struct range){ 0 }, queries), queries.count * 3, 1e-3);
 }
 
 enum { TYPES = 2, COLUMNS = 1 + N_PLACES * TYPES, MAX_WORDS = 6 };
@@ -368,6 +392,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(exact_scores_and_left_out_scores_match_refits),
         TEST(so_do_those_on_centres),
+        TEST(so_do_those_in_panels),
         TEST(the_chain_matches_enumeration),
         TEST(the_whole_scorer_matches_brute_force),
         TEST(mention_labels_recover_unmarked_entities),

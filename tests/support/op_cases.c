@@ -140,8 +140,8 @@ static void gemm(struct trial *t, const size_t *sizes)
 {
     const size_t m = sizes[0], n = sizes[1], k = sizes[2];
     float *a = floats(t, m * k), *b = floats(t, k * n), *c = floats(t, m * n);
-    for (int form = 0; form < 8; form++) {
-        OP(gemm, c, a, b, (struct gemm){ m, n, k, form & 1, form & 2, form & 4 });
+    for (int form = 0; form < 16; form++) {
+        OP(gemm, c, a, b, (struct gemm){ m, n, k, form & 1, form & 2, form & 4, form & 8 });
         keep(t, c, m * n);
     }
     OP(scale_rows, c, a, m, n);

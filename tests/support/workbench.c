@@ -52,7 +52,7 @@ void workbench_tag(struct workbench *w, enum scorer_kind kind, struct finder *fi
     finder->plan = (struct finder_plan){ &w->model, NULL, &w->no_names, { kind, 2 }, w->settings };
     taggings_free(w->taggings, w->test.count);
     w->taggings = zeros(w->test.count, sizeof *w->taggings);
-    assert_ok(finder_build(finder, &w->encoder, &err));
+    assert_ok(finder_build(finder, &w->encoder, NULL, &err));
     assert_ok(finder_tag(finder, &w->encoder, w->taggings,
                          (struct texts){ w->test.items, w->test.count, w->queries },
                          (struct progress){ 0 }, &err));

@@ -72,25 +72,22 @@ static struct range *mark_ranges(const struct support_set *supports, struct aren
     return ranges;
 }
 
-static bool solve(struct scorer *scorer, struct fit_words words, const struct support_set *supports,
-                  struct arena *arena, struct error *err)
+/* With the whole matrix at once, which relabelling, centres and leaving out all need. */
+static bool solve_whole(struct scorer *scorer, struct fit_words words, struct fit_targets said,
+                        struct arena *arena, struct error *err)
 {
     struct fit *fit = scorer->state;
-    const size_t n = words.count;
-    uint32_t *columns = arena_alloc(arena, n, sizeof *columns, err);
-    if (!columns)
-        return false;
-    set_columns(columns, fit, supports);
-    const size_t n_columns = chain_columns(fit->rules.n_types);
-    const bool exact = n <= max_size(scorer->settings.exact_limit, scorer->settings.centres);
-    const size_t *centres = exact ? NULL : draw_centres(scorer, columns, n, arena, err);
+    const struct support_set *supports = scorer->supports;
+    const size_t n = words.count, n_columns = chain_columns(fit->rules.n_types);
+    const size_t *centres =
+        n <= fit_exact_limit(scorer) ? NULL : draw_centres(scorer, said.columns, n, arena, err);
     float *targets = arena_alloc(scorer->settings.leave_out ? &scorer->arena : arena, n * n_columns,
                                  sizeof *targets, err);
     float *precisions = arena_alloc(arena, n, sizeof *precisions, err);
     if (err->failed)
         return false;
     for (size_t i = 0; i < n; i++) {
-        targets[i * n_columns + columns[i]] = 1.0f;
+        targets[i * n_columns + said.columns[i]] = 1.0f;
         precisions[i] = 1.0f / FIT_RIDGE;
     }
 
@@ -99,16 +96,14 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct su
                          &scorer->memory, err);
     ridge_weigh(&ridge, precisions);
     const struct marked_words marked = { supports->encodings, supports->count, fit->rules.n_types,
-                                         columns };
+                                         said.columns };
     ok = ok &&
          (supports->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
                                              : ridge_solve(&ridge, targets, err));
     fit->model = ridge.model;
-    if (ok && scorer->settings.explain) {
-        const struct range *ranges = mark_ranges(supports, arena, err);
-        ok = ranges && ridge_solve_ranges(&fit->marks, &ridge, ranges,
-                                          supports_count_marks(supports), &scorer->memory, err);
-    }
+    if (ok && scorer->settings.explain)
+        ok =
+            ridge_solve_ranges(&fit->marks, &ridge, said.marks, said.n_marks, &scorer->memory, err);
     if (ok && scorer->settings.leave_out) {
         fit->left_out = targets;
         ok = ridge_leave_out_sentences(&ridge, targets, supports->encodings, supports->count, err);
@@ -117,7 +112,28 @@ static bool solve(struct scorer *scorer, struct fit_words words, const struct su
     return ok;
 }
 
-static bool prepare(struct scorer *scorer, struct error *err)
+static bool solve(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
+                  struct arena *arena, struct error *err)
+{
+    const struct fit *fit = scorer->state;
+    const struct support_set *supports = scorer->supports;
+    const bool can_grow =
+        supports->labels == LABELS_SENTENCE && targets.n_words <= fit_exact_limit(scorer);
+    if (can_grow && !scorer->settings.leave_out)
+        return fit_solve_growing(scorer, previous, targets, err);
+    /* An audit takes the moments that tagging would. */
+    const struct fit_input input = { supports->encodings, supports->count,
+                                     scorer->tap,         scorer->dim,
+                                     fit->moments,        can_grow ? FIT_MOMENT_WORDS : SIZE_MAX };
+    struct device_arena memory = { .dev = scorer->dev };
+    struct fit_words words;
+    const bool ok = fit_words_build(&words, input, &memory, err) &&
+                    solve_whole(scorer, words, targets, arena, err);
+    device_arena_free(&memory);
+    return ok;
+}
+
+static bool update(struct scorer *scorer, struct scorer *previous, struct error *err)
 {
     const struct support_set *supports = scorer->supports;
     struct fit *fit = scorer->state = arena_alloc(&scorer->arena, 1, sizeof *fit, err);
@@ -129,19 +145,25 @@ static bool prepare(struct scorer *scorer, struct error *err)
         .entity_cost = CHAIN_ENTITY_COST,
         .repeat_cost = CHAIN_REPEAT_COST,
     };
-    fit->types = arena_alloc(&scorer->arena, scorer->supports->n_types, sizeof *fit->types, err);
+    fit->types = arena_alloc(&scorer->arena, supports->n_types, sizeof *fit->types, err);
     fit->moments = device_floats(&scorer->memory, 2 * scorer->dim, err);
 
     struct arena arena = { 0 };
-    struct device_arena memory = { .dev = scorer->dev };
-    const struct fit_input input = { supports->encodings, supports->count, scorer->tap,
-                                     scorer->dim,         fit->moments,    .set_moments = true };
-    struct fit_words words;
-    const bool ok = !err->failed && fit_words_build(&words, input, &memory, err) &&
-                    solve(scorer, words, supports, &arena, err);
-    device_arena_free(&memory);
+    const size_t n_words = encodings_count_words(supports->encodings, supports->count);
+    uint32_t *columns = arena_alloc(&arena, n_words, sizeof *columns, err);
+    const struct fit_targets targets = { n_words, supports_count_marks(supports), columns,
+                                         mark_ranges(supports, &arena, err) };
+    if (!err->failed) {
+        set_columns(columns, fit, supports);
+        solve(scorer, previous, targets, &arena, err);
+    }
     arena_free(&arena);
-    return ok;
+    return !err->failed;
+}
+
+static bool prepare(struct scorer *scorer, struct error *err)
+{
+    return update(scorer, NULL, err);
 }
 
 bool fit_query_words(struct fit_words *words, const struct scorer *scorer,
@@ -150,7 +172,7 @@ bool fit_query_words(struct fit_words *words, const struct scorer *scorer,
 {
     const struct fit *fit = scorer->state;
     const struct fit_input input = { queries,     count,        scorer->tap,
-                                     scorer->dim, fit->moments, .set_moments = false };
+                                     scorer->dim, fit->moments, .n_moment_words = 0 };
     return fit_words_build(words, input, memory, err);
 }
 
@@ -207,6 +229,9 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
                 q->weights[mark] += q->room[mark];
 }
 
-const struct method fit_method = {
-    .reads_matches = true, .prepare = prepare, .tag = tag_batch, .weigh = weigh
-};
+const struct method fit_method = { .reads_matches = true,
+                                   .prepare = prepare,
+                                   .update = update,
+                                   .tag = tag_batch,
+                                   .weigh = weigh,
+                                   .release = fit_release };

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "infer/fit/chain.h"
+#include "infer/fit/panels.h"
 #include "infer/fit/ridge.h"
 #include "infer/method.h"
+
+/* An exact solve of wholly marked sentences standardises by only its first so many words. Later
+ * examples then leave the features of the earlier ones alone, and so their part of the factor. */
+#define FIT_MOMENT_WORDS ((size_t)1024)
 
 struct fit {
     struct ridge_model model;
@@ -13,7 +18,31 @@ struct fit {
 
     struct ridge_model marks; /* with `explain`: a column for each mark of the examples */
     float *left_out; /* with `leave_out`: host, [example words, columns], as ridge_leave_out() */
+
+    /* Of fit_solve_growing(); else zero. */
+    struct shared_keys *keys; /* where the model's keys lie */
+    struct panels panels;     /* no query reads them, and the next scorer takes them away */
 };
+
+/* What the examples say. */
+struct fit_targets {
+    size_t n_words, n_marks;
+    const uint32_t *columns;   /* [n_words]: the chain column of each */
+    const struct range *marks; /* [n_marks]: the words of each */
+};
+
+/* The most example words that are solved exactly. */
+static inline size_t fit_exact_limit(const struct scorer *scorer)
+{
+    return max_size(scorer->settings.exact_limit, scorer->settings.centres);
+}
+
+/* The exact solve of wholly marked sentences. It does no work again for the leading sentences that
+ * `previous` had too. That may be NULL. */
+bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
+                       struct error *err);
+/* Frees what that added to the state. */
+void fit_release(struct scorer *scorer);
 
 /* The words of queries, in `memory`. */
 bool fit_query_words(struct fit_words *words, const struct scorer *scorer,

@@ -22,54 +22,62 @@ void fit_kernel(const struct device *dev, float *k, struct fit_words a, struct f
 }
 
 /* vectors [words, dim] = the mean of each word's pieces. */
-static void pool_lot(float *vectors, uint32_t *shapes, struct fit_input lot, size_t n_tokens,
-                     const struct device *dev, struct error *err)
+static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch, size_t n_tokens,
+                       const struct device *dev, struct error *err)
 {
     struct arena arena = { 0 };
     struct device_arena scratch = { .dev = dev };
     struct range *pieces = arena_alloc(&arena, n_tokens, sizeof *pieces, err);
     uint32_t *host_shapes = arena_alloc(&arena, n_tokens, sizeof *host_shapes, err), row = 0;
     size_t n = 0;
-    for (size_t i = 0; i < lot.count && !err->failed; i++) {
-        const struct tokens *tokens = &lot.sentences[i].tokens;
+    for (size_t i = 0; i < batch.count && !err->failed; i++) {
+        const struct tokens *tokens = &batch.sentences[i].tokens;
         for (size_t w = 0; w < tokens->n_words; w++, n++) {
             pieces[n] = (struct range){ row + tokens->words[w].first, row + tokens->words[w].end };
             host_shapes[n] = tokens->shapes[w];
         }
         row += (uint32_t)tokens->n_ids;
     }
-    float *states = device_floats(&scratch, n_tokens * lot.dim, err);
+    float *states = device_floats(&scratch, n_tokens * batch.dim, err);
     const struct range *words = device_copy(&scratch, pieces, n, sizeof *pieces, err);
     if (!err->failed) {
-        encodings_upload(dev, states, lot.sentences, lot.count, lot.tap, lot.dim);
+        encodings_upload(dev, states, batch.sentences, batch.count, batch.tap, batch.dim);
         dev->upload(dev, shapes, host_shapes, n * sizeof *shapes);
-        dev->pool_forward(dev, vectors, states, words, n, lot.dim);
+        dev->pool_forward(dev, vectors, states, words, n, batch.dim);
     }
     device_arena_free(&scratch);
     arena_free(&arena);
 }
 
-/* In lots, so that many examples need no second copy of their states. */
+/* In batches, so that many examples need no second copy of their states. */
 static bool pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
                        const struct device *dev, struct error *err)
 {
     for (size_t next = 0, word = 0; next < input.count && !err->failed;) {
-        struct fit_input lot = { input.sentences + next, 0, .tap = input.tap, .dim = input.dim };
+        struct fit_input batch = { input.sentences + next, 0, .tap = input.tap, .dim = input.dim };
         size_t n_tokens = 0, n_words = 0;
-        for (; next < input.count && n_tokens < dev->batch_tokens; next++, lot.count++) {
+        for (; next < input.count && n_tokens < dev->batch_tokens; next++, batch.count++) {
             n_tokens += input.sentences[next].tokens.n_ids;
             n_words += input.sentences[next].tokens.n_words;
         }
-        pool_lot(vectors + word * input.dim, shapes + word, lot, n_tokens, dev, err);
+        pool_batch(vectors + word * input.dim, shapes + word, batch, n_tokens, dev, err);
         word += n_words;
     }
     return !err->failed;
 }
 
-bool fit_words_build(struct fit_words *words, struct fit_input input, struct device_arena *memory,
+bool fit_words_alloc(struct fit_words *words, size_t count, size_t dim, struct device_arena *memory,
                      struct error *err)
 {
-    const struct device *dev = memory->dev;
+    *words = (struct fit_words){ .count = count, .width = 3 * dim };
+    words->features = device_floats(memory, count * words->width, err);
+    words->shapes = device_alloc(memory, count, sizeof *words->shapes, err);
+    return !err->failed;
+}
+
+bool fit_words_fill(struct fit_words words, struct fit_input input, const struct device *dev,
+                    struct error *err)
+{
     struct arena arena = { 0 };
     struct device_arena scratch = { .dev = dev };
     const size_t dim = input.dim;
@@ -81,20 +89,25 @@ bool fit_words_build(struct fit_words *words, struct fit_input input, struct dev
     const struct range *sentences = device_copy(&scratch, ranges, input.count, sizeof *ranges, err);
     float *vectors = device_floats(&scratch, n * dim, err);
     float *unused_lengths = device_floats(&scratch, 2 * n, err);
-    *words = (struct fit_words){ .count = n, .width = 3 * dim };
-    words->features = device_floats(memory, n * words->width, err);
-    words->shapes = device_alloc(memory, n, sizeof *words->shapes, err);
 
-    if (pool_words(vectors, words->shapes, input, dev, err)) {
-        if (input.set_moments)
-            dev->moments(dev, input.moments, vectors, n, dim);
+    if (pool_words(vectors, words.shapes, input, dev, err)) {
+        if (input.n_moment_words > 0)
+            dev->moments(dev, input.moments, vectors, min_size(n, input.n_moment_words), dim);
         dev->standardise_forward(dev, vectors, input.moments, n, dim);
         fit_add_matches(vectors, input.sentences, input.count, dim, dev, err);
         dev->unit_forward(dev, vectors, unused_lengths, n, dim);
-        dev->context_forward(dev, words->features, unused_lengths, vectors,
+        dev->context_forward(dev, words.features, unused_lengths, vectors,
                              fit_context(sentences, input.count, dim));
     }
     device_arena_free(&scratch);
     arena_free(&arena);
     return !err->failed;
+}
+
+bool fit_words_build(struct fit_words *words, struct fit_input input, struct device_arena *memory,
+                     struct error *err)
+{
+    return fit_words_alloc(words, encodings_count_words(input.sentences, input.count), input.dim,
+                           memory, err) &&
+           fit_words_fill(*words, input, memory->dev, err);
 }

@@ -28,10 +28,16 @@ void fit_kernel(const struct device *dev, float *k, struct fit_words a, struct f
 struct fit_input {
     const struct encoding *sentences;
     size_t count, tap, dim;
-    float *moments;   /* device, [2, dim] */
-    bool set_moments; /* from these words, which are the examples */
+    float *moments;        /* device, [2, dim] */
+    size_t n_moment_words; /* unless 0, they are set from that many of the first words */
 };
 
-/* The words of those sentences, end to end, in `memory`. */
+/* Room for that many words, in `memory`. */
+bool fit_words_alloc(struct fit_words *words, size_t count, size_t dim, struct device_arena *memory,
+                     struct error *err);
+/* Writes the words of those sentences, end to end. */
+bool fit_words_fill(struct fit_words words, struct fit_input input, const struct device *dev,
+                    struct error *err);
+/* Both at once. */
 bool fit_words_build(struct fit_words *words, struct fit_input input, struct device_arena *memory,
                      struct error *err);

@@ -11,7 +11,8 @@ void cpu_gemm_on(const struct device *dev, const struct tiles *tiles, float *c, 
         (struct product){ shape.m, shape.n, shape.k,
                           shape.transpose_a ? transpose_of(a, shape.m) : rows_of(a, shape.k),
                           shape.transpose_b ? transpose_of(b, shape.k) : rows_of(b, shape.n),
-                          .addend = shape.add ? c : NULL, .c = c, .c_step = shape.n });
+                          .negated = shape.negated, .addend = shape.add ? c : NULL, .c = c,
+                          .c_step = shape.n });
 }
 
 void cpu_gemm(const struct device *dev, float *c, const float *a, const float *b, struct gemm shape)

@@ -2,7 +2,7 @@
  * lower triangle is its upper one, and our right side its left. */
 #include "nn/cuda/parallel.cuh"
 
-static const float zero = 0.0f, one = 1.0f;
+static const float zero = 0.0f, one = 1.0f, minus_one = -1.0f;
 
 static cublasOperation_t operation(bool transposed)
 {
@@ -18,11 +18,11 @@ void gemm_in(const struct device *dev, enum precision precision, float *c, const
     const cublasComputeType_t compute =
         precision == PRECISION_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     if (m > 0 && n > 0 && is_working(dev))
-        check(dev, cublasGemmEx(state_of(dev)->blas, operation(shape.transpose_b),
-                                operation(shape.transpose_a), n, m, k, &one, b, type,
-                                shape.transpose_b ? k : n, a, type, shape.transpose_a ? m : k,
-                                shape.add ? &one : &zero, c, CUDA_R_32F, n, compute,
-                                CUBLAS_GEMM_DEFAULT));
+        check(dev, cublasGemmEx(
+                       state_of(dev)->blas, operation(shape.transpose_b),
+                       operation(shape.transpose_a), n, m, k, shape.negated ? &minus_one : &one, b,
+                       type, shape.transpose_b ? k : n, a, type, shape.transpose_a ? m : k,
+                       shape.add ? &one : &zero, c, CUDA_R_32F, n, compute, CUBLAS_GEMM_DEFAULT));
 }
 
 void cuda_gemm(const struct device *dev, float *c, const float *a, const float *b,

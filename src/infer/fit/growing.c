@@ -1,0 +1,130 @@
+/* The solve that the next scorer updates, and does not repeat. */
+#include "infer/fit/fit.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Example words, with room for more. Each scorer that holds them reads some of the first. */
+struct shared_keys {
+    struct fit_words room;
+    atomic_size_t holders;
+    struct device_arena memory;
+};
+
+void fit_release(struct scorer *scorer)
+{
+    struct fit *fit = scorer->state;
+    panels_free(&fit->panels);
+    if (fit->keys && atomic_fetch_sub(&fit->keys->holders, 1) == 1) {
+        device_arena_free(&fit->keys->memory);
+        free(fit->keys);
+    }
+}
+
+/* Whether two sentences have the same features. Their marks do not matter. */
+static bool same_words(const struct encoding *a, const struct encoding *b)
+{
+    const struct tokens *x = &a->tokens, *y = &b->tokens;
+    bool same = x->n_ids == y->n_ids && x->n_words == y->n_words && a->n_matches == b->n_matches &&
+                memcmp(x->ids, y->ids, x->n_ids * sizeof *x->ids) == 0 &&
+                memcmp(x->words, y->words, x->n_words * sizeof *x->words) == 0 &&
+                memcmp(x->shapes, y->shapes, x->n_words * sizeof *x->shapes) == 0;
+    for (size_t i = 0; same && i < a->n_matches; i++) {
+        const struct span m = a->matches[i], other = b->matches[i];
+        same = m.first == other.first && m.end == other.end && m.type == other.type;
+    }
+    return same;
+}
+
+/* How many leading sentences keep their features: none, unless they settle the moments. */
+static size_t count_kept(const struct support_set *now, const struct support_set *before)
+{
+    size_t count = 0;
+    while (count < min_size(now->count, before->count) &&
+           same_words(&now->encodings[count], &before->encodings[count]))
+        count++;
+    return encodings_count_words(now->encodings, count) >= FIT_MOMENT_WORDS ? count : 0;
+}
+
+static bool new_keys(struct fit *fit, const struct scorer *scorer, struct error *err)
+{
+    if (!(fit->keys = calloc(1, sizeof *fit->keys)))
+        return error_out_of_memory(err);
+    *fit->keys = (struct shared_keys){ .holders = 1, .memory.dev = scorer->dev };
+    return fit_words_alloc(&fit->keys->room, fit->panels.capacity, scorer->dim, &fit->keys->memory,
+                           err);
+}
+
+/* The old keys serve if the new words go where no scorer that is still alive reads. */
+static bool set_keys(const struct scorer *scorer, const struct fit *old, size_t n_kept, size_t n,
+                     struct error *err)
+{
+    struct fit *fit = scorer->state;
+    const struct support_set *supports = scorer->supports;
+    const size_t kept_words = encodings_count_words(supports->encodings, n_kept);
+    const bool shares =
+        n_kept > 0 &&
+        (kept_words == n || (kept_words == old->model.keys.count && old->keys->holders == 1));
+    struct fit_input input = { supports->encodings, supports->count, scorer->tap,
+                               scorer->dim,         fit->moments,    FIT_MOMENT_WORDS };
+    if (shares) {
+        fit->keys = old->keys;
+        atomic_fetch_add(&fit->keys->holders, 1);
+        scorer->dev->scale(scorer->dev, fit->moments, old->moments, 1.0f, 2 * scorer->dim);
+        input.sentences += n_kept, input.count -= n_kept, input.n_moment_words = 0;
+    } else if (!new_keys(fit, scorer, err)) {
+        return false;
+    }
+    const size_t first = shares ? kept_words : 0;
+    fit->model.keys = fit_words_slice(fit->keys->room, 0, n);
+    return first == n || fit_words_fill(fit_words_slice(fit->keys->room, first, n - first), input,
+                                        scorer->dev, err);
+}
+
+/* A column for each tag; or with `by_mark`, for each mark. */
+static bool solve_columns(struct ridge_model *model, struct scorer *scorer,
+                          struct fit_targets targets, bool by_mark, struct error *err)
+{
+    const struct fit *fit = scorer->state;
+    const size_t n = targets.n_words,
+                 n_columns = by_mark ? targets.n_marks : chain_columns(fit->rules.n_types);
+    struct arena arena = { 0 };
+    float *y = arena_alloc(&arena, n_columns * n, sizeof *y, err);
+    for (size_t word = 0; y && !by_mark && word < n; word++)
+        y[targets.columns[word] * n + word] = 1.0f;
+    for (size_t mark = 0; y && by_mark && mark < targets.n_marks; mark++)
+        for (size_t word = targets.marks[mark].first; word < targets.marks[mark].end; word++)
+            y[mark * n + word] = 1.0f;
+    if (y && panels_solve(&fit->panels, y, n_columns, err))
+        *model =
+            (struct ridge_model){ fit->model.keys, n_columns,
+                                  device_copy(&scorer->memory, y, n_columns * n, sizeof *y, err) };
+    arena_free(&arena);
+    return !err->failed;
+}
+
+bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
+                       struct error *err)
+{
+    struct fit *fit = scorer->state, *old = previous ? previous->state : NULL;
+    const size_t n = targets.n_words;
+    const bool grows = scorer->settings.updatable && n >= FIT_MOMENT_WORDS;
+    size_t n_kept = 0;
+    if (grows && old && old->panels.items) {
+        fit->panels = old->panels;
+        old->panels = (struct panels){ 0 };
+        n_kept = count_kept(scorer->supports, previous->supports);
+    } else if (!panels_init(&fit->panels, grows ? fit_exact_limit(scorer) : n, scorer->dev, err)) {
+        return false;
+    }
+    const bool ok =
+        set_keys(scorer, old, n_kept, n, err) &&
+        panels_factor(&fit->panels, fit->model.keys,
+                      encodings_count_words(scorer->supports->encodings, n_kept), err) &&
+        solve_columns(&fit->model, scorer, targets, false, err) &&
+        (!scorer->settings.explain || solve_columns(&fit->marks, scorer, targets, true, err));
+    if (!grows)
+        panels_free(&fit->panels);
+    return ok;
+}
