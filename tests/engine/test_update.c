@@ -91,6 +91,9 @@ static void every_route_to_the_same_examples_gives_the_same_bits(void **state)
     assert_done(
         exner_replace_example(tagger, 200, "hi Bo", &(exner_mark){ 3, 5, "pilot" }, 1, &error));
     assert_like_fresh(model, tagger, NULL);
+    assert_done(
+        exner_replace_example(tagger, 200, "hi Bo", &(exner_mark){ 0, 2, "pilot" }, 1, &error));
+    assert_like_fresh(model, tagger, NULL);
     assert_done(exner_remove_type(tagger, "port", &error));
     assert_like_fresh(model, tagger, NULL);
     assert_done(exner_set_gazetteer(tagger, &names, 1, &error));

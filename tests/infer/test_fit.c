@@ -150,7 +150,8 @@ static void so_do_those_in_panels(void **state)
     assert_ok(panels_init(&panels, n, cpu_device(), &err) &&
               panels_factor(&panels, fit_words_slice(p.words, 0, PANEL + 9), 0, &err) &&
               panels_factor(&panels, p.words, PANEL + 5, &err) &&
-              panels_solve(&panels, model.coefficients, 3, &err));
+              panels_solve_forward(&panels, model.coefficients, 3, 0, &err) &&
+              panels_solve_back(&panels, model.coefficients, 3, &err));
     panels_free(&panels);
     const struct fit_words queries = random_words(50);
     float *scores = zeros(queries.count * 3, sizeof *scores);

@@ -22,6 +22,8 @@ struct fit {
     /* Of fit_solve_growing(); else zero. */
     struct shared_keys *keys; /* where the model's keys lie */
     struct panels panels;     /* no query reads them, and the next scorer takes them away */
+    const uint32_t *columns;  /* as in struct fit_targets */
+    const float *halfway;     /* host, [columns, words]: the targets after panels_solve_forward() */
 };
 
 /* What the examples say. */

@@ -82,26 +82,66 @@ static bool set_keys(const struct scorer *scorer, const struct fit *old, size_t 
                                         scorer->dev, err);
 }
 
-/* A column for each tag; or with `by_mark`, for each mark. */
-static bool solve_columns(struct ridge_model *model, struct scorer *scorer,
-                          struct fit_targets targets, bool by_mark, struct error *err)
+/* From y [n_columns, words], which is halfway, and is used up. */
+static bool finish_model(struct ridge_model *model, struct scorer *scorer, float *y,
+                         size_t n_columns, struct error *err)
 {
     const struct fit *fit = scorer->state;
-    const size_t n = targets.n_words,
-                 n_columns = by_mark ? targets.n_marks : chain_columns(fit->rules.n_types);
+    const struct fit_words keys = fit->model.keys;
+    if (panels_solve_back(&fit->panels, y, n_columns, err))
+        *model = (struct ridge_model){
+            keys, n_columns, device_copy(&scorer->memory, y, n_columns * keys.count, sizeof *y, err)
+        };
+    return !err->failed;
+}
+
+/* How many of the kept words have the tags that they had, in whole panels. */
+static size_t count_solved(const struct fit *fit, const struct fit *old, size_t kept_words)
+{
+    size_t count = 0;
+    while (count < kept_words && fit->rules.n_types == old->rules.n_types &&
+           fit->columns[count] == old->columns[count])
+        count++;
+    return count - count % PANEL;
+}
+
+static bool solve_tags(struct scorer *scorer, const struct fit *old, size_t kept_words,
+                       struct fit_targets targets, struct error *err)
+{
+    struct fit *fit = scorer->state;
+    const size_t n = targets.n_words, n_columns = chain_columns(fit->rules.n_types);
     struct arena arena = { 0 };
     float *y = arena_alloc(&arena, n_columns * n, sizeof *y, err);
-    for (size_t word = 0; y && !by_mark && word < n; word++)
-        y[targets.columns[word] * n + word] = 1.0f;
-    for (size_t mark = 0; y && by_mark && mark < targets.n_marks; mark++)
-        for (size_t word = targets.marks[mark].first; word < targets.marks[mark].end; word++)
-            y[mark * n + word] = 1.0f;
-    if (y && panels_solve(&fit->panels, y, n_columns, err))
-        *model =
-            (struct ridge_model){ fit->model.keys, n_columns,
-                                  device_copy(&scorer->memory, y, n_columns * n, sizeof *y, err) };
+    fit->columns = arena_copy(&scorer->arena, targets.columns, n, sizeof *fit->columns, err);
+    if (y && fit->columns) {
+        const size_t n_done = count_solved(fit, old, kept_words);
+        for (size_t column = 0; n_done > 0 && column < n_columns; column++)
+            memcpy(y + column * n, old->halfway + column * old->model.keys.count,
+                   n_done * sizeof *y);
+        for (size_t word = n_done; word < n; word++)
+            y[targets.columns[word] * n + word] = 1.0f;
+        if (panels_solve_forward(&fit->panels, y, n_columns, n_done, err) &&
+            scorer->settings.updatable)
+            fit->halfway = arena_copy(&scorer->arena, y, n_columns * n, sizeof *y, err);
+        finish_model(&fit->model, scorer, y, n_columns, err);
+    }
     arena_free(&arena);
     return !err->failed;
+}
+
+static bool solve_marks(struct scorer *scorer, struct fit_targets targets, struct error *err)
+{
+    struct fit *fit = scorer->state;
+    const size_t n = targets.n_words;
+    struct arena arena = { 0 };
+    float *y = arena_alloc(&arena, targets.n_marks * n, sizeof *y, err);
+    for (size_t mark = 0; y && mark < targets.n_marks; mark++)
+        for (size_t word = targets.marks[mark].first; word < targets.marks[mark].end; word++)
+            y[mark * n + word] = 1.0f;
+    const bool ok = y && panels_solve_forward(&fit->panels, y, targets.n_marks, 0, err) &&
+                    finish_model(&fit->marks, scorer, y, targets.n_marks, err);
+    arena_free(&arena);
+    return ok;
 }
 
 bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
@@ -118,12 +158,11 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fi
     } else if (!panels_init(&fit->panels, grows ? fit_exact_limit(scorer) : n, scorer->dev, err)) {
         return false;
     }
-    const bool ok =
-        set_keys(scorer, old, n_kept, n, err) &&
-        panels_factor(&fit->panels, fit->model.keys,
-                      encodings_count_words(scorer->supports->encodings, n_kept), err) &&
-        solve_columns(&fit->model, scorer, targets, false, err) &&
-        (!scorer->settings.explain || solve_columns(&fit->marks, scorer, targets, true, err));
+    const size_t kept_words = encodings_count_words(scorer->supports->encodings, n_kept);
+    const bool ok = set_keys(scorer, old, n_kept, n, err) &&
+                    panels_factor(&fit->panels, fit->model.keys, kept_words, err) &&
+                    solve_tags(scorer, old, kept_words, targets, err) &&
+                    (!scorer->settings.explain || solve_marks(scorer, targets, err));
     if (!grows)
         panels_free(&fit->panels);
     return ok;

@@ -72,52 +72,81 @@ bool panels_factor(struct panels *panels, struct fit_words words, size_t n_kept,
     return true;
 }
 
-/* x = x L^-T L^-1. Its columns are cut as the panels are, and block j lies at x + j * step. */
-static void substitute(const struct panels *panels, float *x, size_t rows)
+/* A matrix [rows, n_words] on the device, with its columns cut as the panels are. */
+struct blocks {
+    size_t rows;
+    float *values, *host; /* all the blocks, and room for one */
+    struct arena arena;
+    struct device_arena memory;
+};
+
+static float *block_at(const struct blocks *x, size_t j)
 {
-    const struct device *dev = panels->memory.dev;
-    const size_t count = count_parts(panels->n_words, PANEL), step = rows * PANEL;
-    for (size_t j = 0; j < count; j++) {
-        const size_t size = corner_size(panels, j);
-        for (size_t i = 0; i < j; i++)
-            dev->gemm(dev, x + j * step, x + i * step, rows_from(panels, i, j * PANEL),
-                      (struct gemm){ rows, size, PANEL, .transpose_b = true, .add = true,
-                                     .negated = true });
-        dev->triangular_solve(dev, x + j * step, panels->items[j].corner, rows, size, true);
-    }
-    for (size_t j = count; j-- > 0;) {
-        for (size_t i = j + 1; i < count; i++)
-            dev->gemm(
-                dev, x + j * step, x + i * step, rows_from(panels, j, i * PANEL),
-                (struct gemm){ rows, PANEL, corner_size(panels, i), .add = true, .negated = true });
-        dev->triangular_solve(dev, x + j * step, panels->items[j].corner, rows,
-                              corner_size(panels, j), false);
-    }
+    return x->values + j * x->rows * PANEL;
 }
 
-bool panels_solve(const struct panels *panels, float *y, size_t rows, struct error *err)
+static void cut_into_blocks(struct blocks *x, const struct panels *panels, const float *y,
+                            size_t rows, struct error *err)
 {
     const struct device *dev = panels->memory.dev;
     const size_t n = panels->n_words;
-    struct arena arena = { 0 };
-    struct device_arena memory = { .dev = dev };
-    float *block = arena_alloc(&arena, rows * PANEL, sizeof *block, err);
-    float *x = device_floats(&memory, rows * n, err);
-    for (size_t first = 0; first < n && !err->failed; first += PANEL) {
-        const size_t size = corner_size(panels, first / PANEL);
+    *x = (struct blocks){ rows, .memory.dev = dev };
+    x->host = arena_alloc(&x->arena, rows * PANEL, sizeof *y, err);
+    x->values = device_floats(&x->memory, rows * n, err);
+    for (size_t j = 0; j * PANEL < n && !err->failed; j++) {
+        const size_t size = corner_size(panels, j);
         for (size_t row = 0; row < rows; row++)
-            memcpy(block + row * size, y + row * n + first, size * sizeof *y);
-        dev->upload(dev, x + first * rows, block, rows * size * sizeof *x);
+            memcpy(x->host + row * size, y + row * n + j * PANEL, size * sizeof *y);
+        dev->upload(dev, block_at(x, j), x->host, rows * size * sizeof *y);
     }
-    if (!err->failed)
-        substitute(panels, x, rows);
-    for (size_t first = 0; first < n && !err->failed; first += PANEL) {
-        const size_t size = corner_size(panels, first / PANEL);
-        dev->download(dev, block, x + first * rows, rows * size * sizeof *x, err);
-        for (size_t row = 0; row < rows; row++)
-            memcpy(y + row * n + first, block + row * size, size * sizeof *y);
+}
+
+/* Frees the blocks. */
+static bool join_blocks(float *y, struct blocks *x, const struct panels *panels, struct error *err)
+{
+    const struct device *dev = panels->memory.dev;
+    const size_t n = panels->n_words;
+    for (size_t j = 0; j * PANEL < n && !err->failed; j++) {
+        const size_t size = corner_size(panels, j);
+        dev->download(dev, x->host, block_at(x, j), x->rows * size * sizeof *y, err);
+        for (size_t row = 0; row < x->rows; row++)
+            memcpy(y + row * n + j * PANEL, x->host + row * size, size * sizeof *y);
     }
-    device_arena_free(&memory);
-    arena_free(&arena);
+    device_arena_free(&x->memory);
+    arena_free(&x->arena);
     return !err->failed;
+}
+
+bool panels_solve_forward(const struct panels *panels, float *y, size_t rows, size_t n_done,
+                          struct error *err)
+{
+    const struct device *dev = panels->memory.dev;
+    struct blocks x;
+    cut_into_blocks(&x, panels, y, rows, err);
+    for (size_t j = n_done / PANEL; j * PANEL < panels->n_words && !err->failed; j++) {
+        const size_t size = corner_size(panels, j);
+        for (size_t i = 0; i < j; i++)
+            dev->gemm(dev, block_at(&x, j), block_at(&x, i), rows_from(panels, i, j * PANEL),
+                      (struct gemm){ rows, size, PANEL, .transpose_b = true, .add = true,
+                                     .negated = true });
+        dev->triangular_solve(dev, block_at(&x, j), panels->items[j].corner, rows, size, true);
+    }
+    return join_blocks(y, &x, panels, err);
+}
+
+bool panels_solve_back(const struct panels *panels, float *y, size_t rows, struct error *err)
+{
+    const struct device *dev = panels->memory.dev;
+    const size_t count = count_parts(panels->n_words, PANEL);
+    struct blocks x;
+    cut_into_blocks(&x, panels, y, rows, err);
+    for (size_t j = count; j-- > 0 && !err->failed;) {
+        for (size_t i = j + 1; i < count; i++)
+            dev->gemm(
+                dev, block_at(&x, j), block_at(&x, i), rows_from(panels, j, i * PANEL),
+                (struct gemm){ rows, PANEL, corner_size(panels, i), .add = true, .negated = true });
+        dev->triangular_solve(dev, block_at(&x, j), panels->items[j].corner, rows,
+                              corner_size(panels, j), false);
+    }
+    return join_blocks(y, &x, panels, err);
 }

@@ -31,5 +31,9 @@ void panels_free(struct panels *panels);
 
 /* Makes it the factor of these words, whose first n_kept are those that it had. */
 bool panels_factor(struct panels *panels, struct fit_words words, size_t n_kept, struct error *err);
-/* y = y A^-1, for y [rows, n_words] on the host. */
-bool panels_solve(const struct panels *panels, float *y, size_t rows, struct error *err);
+/* The two halves of y = y A^-1, for y [rows, n_words] on the host: y = y L^-T, and then y = y L^-1.
+ * A word's part of the first depends on no later word, so y's first n_done columns, which are whole
+ * panels, may hold their result already. */
+bool panels_solve_forward(const struct panels *panels, float *y, size_t rows, size_t n_done,
+                          struct error *err);
+bool panels_solve_back(const struct panels *panels, float *y, size_t rows, struct error *err);
