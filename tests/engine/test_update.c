@@ -63,9 +63,7 @@ static void every_route_to_the_same_examples_gives_the_same_bits(void **state)
     (void)state;
     exner_model *model = open_tiny(NULL);
     exner_tagger *tagger = tagger_of(model, 144);
-    const size_t counts[] = {
-        145, 146, 147, 148, 164, 165, 191, 192, 193, 250
-    }; /* 192 fill 7 panels */
+    const size_t counts[] = { 145, 146, 147, 148, 164, 165, 205, 206, 250 };
     exner_id last = 144;
     for (size_t i = 0; i < COUNT(counts); i++) {
         while (last < counts[i])

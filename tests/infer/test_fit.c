@@ -148,7 +148,8 @@ static void so_do_those_in_panels(void **state)
     }
     struct panels panels;
     assert_ok(panels_init(&panels, n, cpu_device(), &err) &&
-              panels_factor(&panels, fit_words_slice(p.words, 0, PANEL + 9), 0, &err) &&
+              panels_factor(&panels, fit_words_slice(p.words, 0, PANEL), 0, &err) &&
+              panels_factor(&panels, fit_words_slice(p.words, 0, PANEL + 9), PANEL, &err) &&
               panels_factor(&panels, p.words, PANEL + 5, &err) &&
               panels_solve_forward(&panels, model.coefficients, 3, 0, &err) &&
               panels_solve_back(&panels, model.coefficients, 3, &err));

@@ -10,7 +10,7 @@
 
 #include "infer/fit/words.h"
 
-#define PANEL ((size_t)192)
+#define PANEL ((size_t)288)
 
 /* Start from { 0 }. */
 struct panels {
