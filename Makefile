@@ -2,6 +2,7 @@
 # make library          build/libexner.a and build/libexner.so.0
 # make install          into PREFIX (/usr/local), under DESTDIR; and make uninstall
 # make test             the test suite (no network, no data)
+# make test-default-model   the README's example and an F1 check, with the real default encoder
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
 # make test-arm         the op tests for aarch64, under qemu-user
 # make test-mpi         training on several ranks
@@ -49,7 +50,7 @@ $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -M
 endef
 LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test-programs test sanitize bench reproduce reproduce-gemnet lint format clean always
+.PHONY: all test-programs test test-default-model sanitize bench reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -94,6 +95,9 @@ test-programs: $(TESTS) $(BUILD)/exner-faulty
 
 test: $(BUILD)/exner test-programs
 	@status=0; for test in $(TESTS); do EXNER=$(BUILD)/exner $$test || status=1; done; exit $$status
+
+test-default-model: $(BUILD)/exner
+	EXNER=$< scripts/default-model-check
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize \
