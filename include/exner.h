@@ -65,7 +65,7 @@ const char *exner_version(void);
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error);
 void exner_model_close(exner_model *model);
 
-/* It starts with no examples, and so finds nothing unless the model is a trained tagger.
+/* It starts with no examples, and so finds nothing unless the model has a trained head.
  * Settings: labels, threshold, explain, top-k, temperature, exact-limit, centres, seed; and for the
  * files that it reads, encoding and input-format. */
 exner_tagger *exner_tagger_new(exner_model *model, const char *const *settings, exner_error *error);
@@ -73,7 +73,8 @@ void exner_tagger_free(exner_tagger *tagger);
 
 /* Examples ------------------------------------------------------------------------------------
  * Each is encoded once. A type exists while some example has it. Any call that starts after a
- * change has returned sees it, and tagging on other threads goes on while it is made. */
+ * change has returned sees it. On a CPU, tagging on other threads goes on while a change is
+ * solved; docs/library.md says when that is. */
 
 typedef uint64_t exner_id; /* of an example: from 1, and never used again */
 
@@ -203,7 +204,7 @@ typedef struct exner_suspect {
 } exner_suspect;
 
 /* Scores the tagger as it is. With the settings shots and draws it is a benchmark, as `exner eval`
- * is: each draw takes that many marks of each type from the tagger's examples. */
+ * is: each draw takes that many marks of each type from a copy of the tagger's examples. */
 exner_report *exner_evaluate(exner_tagger *tagger, const exner_corpus *test,
                              const char *const *settings, exner_progress_fn *progress,
                              void *context, exner_error *error);

@@ -89,8 +89,10 @@ static void warn_of_mismatch(exner_error *warning, const char *path, const struc
 {
     json_t *saved = json_loads(bank->header.settings, 0, NULL);
     const char *scorer = json_string_value(json_object_get(saved, "scorer"));
+    if (!scorer)
+        scorer = scorer_name(&engine->model, scorer_of(&engine->model));
     const char *mismatch = bank_mismatch(bank, engine);
-    if (!mismatch && scorer && strcmp(scorer, scorer_names[engine->approaches[0].kind]) != 0)
+    if (!mismatch && strcmp(scorer, scorer_names[engine->approaches[0].kind]) != 0)
         mismatch = "another scorer";
     char message[ERROR_SIZE];
     if (mismatch) {

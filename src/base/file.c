@@ -66,7 +66,7 @@ bool file_write_error(const char *path, struct error *err)
 bool atomic_begin(struct atomic_file *file, const char *target, struct error *err)
 {
     if (!path_format(file->target, err, "%s", target) ||
-        !path_format(file->temporary, err, "%s.%ld.tmp", target, (long)getpid()))
+        !path_format(file->temporary, err, "%s.%ld.tmp", target, (long)gettid()))
         return false;
     file->stream = fopen(file->temporary, "wb");
     return file->stream || file_write_error(target, err);

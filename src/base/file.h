@@ -15,7 +15,7 @@ bool folder_has(const char *folder, const char *file);
 /* Like `mkdir -p`. */
 bool folder_create(const char *path, struct error *err);
 
-/* A file written under a temporary name beside its target. */
+/* A file written under a temporary name beside its target, which no other thread uses. */
 struct atomic_file {
     char target[PATH_MAX], temporary[PATH_MAX];
     FILE *stream; /* write here, or have a library write to `temporary` */

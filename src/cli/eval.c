@@ -114,7 +114,7 @@ static bool read_data(struct eval *eval, struct error *err)
         cli_warn_unused(cli,
                         FLAGS("pool", "shots", "draws", "labels", "top-k", "temperature",
                               "exact-limit", "centres"),
-                        "on a trained tagger; add --scorer fit to test its encoder on examples");
+                        "on a trained head; add --scorer fit to test its encoder on examples");
     if (!names_copy(&eval->types, engine_own_types(&eval->engine), err) ||
         (has_pool && !read_pool(eval, err)))
         return false;
@@ -157,7 +157,7 @@ static bool run(struct cli *cli, void *state, struct error *err)
     struct workspace *workspace = load(eval, err) ? engine_enter(engine, err) : NULL;
     if (workspace) {
         const struct evaluation evaluation = {
-            .plan = { &engine->model, &engine->head, &eval->gazetteer, .settings = eval->settings },
+            .plan = engine_plan(engine, &eval->gazetteer, eval->settings),
             .approaches = engine->approaches,
             .n_approaches = engine->n_approaches,
             .pool = &eval->pool,
@@ -181,15 +181,13 @@ static bool run(struct cli *cli, void *state, struct error *err)
 
 const struct command eval_command = {
     .name = "eval",
-    .usage = "(--pool FILE | --model TAGGER) --test FILE [FLAGS]",
-    .summary = "benchmark: tag a test set from drawn examples, or with a tagger, and report F1",
+    .usage = "(--pool FILE | --model WITH_HEAD) --test FILE [FLAGS]",
+    .summary = "benchmark: tag a test set from drawn examples, or with a head, and report F1",
     .example = "exner eval --pool train.conll --test test.conll --shots 5,10 --scorer fit,neighbor",
     .reads_text = true,
-.flags = { 
-{ .specs = eval_options },
-{ layer_options, FIELD(choice) },
-{ scorer_options, FIELD(settings) },
- },
-.state_size = sizeof(struct eval),
+    .flags = { { .specs = eval_options },
+               { layer_options, FIELD(choice) },
+               { scorer_options, FIELD(settings) } },
+    .state_size = sizeof(struct eval),
     .run = run,
 };

@@ -105,7 +105,7 @@ static bool open_engine(struct tagging_flags *flags, const struct cli *cli, cons
         return options_require(&cli->options, "examples", err);
     if (!takes_examples)
         cli_warn_unused(cli, FLAGS("labels", "top-k", "temperature", "exact-limit", "centres"),
-                        "on a trained tagger");
+                        "on a trained head");
     return true;
 }
 

@@ -140,7 +140,7 @@ const struct command train_command = {
     .name = "train",
     .usage = "[CONFIG.ini] --train FILE --out DIR [FLAGS]\n\n"
              "Each flag is also a key of the config file, and a flag wins over its key.",
-    .summary = "fine-tune an encoder, or a tagger, on labelled corpora",
+    .summary = "fine-tune an encoder, with or without a head, on labelled corpora",
     .example = "exner train configs/demo.ini --out runs/demo",
     .max_operands = 1,
     .reads_text = true,

@@ -24,8 +24,7 @@ struct edition *edition_take(struct tagger *tagger, struct error *err)
     struct shared_gazetteer *names = tagger->names;
     atomic_fetch_add(&names->holders, 1);
     *edition = (struct edition){
-        .finder.plan = { &engine->model, &engine->head, &names->gazetteer, engine->approaches[0],
-                         tagger->settings.scoring },
+        .finder.plan = engine_plan(engine, &names->gazetteer, tagger->settings.scoring),
         .names = names,
         .version = tagger->version,
         .holders = 1,
@@ -108,6 +107,20 @@ bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, stru
         pthread_mutex_unlock(&tagger->building);
     }
     if (call->edition)
+        return true;
+    call_end(call);
+    return false;
+}
+
+bool call_begin_aside(struct call *call, struct tagger *tagger, struct error *err)
+{
+    *call = (struct call){ tagger, .workspace = engine_enter(tagger->engine, err) };
+    if (!call->workspace)
+        return false;
+    pthread_mutex_lock(&tagger->lock);
+    tagger->n_calls++;
+    pthread_mutex_unlock(&tagger->lock);
+    if ((call->edition = edition_take(tagger, err)))
         return true;
     call_end(call);
     return false;

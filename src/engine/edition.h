@@ -4,7 +4,7 @@
  * version. A newer one is built outside the tagger's lock and swapped in, and the old one lives
  * until the last call that holds it ends.
  *
- * Locks are taken in this order: the engine's GPU, `building`, `lock`. */
+ * Locks are taken in this order: `saving`, the engine's GPU, `building`, `lock`. */
 #pragma once
 
 #include "engine/tagger.h"
@@ -26,6 +26,7 @@ struct edition {
 struct tagger {
     struct engine *engine;
     struct tagger_settings settings;
+    pthread_mutex_t saving;   /* so that an older bank cannot replace a newer one */
     pthread_mutex_t building; /* of the examples' encodings, and of the next edition */
 
     pthread_mutex_t lock; /* of all below; nothing is encoded or solved under it */
@@ -35,6 +36,7 @@ struct tagger {
     uint64_t version;        /* counts the changes */
     uint64_t promised;       /* the newest whose call has returned, which tagging must show */
     size_t n_calls;          /* in flight */
+    size_t n_eager;          /* how many more changes build their own edition */
     /* Since the last change: */
     size_t n_callers; /* 0, 1, or 2 for more */
     pthread_t first_caller;
@@ -55,4 +57,6 @@ struct call {
 /* Holds an edition of at least that version and the promised one, which it builds if need be. On
  * failure there is nothing to end. */
 bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err);
+/* The same with an edition of its own, which is not built. */
+bool call_begin_aside(struct call *call, struct tagger *tagger, struct error *err);
 void call_end(struct call *call);

@@ -1,7 +1,6 @@
 #include "engine/engine.h"
 
 #include "base/threads.h"
-#include "engine/finder.h"
 
 #include <stdlib.h>
 
@@ -81,6 +80,15 @@ bool engine_takes_examples(const struct engine *engine)
     return engine->approaches[0].kind != SCORER_HEAD;
 }
 
+bool engine_check_takes_examples(const struct engine *engine, struct error *err)
+{
+    return engine_takes_examples(engine) ||
+           error_set(err, ERROR_SETTING,
+                     "%s has a trained head, and takes no examples; leave them out, or choose "
+                     "scorer fit to use only its encoder",
+                     engine->model.name);
+}
+
 const struct names *engine_own_types(const struct engine *engine)
 {
     return &engine->head.labels;
@@ -113,6 +121,13 @@ bool engine_load_gazetteer(const struct engine *engine, struct gazetteer *gazett
     source.known_types = engine_takes_examples(engine) ? NULL : &engine->head.gazetteer_types;
     return (!has_names || check_reads_names(engine, err)) &&
            gazetteer_load(gazetteer, &engine->model.tokenizer, &source, err);
+}
+
+struct finder_plan engine_plan(const struct engine *engine, const struct gazetteer *gazetteer,
+                               struct scorer_settings settings)
+{
+    return (struct finder_plan){ &engine->model, &engine->head, gazetteer, engine->approaches[0],
+                                 settings };
 }
 
 static struct workspace *new_workspace(const struct engine *engine, struct error *err)

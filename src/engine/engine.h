@@ -2,7 +2,7 @@
  * each call in flight. */
 #pragma once
 
-#include "engine/objectives.h"
+#include "engine/finder.h"
 #include "gemnet/head.h"
 
 #include <pthread.h>
@@ -47,6 +47,8 @@ void engine_close(struct engine *engine);
 
 /* False if its trained head tags. One that is not yet open takes them. */
 bool engine_takes_examples(const struct engine *engine);
+/* The same, with an error for false. */
+bool engine_check_takes_examples(const struct engine *engine, struct error *err);
 /* The types that it finds without examples. */
 const struct names *engine_own_types(const struct engine *engine);
 
@@ -61,6 +63,10 @@ enum gazetteer_need engine_gazetteer_need(const struct engine *engine);
  * gazetteer_free() on the zeroed gazetteer whatever this returns. */
 bool engine_load_gazetteer(const struct engine *engine, struct gazetteer *gazetteer,
                            struct gazetteer_source source, struct error *err);
+
+/* For a finder with its first approach. */
+struct finder_plan engine_plan(const struct engine *engine, const struct gazetteer *gazetteer,
+                               struct scorer_settings settings);
 
 /* Around all use of the device. On failure: NULL, and there is nothing to leave. */
 struct workspace *engine_enter(struct engine *engine, struct error *err);

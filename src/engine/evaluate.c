@@ -16,24 +16,24 @@ static bool run_draw(struct job *job, const struct score_row *row, size_t number
     const struct evaluation *e = job->evaluation;
     const struct draw draw = { row->shots, (enum labels)e->protocol.labels, e->protocol.seed,
                                number };
-    struct finder finder = { .plan = e->plan };
-    finder.plan.approach = row->approach;
+    struct finder own = { .plan = e->plan };
+    const struct finder *finder = e->ready ? e->ready : &own;
+    own.plan.approach = row->approach;
     taggings_free(job->taggings, job->test.count);
     for (size_t i = 0; i < job->test.count; i++)
         job->taggings[i] = (struct tagging){ 0 };
 
-    bool ok = (draw.shots > 0 ? select_draw(&finder.examples, &job->pool, draw, err)
-                              : select_all(&finder.examples, &job->pool, draw.labels, err)) &&
-              finder_build(&finder, job->encoder, NULL, err) &&
-              finder_tag(&finder, job->encoder, job->taggings, job->test, e->hooks.progress, err);
+    bool ok = (draw.shots == 0 || select_draw(&own.examples, &job->pool, draw, err)) &&
+              (e->ready || finder_build(&own, job->encoder, NULL, err)) &&
+              finder_tag(finder, job->encoder, job->taggings, job->test, e->hooks.progress, err);
     for (size_t i = 0; ok && i < job->test.count; i++) {
         const struct sentence *gold = &job->test.sentences[i];
         const struct span_list found = job->found[i] = job->taggings[i].found;
         tally_sentence(by_type, gold->spans, gold->n_spans, found.items, found.count);
     }
     ok = ok && (!e->hooks.on_draw ||
-                e->hooks.on_draw(e->hooks.context, row, number, &finder.examples.supports, err));
-    finder_free(&finder);
+                e->hooks.on_draw(e->hooks.context, row, number, &finder->examples.supports, err));
+    finder_free(&own);
     return ok;
 }
 
@@ -58,21 +58,18 @@ static bool run_row(struct job *job, struct approach approach, size_t shots, str
 bool evaluate(const struct evaluation *evaluation, struct encoder *encoder, struct error *err)
 {
     const struct protocol *protocol = &evaluation->protocol;
-    const bool has_head = evaluation->approaches[0].kind == SCORER_HEAD;
-    const struct option_numbers *shots = has_head || protocol->shots.count == 0
-                                             ? &(struct option_numbers){ .count = 1 }
-                                             : &protocol->shots;
+    const bool draws = !evaluation->ready && evaluation->approaches[0].kind != SCORER_HEAD;
+    const struct option_numbers *shots =
+        draws ? &protocol->shots : &(struct option_numbers){ .count = 1 };
     const size_t n_test = evaluation->test->count;
     struct job job = { evaluation, encoder, .test = { evaluation->test->items, n_test } };
     job.taggings = arena_alloc(&job.arena, n_test, sizeof *job.taggings, err);
     job.found = arena_alloc(&job.arena, n_test, sizeof *job.found, err);
-    if (!has_head && !err->failed)
+    if (draws && !err->failed)
         examples_add(&job.pool, evaluation->pool, evaluation->types, err);
 
     /* A test set that is tagged only once need not be held in memory. */
-    const size_t n_rounds =
-        evaluation->n_approaches * shots->count * (shots->items[0] > 0 ? protocol->draws : 1);
-    if (n_rounds > 1 && !err->failed) {
+    if (draws && evaluation->n_approaches * shots->count * protocol->draws > 1 && !err->failed) {
         encoder->progress = evaluation->hooks.progress;
         texts_encode(&job.test, &evaluation->plan, encoder, &job.arena, err);
         encoder->progress = (struct progress){ 0 };

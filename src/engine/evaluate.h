@@ -15,7 +15,7 @@ struct score_row {
 
 /* How examples are taken from the pool. */
 struct protocol {
-    struct option_numbers shots; /* none: the whole pool, once; its types are then the first */
+    struct option_numbers shots;
     size_t draws, labels, seed;
 };
 
@@ -34,8 +34,9 @@ struct evaluation {
     const struct approach *approaches;
     size_t n_approaches;
     const struct corpus *pool, *test; /* a head takes nothing from the pool */
-    const struct names *types;        /* of both; they start with a head's own */
+    const struct names *types;        /* of both; they start with those of a head, or of `ready` */
     struct protocol protocol;
+    const struct finder *ready; /* unless NULL, it is scored as it is, and nothing is drawn */
     struct evaluation_hooks hooks;
 };
 

@@ -16,13 +16,18 @@ const struct method *method_of(enum scorer_kind kind)
     return methods[kind];
 }
 
-bool finder_build(struct finder *finder, struct encoder *encoder, struct finder *previous,
-                  struct error *err)
+static bool finds_nothing(const struct finder *finder)
+{
+    return finder->plan.approach.kind != SCORER_HEAD &&
+           supports_count_marks(&finder->examples.supports) == 0;
+}
+
+bool finder_encode(struct finder *finder, struct encoder *encoder, struct error *err)
 {
     const struct finder_plan *plan = &finder->plan;
     const struct method *method = method_of(plan->approach.kind);
     struct support_set *supports = &finder->examples.supports;
-    if (plan->approach.kind != SCORER_HEAD && supports_count_marks(supports) == 0)
+    if (finds_nothing(finder))
         return true;
     struct taps taps = encoder->taps;
     finder->scorer = (struct scorer){
@@ -40,9 +45,23 @@ bool finder_build(struct finder *finder, struct encoder *encoder, struct finder 
     return model_check_files(plan->model, err) &&
            selection_encode(&finder->examples, method->reads_markers, plan->model, encoder, err) &&
            encodings_match(supports->encodings, plan->gazetteer, supports->sentences,
-                           supports->count, &finder->examples.arena, err) &&
-           (previous && method->update ? method->update(&finder->scorer, &previous->scorer, err)
-                                       : method->prepare(&finder->scorer, err));
+                           supports->count, &finder->examples.arena, err);
+}
+
+bool finder_solve(struct finder *finder, struct finder *previous, struct error *err)
+{
+    struct scorer *scorer = &finder->scorer;
+    if (!scorer->method)
+        return true;
+    return previous && scorer->method->update
+               ? scorer->method->update(scorer, &previous->scorer, err)
+               : scorer->method->prepare(scorer, err);
+}
+
+bool finder_build(struct finder *finder, struct encoder *encoder, struct finder *previous,
+                  struct error *err)
+{
+    return finder_encode(finder, encoder, err) && finder_solve(finder, previous, err);
 }
 
 void finder_free(struct finder *finder)

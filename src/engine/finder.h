@@ -29,6 +29,9 @@ struct finder {
  * updated. It can go on tagging, but only one finder at a time may be built from it. */
 bool finder_build(struct finder *finder, struct encoder *encoder, struct finder *previous,
                   struct error *err);
+/* Its two halves. Only the first touches what the examples' owner holds. */
+bool finder_encode(struct finder *finder, struct encoder *encoder, struct error *err);
+bool finder_solve(struct finder *finder, struct finder *previous, struct error *err);
 /* Call it whatever the others return. */
 void finder_free(struct finder *finder);
 /* Of the entities that it finds. */

@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* More changes than this in a row, with no call from another thread, are taken for a bulk load. */
+#define EAGER_CHANGES 8
+
 /* clang-format off */
 const struct option_spec labels_options[] = {
     { "labels", OPTION_CHOICE, offsetof(struct tagger_settings, labels), "sentence",
@@ -28,8 +31,12 @@ struct tagger *tagger_new(struct engine *engine, struct tagger_settings settings
         error_out_of_memory(err);
         return NULL;
     }
-    *tagger = (struct tagger){ engine, settings, .building = PTHREAD_MUTEX_INITIALIZER,
-                               .lock = PTHREAD_MUTEX_INITIALIZER, .names = new_gazetteer(err) };
+    *tagger = (struct tagger){ engine,
+                               settings,
+                               .saving = PTHREAD_MUTEX_INITIALIZER,
+                               .building = PTHREAD_MUTEX_INITIALIZER,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .names = new_gazetteer(err) };
     if (tagger->names)
         return tagger;
     free(tagger);
@@ -67,9 +74,11 @@ static bool end_change(struct tagger *tagger, const struct error *err)
 {
     if (!err->failed) {
         const uint64_t version = ++tagger->version;
-        const bool shared = others_use(tagger);
+        if (others_use(tagger))
+            tagger->n_eager = EAGER_CHANGES;
         tagger->n_callers = 0;
-        if (shared) {
+        if (tagger->n_eager > 0) {
+            tagger->n_eager--;
             pthread_mutex_unlock(&tagger->lock);
             struct call call;
             if (call_begin(&call, tagger, version, &(struct error){ 0 }))
@@ -86,11 +95,8 @@ uint64_t tagger_add(struct tagger *tagger, const struct dataset *examples, const
                     struct error *err)
 {
     const struct engine *engine = tagger->engine;
-    if (!engine_takes_examples(engine))
-        return error_set(err, ERROR_SETTING,
-                         "%s is a trained tagger, and takes no examples; leave them out, or choose "
-                         "scorer fit to use only its encoder",
-                         engine->model.name);
+    if (!engine_check_takes_examples(engine, err))
+        return 0;
     begin_change(tagger);
     const size_t before = tagger->examples.count;
     const uint64_t id = examples_add(&tagger->examples, &examples->corpus, &examples->types, err);

@@ -46,10 +46,11 @@ exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences
     return result;
 }
 
-bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings, struct error *err)
+static bool save_edition(struct tagger *tagger, const char *path, const json_t *settings,
+                         struct error *err)
 {
     struct call call;
-    if (!bank_check_target(path, err) || !call_begin(&call, tagger, 0, err))
+    if (!call_begin(&call, tagger, 0, err))
         return false;
     const struct selection *examples = &call.edition->finder.examples;
     struct bank_header header = bank_header_of(tagger->engine);
@@ -66,6 +67,15 @@ bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings
     free(text);
     call_end(&call);
     return !err->failed;
+}
+
+bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings, struct error *err)
+{
+    pthread_mutex_lock(&tagger->saving);
+    const bool ok = engine_check_takes_examples(tagger->engine, err) &&
+                    bank_check_target(path, err) && save_edition(tagger, path, settings, err);
+    pthread_mutex_unlock(&tagger->saving);
+    return ok;
 }
 
 static bool audit_finder(struct audit *audit, struct listing *listing, const struct finder *finder,
@@ -85,26 +95,16 @@ static bool audit_finder(struct audit *audit, struct listing *listing, const str
            list_selection(listing, &finder->examples, err);
 }
 
-/* With an edition of its own, so that the tagger's need not hold what only an audit reads. */
-static bool audit_aside(struct tagger *tagger, struct audit *audit, struct listing *listing,
-                        struct error *err)
+/* So that the tagger's own editions need not hold what only an audit reads. */
+static bool build_for_audit(const struct call *call, struct error *err)
 {
-    struct workspace *workspace = engine_enter(tagger->engine, err);
-    if (!workspace)
-        return false;
-    struct edition *edition = edition_take(tagger, err);
-    if (edition) {
-        edition->finder.plan.settings.leave_out = true;
-        edition->finder.plan.settings.explain = false;
-        pthread_mutex_lock(&tagger->building);
-        const bool built = finder_build(&edition->finder, &workspace->encoder, NULL, err);
-        pthread_mutex_unlock(&tagger->building);
-        if (built)
-            audit_finder(audit, listing, &edition->finder, err);
-    }
-    edition_release(edition);
-    engine_leave(tagger->engine, workspace);
-    return !err->failed;
+    struct finder *finder = &call->edition->finder;
+    finder->plan.settings.leave_out = true;
+    finder->plan.settings.explain = false;
+    pthread_mutex_lock(&call->tagger->building);
+    const bool encoded = finder_encode(finder, &call->workspace->encoder, err);
+    pthread_mutex_unlock(&call->tagger->building);
+    return encoded && finder_solve(finder, NULL, err);
 }
 
 bool tagger_audit(struct tagger *tagger, struct audit *audit, struct listing *listing,
@@ -115,50 +115,54 @@ bool tagger_audit(struct tagger *tagger, struct audit *audit, struct listing *li
         return error_set(err, ERROR_SETTING,
                          "%s: only scorer fit can audit; open the model with --scorer=fit",
                          engine->model.name);
-    if (!tagger->settings.scoring.leave_out)
-        return audit_aside(tagger, audit, listing, err);
+    const bool ready = tagger->settings.scoring.leave_out;
     struct call call;
-    if (!call_begin(&call, tagger, 0, err))
+    if (!(ready ? call_begin(&call, tagger, 0, err) : call_begin_aside(&call, tagger, err)))
         return false;
-    audit_finder(audit, listing, &call.edition->finder, err);
+    if (ready || build_for_audit(&call, err))
+        audit_finder(audit, listing, &call.edition->finder, err);
     call_end(&call);
     return !err->failed;
 }
 
-/* On a copy of the examples, so that a long evaluation holds up no change. */
+/* `finder` is built unless there are shots. Draws are from a copy of its examples, so that a long
+ * evaluation holds up no change. */
+static bool evaluate_finder(const struct finder *finder, const struct dataset *test,
+                            struct evaluation evaluation, struct encoder *encoder,
+                            struct error *err)
+{
+    const struct support_set *supports = &finder->examples.supports;
+    const struct corpus pool = { .items = supports->sentences, .count = supports->count };
+    struct dataset gold = { 0 };
+    evaluation.plan = finder->plan;
+    evaluation.plan.settings.explain = evaluation.plan.settings.updatable = false;
+    evaluation.ready = evaluation.protocol.shots.count > 0 ? NULL : finder;
+    evaluation.approaches = &finder->plan.approach;
+    evaluation.n_approaches = 1;
+    evaluation.pool = &pool;
+    evaluation.test = &gold.corpus;
+    evaluation.types = &gold.types;
+    if (finder_types(finder)->count == 0)
+        error_set(err, ERROR_INPUT, "there is no example with a mark to evaluate; add some first");
+    else if (names_copy(&gold.types, finder_types(finder), err) && dataset_append(&gold, test, err))
+        evaluate(&evaluation, encoder, err);
+    dataset_free(&gold);
+    return !err->failed;
+}
+
 bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct protocol protocol,
                      struct evaluation_hooks hooks, struct error *err)
 {
-    struct engine *engine = tagger->engine;
-    struct edition *now = edition_take(tagger, err);
-    if (!now)
-        return false;
-    const struct support_set *supports = &now->finder.examples.supports;
-    struct dataset gold = { 0 };
     protocol.labels = tagger->settings.labels;
     protocol.seed = tagger->settings.scoring.seed;
-    struct evaluation evaluation = {
-        .plan = now->finder.plan,
-        .approaches = engine->approaches,
-        .n_approaches = 1,
-        .pool = &(struct corpus){ .items = supports->sentences, .count = supports->count },
-        .test = &gold.corpus,
-        .types = &gold.types,
-        .protocol = protocol,
-        .hooks = hooks,
-    };
-    evaluation.plan.settings.explain = evaluation.plan.settings.updatable = false;
-    if (finder_types(&now->finder)->count == 0)
-        error_set(err, ERROR_INPUT, "there is no example with a mark to evaluate; add some first");
-    struct workspace *workspace =
-        names_copy(&gold.types, finder_types(&now->finder), err) && dataset_append(&gold, test, err)
-            ? engine_enter(engine, err)
-            : NULL;
-    if (workspace) {
-        evaluate(&evaluation, &workspace->encoder, err);
-        engine_leave(engine, workspace);
-    }
-    dataset_free(&gold);
-    edition_release(now);
+    const struct evaluation evaluation = { .protocol = protocol, .hooks = hooks };
+    const bool draws = protocol.shots.count > 0;
+    struct call call;
+    if (draws ? !engine_check_takes_examples(tagger->engine, err) ||
+                    !call_begin_aside(&call, tagger, err)
+              : !call_begin(&call, tagger, 0, err))
+        return false;
+    evaluate_finder(&call.edition->finder, test, evaluation, &call.workspace->encoder, err);
+    call_end(&call);
     return !err->failed;
 }

@@ -13,7 +13,7 @@ struct checkpoint_header {
     const char *recipe;               /* INI: the settings and data that a resumed run must share */
     size_t step;                      /* steps taken */
     double best_f1;                   /* on the dev set so far; negative if none */
-    const char *head;                 /* JSON: a tagger's types and sizes; NULL if it has none */
+    const char *head;                 /* JSON: a head's types and sizes; NULL if it has none */
     const struct params *head_params; /* when writing: that head's tensors */
 };
 

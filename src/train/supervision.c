@@ -55,7 +55,7 @@ static bool choose_head(struct supervision *s, const struct source *source,
     head->dense_size = settings->dense_size;
     if (source->types.count > HEAD_LABEL_LIMIT)
         return error_set(err, ERROR_INPUT,
-                         "%s: %zu types, but a tagger has at most %d; merge or drop some",
+                         "%s: %zu types, but a head has at most %d; merge or drop some",
                          source->path, source->types.count, HEAD_LABEL_LIMIT);
     return !err->failed && names_copy(&head->labels, &source->types, err) &&
            names_copy(&head->gazetteer_types, &s->gazetteer.types, err);

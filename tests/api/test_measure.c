@@ -166,6 +166,9 @@ static void training_from_memory_agrees_with_train_and_resumes(void **state)
 
     exner_model *model = exner_model_open(temporary("b/last.h5"), NULL, &error);
     exner_tagger *tagger = exner_tagger_new(model, NULL, &error);
+    assert_fails(exner_evaluate(tagger, news, SETTINGS("shots=1"), NULL, NULL, &error),
+                 "takes no examples");
+    assert_fails(exner_tagger_save(tagger, temporary("bank"), &error), "takes no examples");
     assert_runs("$EXNER eval --json --model $T/b/last.h5 --test " NEWS, "");
     assert_same_scores(exner_evaluate(tagger, news, NULL, NULL, NULL, &error));
     exner_tagger_free(tagger);

@@ -144,6 +144,13 @@ static void one_more_example_meets_each_word_once(void **state)
         assert_done(exner_remove_example(tagger, id, &error));
         assert_in_range(count_compared(tagger), 1, corner);
     }
+    /* Nor does scoring the tagger solve again. */
+    exner_corpus *test = exner_corpus_new(&error);
+    assert_done(exner_corpus_add_marked(test, line_of(0), &error));
+    n_compared = 0;
+    exner_report_free(exner_evaluate(tagger, test, NULL, NULL, NULL, &error));
+    assert_in_range(n_compared, 7 * n, 14 * n); /* its words, and again those explained */
+    exner_corpus_free(test);
     exner_tagger_free(tagger);
     exner_model_close(model);
 }
@@ -164,8 +171,18 @@ static void pause_changer(const struct device *dev, float *dots, struct kernel k
 
 static void *add_a_bird(void *tagger)
 {
+    /* Several changes in a row, with no call between them. */
+    const bool ok = exner_remove_example(tagger, exner_add_marked(tagger, "hi", NULL), NULL);
     is_changer = true;
-    return exner_add_marked(tagger, "hi [Quillfeather](bird)", NULL) ? tagger : NULL;
+    return ok && exner_add_marked(tagger, "hi [Quillfeather](bird)", NULL) ? tagger : NULL;
+}
+
+static void *audit(void *tagger)
+{
+    is_changer = true;
+    exner_report *report = exner_audit(tagger, NULL);
+    exner_report_free(report);
+    return report ? tagger : NULL;
 }
 
 /* The changer stops in the middle of its solve. If tagging waited for it, the alarm would ring. */
@@ -185,10 +202,55 @@ static void tagging_goes_on_while_a_change_is_solved(void **state)
     assert_string_equal(found_by(tagger), before);
     sem_post(&may_go_on);
     pthread_join(changer, &added);
-    alarm(0);
     assert_ptr_equal(added, tagger);
     assert_contains(found_by(tagger), "Quillfeather/bird/");
+
+    /* Nor does a change wait for an audit. */
+    assert_int_equal(pthread_create(&changer, NULL, audit, tagger), 0);
+    sem_wait(&solving);
+    assert_done(exner_remove_example(tagger, 202, &error));
+    assert_string_equal(found_by(tagger), before);
+    sem_post(&may_go_on);
+    pthread_join(changer, &added);
+    assert_ptr_equal(added, tagger);
+    alarm(0);
     exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
+struct saver {
+    pthread_t thread;
+    exner_model *model;
+    exner_tagger *tagger;
+    const char *path;
+    size_t n_whole;
+};
+
+static void *save_and_load(void *context)
+{
+    struct saver *s = context;
+    for (size_t i = 0; i < 30 && exner_tagger_save(s->tagger, s->path, NULL); i++) {
+        exner_tagger *loaded = exner_tagger_load(s->model, s->path, NULL, NULL, NULL);
+        s->n_whole += loaded != NULL;
+        exner_tagger_free(loaded);
+    }
+    return NULL;
+}
+
+static void threads_that_save_to_one_path_leave_it_whole(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny("threads=1");
+    struct saver savers[2];
+    for (size_t i = 0; i < COUNT(savers); i++)
+        savers[i] = (struct saver){ 0, model, tagger_of(model, 20 + i), temporary("bank") };
+    for (size_t i = 0; i < COUNT(savers); i++)
+        assert_int_equal(pthread_create(&savers[i].thread, NULL, save_and_load, &savers[i]), 0);
+    for (size_t i = 0; i < COUNT(savers); i++) {
+        pthread_join(savers[i].thread, NULL);
+        exner_tagger_free(savers[i].tagger);
+    }
+    assert_int_equal(savers[0].n_whole + savers[1].n_whole, 60);
     exner_model_close(model);
 }
 
@@ -198,6 +260,7 @@ int main(void)
         TEST(every_route_to_the_same_examples_gives_the_same_bits),
         TEST(one_more_example_meets_each_word_once),
         TEST(tagging_goes_on_while_a_change_is_solved),
+        TEST(threads_that_save_to_one_path_leave_it_whole),
     };
     return cmocka_run_group_tests_name("update", tests, NULL, NULL);
 }

@@ -50,7 +50,7 @@ static void a_swapped_gazetteer_finds_names_that_training_never_saw(void **state
     assert_true(f1_of("--gazetteer $T/known.tsv") < 50);
     assert_true(f1_of("--gazetteer $T/new.tsv --coverage 0.3") < 80);
     f1_of("--shots 5");
-    assert_contains(messages, "--shots has no effect on a trained tagger");
+    assert_contains(messages, "--shots has no effect on a trained head");
     f1_of("--scorer fit --pool $T/test --draws 1 --gold-names 1 --report $T/page.html");
     assert_contains(read_file(temporary("page.html"), NULL), "Coverage experiment");
     assert_true(f1_of("") < 50);
@@ -80,7 +80,7 @@ static void a_swapped_gazetteer_finds_names_that_training_never_saw(void **state
     assert_contains(messages, "in:2: the model was not trained with the gazetteer type 'City'");
 }
 
-static void a_tagger_learns_the_types_of_all_its_files(void **state)
+static void a_head_learns_the_types_of_all_its_files(void **state)
 {
     (void)state;
     write_text("a", "[Ana](who) flew\nit rained\n");
@@ -101,7 +101,7 @@ static void a_tagger_learns_the_types_of_all_its_files(void **state)
     assert_contains(out, "\"labels\": [\"who\", \"where\"], \"gazetteer_types\": []");
 
     assert_int_equal(run("$EXNER tag" MODEL "--examples $T/a", ""), 1);
-    assert_contains(messages, "is a trained tagger, and takes no examples");
+    assert_contains(messages, "has a trained head, and takes no examples");
     assert_runs("$EXNER tag" MODEL "--examples $T/a --scorer fit", "Ana flew");
     assert_contains(out, "\"who\"");
     f1_of("--scorer fit --pool $T/a --draws 1");
@@ -195,7 +195,7 @@ static void unusable_settings_are_refused(void **state)
                          "--objective tagger --train - --out $T/run",
                          ""),
                      1);
-    assert_contains(messages, "256 types, but a tagger has at most 255");
+    assert_contains(messages, "256 types, but a head has at most 255");
 }
 
 /* Pins the head's part of checkpoint format 1. */
@@ -211,7 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_swapped_gazetteer_finds_names_that_training_never_saw),
-        TEST(a_tagger_learns_the_types_of_all_its_files),
+        TEST(a_head_learns_the_types_of_all_its_files),
         TEST(a_resumed_run_gives_the_same_bits_in_either_stage),
         TEST(stage_one_leaves_the_encoder_alone),
         TEST(an_epoch_has_each_sentence_once),

@@ -22,12 +22,16 @@ void fit_release(struct scorer *scorer)
     }
 }
 
-/* Whether two sentences have the same features. Their marks do not matter. */
-static bool same_words(const struct encoding *a, const struct encoding *b)
+/* Whether two sentences have the same features. Their marks do not matter. Equal tokens are not
+ * enough, since a bank may hold states that another processor made. */
+static bool same_words(const struct encoding *a, const struct encoding *b,
+                       const struct scorer *scorer)
 {
+    const float *states = state_at(scorer, a, 0), *others = state_at(scorer, b, 0);
     const struct tokens *x = &a->tokens, *y = &b->tokens;
     bool same = x->n_ids == y->n_ids && x->n_words == y->n_words && a->n_matches == b->n_matches &&
-                memcmp(x->ids, y->ids, x->n_ids * sizeof *x->ids) == 0 &&
+                (states == others ||
+                 memcmp(states, others, x->n_ids * scorer->dim * sizeof *states) == 0) &&
                 memcmp(x->words, y->words, x->n_words * sizeof *x->words) == 0 &&
                 memcmp(x->shapes, y->shapes, x->n_words * sizeof *x->shapes) == 0;
     for (size_t i = 0; same && i < a->n_matches; i++) {
@@ -38,11 +42,12 @@ static bool same_words(const struct encoding *a, const struct encoding *b)
 }
 
 /* How many leading sentences keep their features: none, unless they settle the moments. */
-static size_t count_kept(const struct support_set *now, const struct support_set *before)
+static size_t count_kept(const struct scorer *scorer, const struct support_set *before)
 {
+    const struct support_set *now = scorer->supports;
     size_t count = 0;
     while (count < min_size(now->count, before->count) &&
-           same_words(&now->encodings[count], &before->encodings[count]))
+           same_words(&now->encodings[count], &before->encodings[count], scorer))
         count++;
     return encodings_count_words(now->encodings, count) >= FIT_MOMENT_WORDS ? count : 0;
 }
@@ -154,7 +159,7 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fi
     if (grows && old && old->panels.items) {
         fit->panels = old->panels;
         old->panels = (struct panels){ 0 };
-        n_kept = count_kept(scorer->supports, previous->supports);
+        n_kept = count_kept(scorer, previous->supports);
     } else if (!panels_init(&fit->panels, grows ? fit_exact_limit(scorer) : n, scorer->dev, err)) {
         return false;
     }

@@ -1,4 +1,4 @@
-/* What a tagger adds to the encoder: the LSTM cell, the gate and the CRF. */
+/* What a head adds to the encoder: the LSTM cell, the gate and the CRF. */
 #include "nn/cuda/parallel.cuh"
 
 extern "C" {
