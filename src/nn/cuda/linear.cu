@@ -52,7 +52,7 @@ static void multiply(const struct device *dev, float *y, const float *x, const s
 {
     const void *input = operand(dev, SLOT_INPUT, x, rows * layer->in);
     gemm_in(dev, dev->precision, y, input, weight_of(dev, layer),
-            { rows, layer->out, layer->in, false, true, false });
+            { rows, layer->out, layer->in, false, true, false, false });
 }
 
 void cuda_linear_forward(const struct device *dev, float *y, const float *x,
@@ -111,9 +111,9 @@ void cuda_linear_backward(const struct device *dev, float *dx, const float *dy, 
     const void *gradient = operand(dev, SLOT_GRADIENT, dy, rows * out);
     const void *input = operand(dev, SLOT_INPUT, x, rows * in);
     gemm_in(dev, dev->precision, layer->weight.grad, gradient, input,
-            { out, in, rows, true, false, true });
+            { out, in, rows, true, false, true, false });
     gemm_in(dev, dev->precision, dx, gradient, weight_of(dev, layer),
-            { rows, in, out, false, false, add_to_dx });
+            { rows, in, out, false, false, add_to_dx, false });
 }
 
 /* Of one square product. The numbers are random, since a card runs faster on zeros. */
@@ -129,7 +129,8 @@ static double gemm_seconds(const struct device *dev, size_t side, struct error *
     const void *input = operand(dev, SLOT_INPUT, a, n);
     double start = 0;
     for (size_t i = 0; i <= repeats; i++) {
-        gemm_in(dev, dev->precision, a + n, input, input, { side, side, side, false, true, false });
+        gemm_in(dev, dev->precision, a + n, input, input,
+                { side, side, side, false, true, false, false });
         if (i == 0 && cuda_download(dev, &first, a + n, sizeof first, err)) /* a warm-up */
             start = clock_seconds();
     }
