@@ -23,9 +23,10 @@ void exner_corpus_free(exner_corpus *corpus)
 /* Takes over the sentences. A message names one from memory by its place in the corpus. */
 static bool admit(exner_corpus *corpus, struct dataset *new, struct error *err, exner_error *error)
 {
-    if (!err->failed && !new->corpus.items->file) {
-        new->corpus.items->file = "corpus";
-        new->corpus.items->line = corpus->dataset.corpus.count + 1;
+    struct sentence *first = new->corpus.count > 0 ? new->corpus.items : NULL;
+    if (first && !first->file) {
+        first->file = "corpus";
+        first->line = corpus->dataset.corpus.count + 1;
     }
     if (!err->failed)
         dataset_append(&corpus->dataset, new, err);

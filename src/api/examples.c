@@ -78,7 +78,9 @@ exner_examples *exner_list_examples(exner_tagger *tagger, exner_error *error)
 {
     struct error err = { 0 };
     exner_examples *list = calloc(1, sizeof *list);
-    if (list ? tagger_list(tagger->tagger, &list->listing, &err) : error_out_of_memory(&err))
+    if (!list)
+        error_out_of_memory(&err);
+    else if (tagger_list(tagger->tagger, &list->listing, &err))
         list->items = library_show_examples(&list->listing, &err);
     if (library_report(error, &err))
         return list;

@@ -6,13 +6,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How many examples the next call encodes. One thread uses one workspace. */
+/* One thread uses one workspace. */
+static size_t encoded_so_far(const exner_model *model)
+{
+    return model->engine.idle ? model->engine.idle->encoder.n_encoded : 0;
+}
+
+/* How many examples the next call encodes. */
 static size_t count_encoded(const exner_model *model, exner_tagger *tagger)
 {
-    const struct workspace *workspace = model->engine.idle;
-    const size_t before = workspace ? workspace->encoder.n_encoded : 0;
+    const size_t before = encoded_so_far(model);
     exner_result_free(exner_tag(tagger, NULL, 0, NULL));
-    return model->engine.idle->encoder.n_encoded - before;
+    return encoded_so_far(model) - before;
 }
 
 static void removing_an_example_gives_the_first_predictions_back(void **state)

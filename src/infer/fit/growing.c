@@ -104,7 +104,7 @@ static bool finish_model(struct ridge_model *model, struct scorer *scorer, float
 static size_t count_solved(const struct fit *fit, const struct fit *old, size_t kept_words)
 {
     size_t count = 0;
-    while (count < kept_words && fit->rules.n_types == old->rules.n_types &&
+    while (old && count < kept_words && fit->rules.n_types == old->rules.n_types &&
            fit->columns[count] == old->columns[count])
         count++;
     return count - count % PANEL;
