@@ -99,8 +99,12 @@ test: $(BUILD)/exner test-programs
 test-default-model: $(BUILD)/exner
 	EXNER=$< scripts/default-model-check
 
+# The unrolled kernels get only the address checks. With the others, their sums leave the registers,
+# and each file takes minutes to compile.
+$(BUILD)/$(SIMD)/%.o: override CFLAGS += $(KERNEL_CFLAGS)
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize \
+		KERNEL_CFLAGS="-O2 -g1 -fno-sanitize=undefined -fno-sanitize-address-use-after-scope" \
 		CFLAGS="-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 INPUT ?= examples/news.txt
