@@ -17,6 +17,7 @@ static size_t count_encoded(const exner_model *model, exner_tagger *tagger)
 {
     const size_t before = encoded_so_far(model);
     exner_result_free(exner_tag(tagger, NULL, 0, NULL));
+    assert_non_null(model->engine.idle);
     return encoded_so_far(model) - before;
 }
 
