@@ -21,7 +21,7 @@ CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla
 
 HDF5 := $(shell pkg-config --exists hdf5-serial && echo hdf5-serial || echo hdf5)
-PACKAGES := $(HDF5) libutf8proc jansson inih zlib libcurl libcrypto
+PACKAGES := $(HDF5) libutf8proc jansson inih zlib libcurl libcrypto libpcre2-8
 
 INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -pthread -fopenmp-simd $(INCLUDES)
@@ -31,7 +31,7 @@ MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 STACK := -fstack-clash-protection
 # The program and the libraries share their objects, and only exner.h is exported.
 LINKAGE := -fPIC -fvisibility=hidden
-LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
+LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 
 SIMD := src/nn/cpu/simd
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c $(SIMD)/*.c))

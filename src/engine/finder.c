@@ -1,5 +1,6 @@
 #include "engine/finder.h"
 
+#include "engine/type_names.h"
 #include "gemnet/head.h"
 #include "gemnet/head_method.h"
 
@@ -18,7 +19,7 @@ const struct method *method_of(enum scorer_kind kind)
 
 static bool finds_nothing(const struct finder *finder)
 {
-    return finder->plan.approach.kind != SCORER_HEAD &&
+    return finder->plan.approach.kind != SCORER_HEAD && !finder->plan.settings.types &&
            supports_count_marks(&finder->examples.supports) == 0;
 }
 
@@ -35,6 +36,7 @@ bool finder_encode(struct finder *finder, struct encoder *encoder, struct error 
         .kind = plan->approach.kind,
         .settings = plan->settings,
         .supports = supports,
+        .model = plan->model,
         .head = plan->head,
         .dev = plan->model->bert.dev,
         .dim = plan->model->config.dim,
@@ -42,7 +44,7 @@ bool finder_encode(struct finder *finder, struct encoder *encoder, struct error 
         .memory.dev = plan->model->bert.dev,
     };
     assert(taps.count == encoder->taps.count);
-    return model_check_files(plan->model, err) &&
+    return model_check_files(plan->model, err) && type_names_encode(finder, encoder, err) &&
            selection_encode(&finder->examples, method->reads_markers, plan->model, encoder, err) &&
            encodings_match(supports->encodings, plan->gazetteer, supports->sentences,
                            supports->count, &finder->examples.arena, err);

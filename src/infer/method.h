@@ -27,6 +27,7 @@ struct inquiry {
 struct method {
     bool reads_markers; /* of the examples, in place of their plain states */
     bool reads_matches; /* of a gazetteer */
+    double threshold;   /* unless the settings give one */
     /* Sets the scorer's state. */
     bool (*prepare)(struct scorer *scorer, struct error *err);
     /* The same, with the same result, but sooner for having `previous`: one of the same model and

@@ -21,6 +21,9 @@ const struct option_spec scorer_options[] = {
       "fit: most example words to solve exactly", .max = 32768 },
     { "centres", OPTION_COUNT, FIELD(centres), "3072",
       "fit: example words that stand for more", .min = 1, .max = 32768 },
+    { "types", OPTION_TEXT, FIELD(types),
+      .help = "fit: types to find by their names, even with no example", .placeholder = "A,B" },
+    { "no-names", OPTION_SWITCH, FIELD(no_names), .help = "fit: take nothing from the names of types" },
     { "seed", OPTION_COUNT, FIELD(seed), "1", "of every random choice", .max = UINT32_MAX },
     { 0 },
 };
@@ -36,11 +39,18 @@ struct scorer_settings scorer_defaults(void)
 void taggings_free(struct tagging *taggings, size_t count)
 {
     for (size_t i = 0; taggings && i < count; i++) {
+        free(taggings[i].words.items);
         free(taggings[i].found.items);
         free(taggings[i].gate.items);
         free(taggings[i].reasons.items);
         free(taggings[i].matches.items);
     }
+}
+
+double scorer_threshold(const struct scorer *scorer, size_t type)
+{
+    (void)type;
+    return scorer->settings.threshold < 0 ? scorer->method->threshold : scorer->settings.threshold;
 }
 
 bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "bert/model.h"
 #include "infer/support_set.h"
 
 enum scorer_kind {
@@ -25,9 +26,11 @@ struct scorer_settings {
     size_t exact_limit; /* `fit` solves exactly up to this many example words */
     size_t centres;     /* and past that, on this many of them */
     size_t seed;
-    bool explain;   /* say which marks each entity came from */
-    bool updatable; /* keep what makes the next scorer quick to prepare */
-    bool leave_out; /* keep what audit_examples() needs */
+    const char *types; /* known by name, with or without examples: "a,b"; or NULL */
+    bool no_names;     /* `fit` takes nothing from the names of types */
+    bool explain;      /* say which marks each entity came from */
+    bool updatable;    /* keep what makes the next scorer quick to prepare */
+    bool leave_out;    /* keep what audit_examples() needs */
 };
 
 extern const struct option_spec scorer_options[];
@@ -39,6 +42,7 @@ struct scorer {
     enum scorer_kind kind;
     struct scorer_settings settings;
     const struct support_set *supports;
+    const struct model *model;
     const struct head *head; /* for SCORER_HEAD */
     const struct device *dev;
     size_t dim, tap;
@@ -57,10 +61,12 @@ struct explanation {
         float share;         /* of all that speaks for the entity */
     } items[MAX_CREDITS];
     size_t count;
+    float name_share; /* of the type's name, in the same whole */
 };
 
 /* What became of one sentence. Start from { 0 }. */
 struct tagging {
+    struct word_list words; /* that all below count: the text as the finder cut it */
     struct span_list found; /* left to right; only those of `vote` may overlap */
     struct float_list gate; /* GEMNET: the encoder's mean weight at each word; else empty */
     /* With `explain`: */
@@ -70,6 +76,8 @@ struct tagging {
 
 void taggings_free(struct tagging *taggings, size_t count);
 
+/* The least score of an entity of that type. */
+double scorer_threshold(const struct scorer *scorer, size_t type);
 /* Fills the empty taggings[i] for queries[i]. Several threads may do this with one scorer. */
 bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
                 const struct encoding *queries, size_t count, struct error *err);

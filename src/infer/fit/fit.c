@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DEFAULT_THRESHOLD 0.3
 #define LEAST_THRESHOLD 0.001
 
 /* The chain column of each example word. Numbers the types in order of appearance. */
@@ -181,8 +180,9 @@ bool fit_decode(struct span_list *found, const struct scorer *scorer, float *sco
 {
     const struct fit *fit = scorer->state;
     const size_t n_columns = fit->model.n_columns;
-    const double asked = scorer->settings.threshold;
-    const double least = asked < 0 ? DEFAULT_THRESHOLD : fmax(asked, LEAST_THRESHOLD);
+    double least = 1;
+    for (size_t type = 0; type < fit->rules.n_types; type++)
+        least = fmin(least, fmax(scorer_threshold(scorer, fit->types[type]), LEAST_THRESHOLD));
     struct arena arena = { 0 };
     const struct chain chain = { fit->rules, n_words,
                                  arena_alloc(&arena, n_words * n_columns, sizeof(double), err) };
@@ -230,6 +230,7 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
 }
 
 const struct method fit_method = { .reads_matches = true,
+                                   .threshold = 0.3,
                                    .prepare = prepare,
                                    .update = update,
                                    .tag = tag_batch,
