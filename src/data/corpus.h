@@ -25,6 +25,9 @@ struct sentence {
     size_t n_words, n_spans;
     const char *file; /* where it was read */
     size_t line;
+    /* Its words are not its file's own, so a finder cuts it as it likes. To be tagged it needs
+     * only `text`. */
+    bool is_raw;
 };
 
 /* Sets `letters` to a sentence's words end to end, with no spaces, and `spans` to its spans as

@@ -1,10 +1,12 @@
 #include "engine/finder.h"
 
+#include "data/words.h"
 #include "engine/type_names.h"
 #include "gemnet/head.h"
 #include "gemnet/head_method.h"
 
 #include <assert.h>
+#include <string.h>
 
 const struct method *method_of(enum scorer_kind kind)
 {
@@ -91,8 +93,9 @@ bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct en
            encodings_match(encodings, plan->gazetteer, texts->sentences, texts->count, arena, err);
 }
 
-bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
-                struct texts texts, struct progress progress, struct error *err)
+static bool tag_words(const struct finder *finder, struct encoder *encoder,
+                      struct tagging *taggings, struct texts texts, struct progress progress,
+                      struct error *err)
 {
     if (!finder->scorer.method)
         return true;
@@ -109,4 +112,24 @@ bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tag
         progress_report(progress, "tagging", (double)done, (double)texts.count, err);
     }
     return !err->failed;
+}
+
+bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
+                struct texts texts, struct progress progress, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct sentence *cut = arena_copy(&arena, texts.sentences, texts.count, sizeof *cut, err);
+    for (size_t i = 0; i < texts.count && !err->failed; i++) {
+        struct word_list *words = &taggings[i].words;
+        if (cut[i].is_raw)
+            words_split(words, cut[i].text, 0, strlen(cut[i].text), err);
+        for (size_t w = 0; !cut[i].is_raw && w < cut[i].n_words && !err->failed; w++)
+            (void)list_push(words, cut[i].words[w], err);
+        cut[i].words = words->items;
+        cut[i].n_words = words->count;
+    }
+    texts.sentences = cut;
+    const bool ok = !err->failed && tag_words(finder, encoder, taggings, texts, progress, err);
+    arena_free(&arena);
+    return ok;
 }

@@ -38,7 +38,7 @@ void finder_free(struct finder *finder);
 const struct names *finder_types(const struct finder *finder);
 
 struct texts {
-    const struct sentence *sentences; /* cut into words */
+    const struct sentence *sentences; /* raw, or cut into words */
     size_t count;
     const struct encoding *encodings; /* NULL unless texts_encode() has kept them */
 };
@@ -48,6 +48,7 @@ bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct en
                   struct arena *arena, struct error *err);
 
 /* Fills the zeroed taggings [texts.count], which need taggings_free() whatever this returns. It
- * works in lots, so any number of texts may come at once. */
+ * works in lots, so any number of texts may come at once. A tagging's `words` are those of its
+ * whole text, and its spans count them. */
 bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
                 struct texts texts, struct progress progress, struct error *err);
