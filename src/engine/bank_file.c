@@ -181,7 +181,8 @@ static bool take_example(struct corpus *corpus, struct lists *rest, struct saved
                                        record.n_words,
                                        record.n_spans,
                                        *file ? arena_string(arena, file, strlen(file), err) : NULL,
-                                       record.line };
+                                       record.line,
+                                       false };
     bool ok = !err->failed;
     for (size_t i = 0, from = 0; ok && i < record.n_words; from = words[i++].end) {
         const struct range word = rest->words.items[i];
