@@ -158,6 +158,8 @@ void exner_result_free(exner_result *result);
 const exner_entity *exner_entity_at(const exner_result *result, size_t text, size_t i);
 /* Up to three, the largest first. There are none unless the tagger has explain=true. */
 const exner_contribution *exner_contribution_at(const exner_entity *entity, size_t i);
+/* The share of the type's name in the same whole, from 0 to 1. It too needs explain=true. */
+double exner_name_share(const exner_entity *entity);
 /* The gazetteer's names in a text, which may overlap. These too need explain=true. */
 const exner_entity *exner_match_at(const exner_result *result, size_t text, size_t i);
 

@@ -4,10 +4,8 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "base/threads.h"
-#include "data/words.h"
 #include "report/terminal.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A lot of input lines fills about three of the device's batches, and gives each thread several. */
@@ -35,17 +33,14 @@ bool cli_check_input(const struct cli *cli, struct error *err)
 /* False at the end of the input, or on failure. */
 static bool read_lot(struct corpus *lot, struct lines *lines, size_t limit, struct error *err)
 {
-    struct word_list words = { 0 };
     bool more = true;
     for (size_t bytes = 0; more && bytes < limit && (bytes == 0 || lines_ready(lines));) {
-        words.count = 0;
-        more = lines_next(lines, err) && words_split(&words, lines->text, 0, lines->length, err);
-        const struct sentence sentence = { lines->text, words.items, .n_words = words.count,
-                                           .file = lines->name, .line = lines->number };
+        more = lines_next(lines, err);
+        const struct sentence sentence = { lines->text, .file = lines->name, .line = lines->number,
+                                           .is_raw = true };
         more = more && corpus_add(lot, &sentence, err);
         bytes += lines->length + 8; /* even an empty line costs two tokens */
     }
-    free(words.items);
     return more;
 }
 

@@ -9,7 +9,7 @@ bool cli_reads_stdin(const struct cli *cli);
 /* So that a mistyped INPUT is refused before a model loads. */
 bool cli_check_input(const struct cli *cli, struct error *err);
 
-/* Calls `handle` on the lines of INPUT, as sentences cut into words: many at a time, but at once
+/* Calls `handle` on the lines of INPUT, as raw sentences: many at a time, but at once
  * when the writer pauses. Lines before a bad one are handled. If the command `reads_columns`, a
  * file named *.conll or *.conll.gz is columns, and keeps its own words. */
 typedef bool lot_handler(void *context, const struct corpus *lines, struct error *err);

@@ -72,7 +72,10 @@ static bool tag_lot(void *context, const struct corpus *lines, struct error *err
     exner_result *result = tagger_tag(tag->flags.tagger, lines->items, lines->count, err);
     for (size_t i = 0; result && i < lines->count && !err->failed; i++) {
         struct arena arena = { 0 };
-        write_sentence(tag, (struct explained){ result, i, &lines->items[i] }, &arena, err);
+        struct sentence sentence = lines->items[i];
+        sentence.words = result->taggings[i].words.items;
+        sentence.n_words = result->taggings[i].words.count;
+        write_sentence(tag, (struct explained){ result, i, &sentence }, &arena, err);
         arena_free(&arena);
     }
     result_free(result);
@@ -116,7 +119,7 @@ static bool run(struct cli *cli, void *state, struct error *err)
 
 const struct command tag_command = {
     .name = "tag",
-    .usage = "(--examples FILE | --bank FILE | --model WITH_HEAD) [FLAGS] [INPUT]",
+    .usage = "(--examples FILE | --types A,B | --bank FILE | --model WITH_HEAD) [FLAGS] [INPUT]",
     .summary = "find entities like those in the examples, in each line of text",
     .example = "echo 'Halo freezes on my Steam Deck' | exner tag --examples examples/support.txt",
     .max_operands = 1,

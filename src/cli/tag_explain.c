@@ -68,6 +68,8 @@ void explain_in_json(json_t **record, struct explained line)
         put_gate(&item, entity);
         if (line.result->from_examples)
             json_put(&item, "examples", examples_json(entity));
+        if (exner_name_share(entity) > 0)
+            json_put(&item, "name_share", json_real(json_round(exner_name_share(entity), 4)));
         json_push(&entities, item);
     }
     json_put(record, "entities", entities);
@@ -115,6 +117,15 @@ static void append_example(struct char_list *note, const exner_contribution *c, 
     char_list_append(note, "\n", 1, err);
 }
 
+static void append_name_share(struct char_list *note, double share, struct arena *arena,
+                              struct error *err)
+{
+    if (share <= 0)
+        return;
+    append(note, arena_format(arena, err, "the type's name: %.0f%%", 100 * share), err);
+    char_list_append(note, "\n", 1, err);
+}
+
 static void append_match(struct char_list *note, const char *text, const exner_entity *match,
                          const char *before, struct error *err)
 {
@@ -153,6 +164,7 @@ const char *const *explain_in_notes(struct explained line, struct arena *arena, 
         const exner_contribution *c;
         for (size_t j = 0; (c = exner_contribution_at(entity, j)); j++)
             append_example(&note, c, arena, err);
+        append_name_share(&note, exner_name_share(entity), arena, err);
         if (line.result->gazetteer_types.count > 0)
             append_matches(&note, line, entity, &passed, err);
         if (entity->gate >= 0)

@@ -90,8 +90,9 @@ static bool open_engine(struct tagging_flags *flags, const struct cli *cli, cons
                         struct error *err)
 {
     const bool has_examples = bank->examples.corpus.count > 0;
-    /* Only a checkpoint can do without examples. Any other model may need a download. */
-    if (!has_examples && !model_is_checkpoint(flags->choice.model))
+    const bool has_types = has_examples || flags->settings.scoring.types;
+    /* Only a checkpoint can do without types. Any other model may need a download. */
+    if (!has_types && !model_is_checkpoint(flags->choice.model))
         return options_require(&cli->options, "examples", err);
     flags->choice.scorers.count |= options_given(&cli->options, "scorer");
     flags->choice.digesting = flags->banks.count > 0 || flags->save_bank;
@@ -101,7 +102,7 @@ static bool open_engine(struct tagging_flags *flags, const struct cli *cli, cons
                error_prefix(err, "%s, saved for layer %zu of %s", flags->banks.items[0],
                             bank->header.layer, bank->header.model);
     const bool takes_examples = engine_takes_examples(&flags->engine);
-    if (!has_examples && (takes_examples || flags->save_bank))
+    if ((!has_types && takes_examples) || (!has_examples && flags->save_bank))
         return options_require(&cli->options, "examples", err);
     if (!takes_examples)
         cli_warn_unused(cli, FLAGS("labels", "top-k", "temperature", "exact-limit", "centres"),

@@ -119,7 +119,7 @@ json_t *sentence_json(const struct sentence *sentence, const struct span *spans,
     }
     json_t *record = json_pack("{ss so}", "text", sentence->text, "entities", entities);
     struct error no_memory = { 0 };
-    if (!rule_finds_words(sentence, NULL, 0, &no_memory))
+    if (!sentence->is_raw && !rule_finds_words(sentence, NULL, 0, &no_memory))
         json_put(&record, "words", no_memory.failed ? NULL : words_json(sentence));
     return record;
 }

@@ -13,7 +13,8 @@ void write_marked(FILE *out, const struct sentence *sentence, const struct span 
                   size_t n_spans, const struct names *types);
 
 /* {"text", "entities": [{"start", "end", "text", "label", "score"}]}, in code points; and "words":
- * [[start, end]] if the word rule would find others. NULL if it could not be built. */
+ * [[start, end]] if they are its own, and the word rule would find others. NULL if it could not be
+ * built. */
 json_t *sentence_json(const struct sentence *sentence, const struct span *spans, size_t n_spans,
                       const struct names *types);
 /* That record on one line. */

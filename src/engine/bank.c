@@ -6,9 +6,9 @@
 #include <string.h>
 
 /* All that changes which entities are found, the model and the precision aside. */
-static const char *const kept_settings[] = { "scorer",      "labels",  "layer",
-                                             "threshold",   "top-k",   "temperature",
-                                             "exact-limit", "centres", "seed" };
+static const char *const kept_settings[] = { "scorer", "labels",      "layer",       "threshold",
+                                             "top-k",  "temperature", "exact-limit", "centres",
+                                             "seed",   "types",       "no-names" };
 
 void bank_note_settings(json_t **settings, const struct options *options)
 {

@@ -3,18 +3,19 @@
 #include <string.h>
 
 static struct shown_entity *show(const struct span_list *spans, const struct names *types,
-                                 const struct sentence *sentence, const struct float_list *gate,
-                                 struct arena *arena, struct error *err)
+                                 const struct tagging *tagging, struct arena *arena,
+                                 struct error *err)
 {
+    const struct word *words = tagging->words.items;
+    const struct float_list *gate = &tagging->gate;
     struct shown_entity *shown = arena_alloc(arena, spans->count, sizeof *shown, err);
     for (size_t i = 0; shown && i < spans->count; i++) {
         const struct span span = spans->items[i];
         double weight = gate->count > 0 ? 0 : -1;
         for (size_t word = span.first; gate->count > 0 && word < span.end; word++)
             weight += gate->items[word] / (double)(span.end - span.first);
-        shown[i].entity =
-            (exner_entity){ sentence->words[span.first].start, sentence->words[span.end - 1].end,
-                            types->items[span.type], span.score, weight };
+        shown[i].entity = (exner_entity){ words[span.first].start, words[span.end - 1].end,
+                                          types->items[span.type], span.score, weight };
     }
     return shown;
 }
@@ -27,6 +28,7 @@ static const char *copy_text(const char *text, struct arena *arena, struct error
 static void show_credits(struct shown_entity *shown, const struct explanation *explanation,
                          const struct selection *examples, struct arena *arena, struct error *err)
 {
+    shown->name_share = explanation->name_share;
     shown->contributions =
         arena_alloc(arena, explanation->count, sizeof *shown->contributions, err);
     for (size_t i = 0; shown->contributions && i < explanation->count; i++) {
@@ -45,15 +47,13 @@ static void show_credits(struct shown_entity *shown, const struct explanation *e
     }
 }
 
-static void show_sentence(exner_result *result, size_t i, const struct sentence *sentence,
-                          const struct selection *examples, struct error *err)
+static void show_sentence(exner_result *result, size_t i, const struct selection *examples,
+                          struct error *err)
 {
     const struct tagging *tagging = &result->taggings[i];
     struct arena *arena = &result->arena;
-    result->entities[i] =
-        show(&tagging->found, &result->types, sentence, &tagging->gate, arena, err);
-    result->matches[i] =
-        show(&tagging->matches, &result->gazetteer_types, sentence, &tagging->gate, arena, err);
+    result->entities[i] = show(&tagging->found, &result->types, tagging, arena, err);
+    result->matches[i] = show(&tagging->matches, &result->gazetteer_types, tagging, arena, err);
     for (size_t e = 0; e < tagging->reasons.count && !err->failed; e++)
         show_credits(&result->entities[i][e], &tagging->reasons.items[e], examples, arena, err);
 }
@@ -76,7 +76,7 @@ exner_result *result_find(const struct finder *finder, struct encoder *encoder, 
         names_copy(&result->gazetteer_types, &finder->plan.gazetteer->types, err))
         finder_tag(finder, encoder, result->taggings, texts, (struct progress){ 0 }, err);
     for (size_t i = 0; i < count && !err->failed; i++)
-        show_sentence(result, i, &texts.sentences[i], &finder->examples, err);
+        show_sentence(result, i, &finder->examples, err);
     if (!err->failed)
         return result;
     result_free(result);

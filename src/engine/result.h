@@ -8,6 +8,7 @@ struct shown_entity {
     exner_entity entity;
     exner_contribution *contributions;
     size_t n_contributions;
+    double name_share;
 };
 
 struct exner_result {

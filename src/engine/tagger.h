@@ -47,7 +47,7 @@ bool tagger_list(struct tagger *tagger, struct listing *listing, struct error *e
 
 /* Encodes and solves now, and not in the next tagging. Adds the types that it finds to `types`. */
 bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *err);
-/* The sentences are cut into words. On failure: NULL. */
+/* The sentences are raw, or cut into words. On failure: NULL. */
 exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences, size_t count,
                          struct error *err);
 /* Writes a bank. `settings` are from bank_note_settings(). */
