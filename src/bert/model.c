@@ -6,6 +6,8 @@
 #include "text/tokenizer_files.h"
 #include "text/wordpiece.h"
 
+#include <string.h>
+
 static bool open_checkpoint(struct model *model, struct error *err)
 {
     struct checkpoint *checkpoint = &model->checkpoint;
@@ -68,9 +70,16 @@ bool model_open_shape(struct model *model, const char *name, struct progress pro
     return open_any(model, name, true, progress, err);
 }
 
+bool model_knows_names(const struct model *model)
+{
+    const char *head = model->checkpoint.header.head;
+    return head && strcmp(head, NAME_HEAD_DESCRIPTION) == 0;
+}
+
 void model_free(struct model *model)
 {
     bert_free(&model->bert);
+    params_free(&model->name_head.params);
     safetensors_unmap(&model->mapped_words);
     tokenizer_free(&model->tokenizer);
     checkpoint_close(&model->checkpoint);

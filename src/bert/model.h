@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bert/bert.h"
+#include "bert/name_head.h"
 #include "store/checkpoint.h"
 #include "store/hub.h"
 #include "store/safetensors.h"
@@ -10,6 +11,8 @@
 #define DEFAULT_MODEL "intfloat/e5-small-v2"
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"
+/* The `head` of a checkpoint that has a struct name_head. */
+#define NAME_HEAD_DESCRIPTION "{\"kind\": \"names\"}"
 #define N_MARKERS 2 /* see markers.h */
 
 /* Start from { 0 }. It must not move. */
@@ -19,6 +22,7 @@ struct model {
     struct tokenizer tokenizer;
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
+    struct name_head name_head;         /* likewise, if it was trained for names up to that layer */
     bool digesting;                     /* whether loading should compute `digest` */
     uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
 
@@ -37,6 +41,8 @@ bool model_open(struct model *model, const char *name, struct progress progress,
  * word as one token. */
 bool model_open_shape(struct model *model, const char *name, struct progress progress,
                       struct error *err);
+/* Whether it was trained to match words with the names of types. */
+bool model_knows_names(const struct model *model);
 /* Downloads the weights now, if model_load() would have to. */
 bool model_fetch(struct model *model, struct error *err);
 /* Loads the embeddings and the first n_layers layers. */

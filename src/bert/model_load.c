@@ -104,6 +104,15 @@ static bool check_layer(const struct model *model, size_t layer, struct error *e
                      model->name, layer, model->config.n_layers);
 }
 
+static bool load_name_head(struct model *model, struct error *err)
+{
+    const struct bert *bert = &model->bert;
+    const size_t layer = model->config.n_layers;
+    return !model_knows_names(model) || bert->config.n_layers < layer ||
+           (name_head_init(&model->name_head, bert->dev, bert->config.dim, layer, err) &&
+            checkpoint_read_weights(&model->checkpoint, &model->name_head.params, err));
+}
+
 bool model_load(struct model *model, const struct device *dev, size_t n_layers,
                 enum weight_form form, struct error *err)
 {
@@ -114,5 +123,6 @@ bool model_load(struct model *model, const struct device *dev, size_t n_layers,
     if (!check_layer(model, n_layers, err) || !bert_init(&model->bert, dev, &config, form, err))
         return false;
     add_to_digest(model, (float[]){ (float)config.n_heads, (float)config.epsilon }, 2);
-    return model->folder ? load_safetensors(model, err) : load_checkpoint(model, err);
+    return (model->folder ? load_safetensors(model, err) : load_checkpoint(model, err)) &&
+           load_name_head(model, err);
 }

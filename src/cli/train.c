@@ -79,7 +79,7 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
                     is_supervised(settings)
                         ? FLAGS("min-mentions", "ways", "supports", "queries", "empty-queries",
                                 "context-share", "dev-shots", "dev-labels")
-                        : FLAGS("batch", "head-lr", "frozen-share", "drop-words"),
+                        : FLAGS("batch", "frozen-share", "drop-words"),
                     reason);
     if (!objectives[settings->objective].reads_gazetteer)
         cli_warn_unused(cli,
@@ -89,7 +89,11 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
     if (settings->objective != OBJECTIVE_SPAN)
         cli_warn_unused(cli, FLAGS("loss", "temperature", "negative-share", "query-labels"),
                         reason);
-    if (settings->objective != OBJECTIVE_FIT)
+    if (!teaches_names(settings))
+        cli_warn_unused(
+            cli, is_supervised(settings) ? FLAGS("type-names") : FLAGS("type-names", "head-lr"),
+            reason);
+    if (!objectives[settings->objective].solves)
         cli_warn_unused(cli, FLAGS("anchor"), reason);
 }
 

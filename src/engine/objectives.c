@@ -2,14 +2,18 @@
 
 #include <string.h>
 
-const char *const objective_names[] = { "fit", "span", "neighbor", "tagger", "gemnet", NULL };
+const char *const objective_names[] = { "fit",    "span",  "neighbor",  "tagger",
+                                        "gemnet", "names", "names+fit", NULL };
 
 const struct objective_spec objectives[] = {
-    [OBJECTIVE_FIT] = { SCORER_FIT, .teaches_words = true },
+    [OBJECTIVE_FIT] = { SCORER_FIT, .teaches_words = true, .solves = true },
     [OBJECTIVE_SPAN] = { .scorer = SCORER_HARD },
     [OBJECTIVE_NEIGHBOR] = { .scorer = SCORER_NEIGHBOR },
     [OBJECTIVE_TAGGER] = { SCORER_HEAD, .teaches_words = true },
     [OBJECTIVE_GEMNET] = { SCORER_HEAD, .teaches_words = true, .reads_gazetteer = true },
+    [OBJECTIVE_NAMES] = { SCORER_FIT, .teaches_words = true, .teaches_names = true },
+    [OBJECTIVE_NAMES_FIT] = { SCORER_FIT, .teaches_words = true, .solves = true,
+                              .teaches_names = true },
 };
 
 const struct objective_spec *objective_of(const struct model *model)

@@ -10,6 +10,8 @@ enum objective_kind {
     OBJECTIVE_NEIGHBOR,
     OBJECTIVE_TAGGER,
     OBJECTIVE_GEMNET,
+    OBJECTIVE_NAMES,
+    OBJECTIVE_NAMES_FIT,
     N_OBJECTIVES
 };
 
@@ -17,6 +19,8 @@ struct objective_spec {
     enum scorer_kind scorer; /* that it trains for */
     bool reads_gazetteer;    /* in training */
     bool teaches_words;      /* to its last layer, which is therefore the one for `fit` */
+    bool solves;             /* its loss goes through the ridge solve */
+    bool teaches_names;
 };
 
 extern const struct objective_spec objectives[N_OBJECTIVES];

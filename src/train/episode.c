@@ -146,8 +146,9 @@ size_t episode_count_terms(const struct episode *episode, const struct train_set
 {
     if (settings->objective == OBJECTIVE_SPAN)
         return episode->n_queries * episode->n_ways;
-    const size_t scored =
-        settings->objective == OBJECTIVE_FIT ? episode_size(episode) : episode->n_queries;
+    const size_t scored = objectives[settings->objective].scorer == SCORER_FIT
+                              ? episode_size(episode)
+                              : episode->n_queries;
     size_t words = 0;
     for (size_t i = 0; i < scored; i++)
         words += episode->source->tokens.items[episode_sentence(episode, i)].n_words;

@@ -8,6 +8,7 @@ bool episode_words_init(struct episode_words *words, struct objective *objective
     const size_t n = limits.words;
     struct arena *arena = &objective->arena;
     struct device_arena *memory = &objective->memory;
+    objective->words = words;
     words->host_pieces = arena_alloc(arena, n, sizeof *words->pieces, err);
     words->pieces = device_alloc(memory, n, sizeof *words->pieces, err);
     words->host_tags = arena_alloc(arena, n, sizeof *words->tags, err);

@@ -5,9 +5,13 @@
 #include <math.h>
 
 static const struct objective_ops *const methods[] = {
-    [OBJECTIVE_FIT] = &fit_objective,           [OBJECTIVE_SPAN] = &span_objective,
-    [OBJECTIVE_NEIGHBOR] = &neighbor_objective, [OBJECTIVE_TAGGER] = &tagger_objective,
+    [OBJECTIVE_FIT] = &fit_objective,
+    [OBJECTIVE_SPAN] = &span_objective,
+    [OBJECTIVE_NEIGHBOR] = &neighbor_objective,
+    [OBJECTIVE_TAGGER] = &tagger_objective,
     [OBJECTIVE_GEMNET] = &tagger_objective,
+    [OBJECTIVE_NAMES] = &names_objective,
+    [OBJECTIVE_NAMES_FIT] = &names_fit_objective,
 };
 
 void episode_limits_include(struct episode_limits *limits, const struct episode *episode)
@@ -25,6 +29,8 @@ void episode_limits_include(struct episode_limits *limits, const struct episode 
     limits->query_tokens = max_size(limits->query_tokens, size.query_tokens);
     limits->words = max_size(limits->words, size.words);
     limits->types = max_size(limits->types, min_size(size.words, episode->source->types.count));
+    if (episode->source->names)
+        limits->source_types = max_size(limits->source_types, episode->source->names->n_types);
 }
 
 bool objective_init(struct objective *objective, const struct model *model,
@@ -37,7 +43,7 @@ bool objective_init(struct objective *objective, const struct model *model,
         settings,         model, dev, limits, .anchor = anchor, .supervision = supervision,
         .memory.dev = dev
     };
-    const size_t most_losses = max_size(limits.words + 1, settings->queries * settings->ways);
+    const size_t most_losses = max_size(3 * limits.words + 2, settings->queries * settings->ways);
     objective->losses = device_floats(&objective->memory, most_losses, err);
     objective->host_losses = arena_alloc(&objective->arena, most_losses, sizeof(float), err);
     if (!bert_pass_init(&objective->pass, &model->bert, limits.tokens, limits.sentences, true,
@@ -116,8 +122,9 @@ double objective_probe(struct objective *objective, struct error *err)
     objective->dev->sum_squares(objective->dev, objective->losses, bert_forward(pass),
                                 pass->batch.n_tokens * pass->bert->config.dim);
     objective->n_losses = 1;
-    if (objective->supervision) {
-        const struct params *head = &objective->supervision->head.params;
+    const struct params *head = objective->supervision ? &objective->supervision->head.params
+                                                       : &objective->model->name_head.params;
+    if (head->size > 0) {
         objective->dev->sum_squares(objective->dev, objective->losses + objective->n_losses++,
                                     head->values, head->size);
     }

@@ -8,6 +8,7 @@
 /* The most that any episode of a run holds. */
 struct episode_limits {
     size_t sentences, tokens, query_tokens, words, types;
+    size_t source_types; /* of its corpus */
 };
 
 void episode_limits_include(struct episode_limits *limits, const struct episode *episode);
@@ -26,7 +27,9 @@ struct objective {
     float share;                 /* of its step's loss: a factor on its losses and gradients */
     float *losses, *host_losses; /* terms whose sum is the loss */
     size_t n_losses;
-    void *state; /* the method's own */
+    void *state;                       /* the method's own */
+    const struct episode_words *words; /* in that state, if it tags words */
+    struct names_state *names;
     struct arena arena;
     struct device_arena memory;
 };
@@ -60,7 +63,7 @@ struct objective_ops {
 };
 
 extern const struct objective_ops span_objective, neighbor_objective, fit_objective,
-    tagger_objective;
+    tagger_objective, names_objective, names_fit_objective;
 
 /* Adds a sentence of the episode to the batch as it is. Returns its first token's row. */
 uint32_t objective_add_sentence(struct objective *objective, const struct episode *episode,

@@ -99,7 +99,7 @@ static json_t *log_line(const struct run *run, const struct step_report *report)
     json_t *line =
         json_pack("{sI sf sf sf sI}", "step", (json_int_t)report->step, "loss", report->loss, "lr",
                   report->lr, "grad_norm", report->grad_norm, "tokens", (json_int_t)report->tokens);
-    if (is_supervised(run->trainer.settings))
+    if (run->trainer.state.head_params)
         json_put(&line, "head_lr", json_real(report->head_lr));
     if (report->dev_f1 >= 0)
         json_put(&line, "dev_f1", json_real(json_round(report->dev_f1, 2)));

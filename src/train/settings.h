@@ -30,7 +30,7 @@ struct train_settings {
     size_t dev_shots, dev_limit, dev_labels;
 
     /* Files, and how often to write them. */
-    struct option_files train, dev, gazetteers;
+    struct option_files train, dev, gazetteers, type_names;
     struct read_settings reading;
     size_t save_every;
 
@@ -46,6 +46,11 @@ struct train_settings {
 static inline bool is_supervised(const struct train_settings *settings)
 {
     return objectives[settings->objective].scorer == SCORER_HEAD;
+}
+
+static inline bool teaches_names(const struct train_settings *settings)
+{
+    return objectives[settings->objective].teaches_names;
 }
 
 /* One table for each of those three groups. */

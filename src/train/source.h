@@ -3,7 +3,7 @@
 
 #include "bert/model.h"
 #include "train/data.h"
-#include "train/recipe.h"
+#include "train/source_names.h"
 
 struct tokens_list LIST(struct tokens);
 
@@ -17,6 +17,7 @@ struct source {
     struct size_list usable_types; /* those with enough mentions for an episode */
     struct size_list empty;        /* sentences with no entity */
     struct digests digests;        /* of its files, as they were read */
+    struct source_names *names;    /* NULL unless the objective teaches names */
     size_t n_files, n_read, n_split, n_skipped;
     struct arena arena;
 

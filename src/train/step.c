@@ -96,8 +96,7 @@ bool trainer_step(struct trainer *trainer, struct step_report *report,
 {
     const struct train_settings *settings = trainer->settings;
     struct params *encoder = &trainer->model.bert.params;
-    struct params *head =
-        is_supervised(trainer->settings) ? &trainer->supervision.head.params : NULL;
+    struct params *head = trainer_head(trainer);
     const size_t step = report->step = trainer->state.step + 1;
     double totals[N_TOTALS] = { 0 };
     run_episodes(trainer, totals, step, err);

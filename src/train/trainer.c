@@ -59,7 +59,7 @@ static bool load_data(struct trainer *trainer, const struct training_data *data,
 
 static bool has_anchor(const struct train_settings *settings)
 {
-    return settings->objective == OBJECTIVE_FIT && settings->anchor > 0;
+    return objectives[settings->objective].solves && settings->anchor > 0;
 }
 
 static size_t depth_to_train(const struct trainer *trainer)
@@ -79,10 +79,17 @@ static bool load_weights(struct trainer *trainer, const struct device *dev, stru
     if (!model_load(model, dev, depth, WEIGHTS_PLAIN, err) ||
         !params_start_training(&model->bert.params, err))
         return false;
-    if (settings->freeze_words)
+    if (settings->freeze_words || teaches_names(settings)) /* names are made of them */
         params_freeze_first(&model->bert.params);
+    if (!teaches_names(settings) || model->name_head.layer != depth) {
+        params_free(&model->name_head.params); /* it would not suit the new weights */
+        model->name_head = (struct name_head){ 0 };
+    }
     if (is_supervised(settings))
         return supervision_start(&trainer->supervision, model, settings->seed, err);
+    if (teaches_names(settings) && !source_names_load(trainer->sources, trainer->n_sources, model,
+                                                      &trainer->digests, settings, err))
+        return false;
     if (!has_anchor(settings))
         return true;
     if (!model_open(&trainer->anchor, settings->model, trainer->hooks.progress, err) ||
@@ -95,17 +102,26 @@ static bool load_weights(struct trainer *trainer, const struct device *dev, stru
     return list_push(&trainer->digests, anchor, err) && !err->failed;
 }
 
+struct params *trainer_head(struct trainer *trainer)
+{
+    if (is_supervised(trainer->settings))
+        return &trainer->supervision.head.params;
+    return teaches_names(trainer->settings) ? &trainer->model.name_head.params : NULL;
+}
+
 /* A fresh state, or else the checkpoint's. */
 static bool load_state(struct trainer *trainer, struct error *err)
 {
     const struct checkpoint *checkpoint = &trainer->model.checkpoint;
-    struct head *head = is_supervised(trainer->settings) ? &trainer->supervision.head : NULL;
+    const struct params *head = trainer_head(trainer);
     trainer->state = (struct checkpoint_header){
         .objective = objective_names[trainer->settings->objective],
         .recipe = recipe_text(trainer->settings, &trainer->digests, &trainer->arena, err),
         .best_f1 = -1,
-        .head = head ? head_description(head, err) : NULL,
-        .head_params = head ? &head->params : NULL,
+        .head = is_supervised(trainer->settings) ? head_description(&trainer->supervision.head, err)
+                : head                           ? NAME_HEAD_DESCRIPTION
+                                                 : NULL,
+        .head_params = head,
     };
     if (err->failed)
         return false;
@@ -116,7 +132,7 @@ static bool load_state(struct trainer *trainer, struct error *err)
     return recipe_check(checkpoint->header.recipe, trainer->settings, &trainer->digests,
                         checkpoint->path, err) &&
            checkpoint_read_optimizer(checkpoint, &trainer->model.bert.params, err) &&
-           (!head || checkpoint_read_optimizer(checkpoint, &head->params, err));
+           (!head || checkpoint_read_optimizer(checkpoint, head, err));
 }
 
 /* Episodes are known in advance, so the buffers get just the size of the largest. */

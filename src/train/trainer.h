@@ -50,6 +50,9 @@ bool trainer_load(struct trainer *trainer, const struct training_data *data,
 /* Call it whatever the others return. */
 void trainer_free(struct trainer *trainer);
 
+/* The weights that learn beside the encoder's, at their own rate; NULL if there are none. */
+struct params *trainer_head(struct trainer *trainer);
+
 struct step_report {
     size_t step, steps, tokens;
     double loss, lr, head_lr, grad_norm, tokens_per_second, seconds_left;

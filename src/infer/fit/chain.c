@@ -2,11 +2,15 @@
 
 #include <math.h>
 
-size_t chain_column_of(struct span span, size_t word)
+enum place chain_place_of(struct span span, size_t word)
 {
     const bool first = word == span.first, last = word + 1 == span.end;
-    return chain_column(span.type, first ? (last ? PLACE_ALONE : PLACE_FIRST)
-                                         : (last ? PLACE_LAST : PLACE_MIDDLE));
+    return first ? (last ? PLACE_ALONE : PLACE_FIRST) : (last ? PLACE_LAST : PLACE_MIDDLE);
+}
+
+size_t chain_column_of(struct span span, size_t word)
+{
+    return chain_column(span.type, chain_place_of(span, word));
 }
 
 /* A place's score, plus half those of the two places that differ from it at only one edge. */

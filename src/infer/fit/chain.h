@@ -17,6 +17,7 @@ static inline size_t chain_columns(size_t n_types)
     return 1 + n_types * N_PLACES;
 }
 
+enum place chain_place_of(struct span span, size_t word);
 /* The column of one of a span's words. */
 size_t chain_column_of(struct span span, size_t word);
 
