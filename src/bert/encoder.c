@@ -243,13 +243,7 @@ bool encodings_match(struct encoding *encodings, const struct gazetteer *gazette
     return !err->failed;
 }
 
-size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
-                        size_t count)
+size_t encoder_lot_words(const struct encoder *encoder)
 {
-    const size_t enough =
-        LOT_BATCHES * max_size(encoder->pass.max_tokens, threads_count() * WORKER_TOKENS);
-    size_t taken = 0;
-    for (size_t words = 0; taken < count && words < enough; taken++)
-        words += sentences[taken].n_words + 2;
-    return taken;
+    return LOT_BATCHES * max_size(encoder->pass.max_tokens, threads_count() * WORKER_TOKENS);
 }

@@ -29,6 +29,7 @@ struct encoder {
     struct taps taps;
     size_t n_encoded; /* sentences, so far */
     struct progress progress;
+    struct memo *memo;         /* NULL unless the texts to tag will come again: see memo.h */
     struct bert_pass *workers; /* a pass for each thread, once there is work for them all */
     size_t n_workers;
     struct arena arena;
@@ -55,7 +56,6 @@ bool encodings_match(struct encoding *encodings, const struct gazetteer *gazette
                      const struct sentence *sentences, size_t count, struct arena *arena,
                      struct error *err);
 
-/* How many of these sentences to encode at once: enough to keep the device busy, and few enough
- * that their states take little memory. At least one. */
-size_t encoder_lot_size(const struct encoder *encoder, const struct sentence *sentences,
-                        size_t count);
+/* How many words to encode at once: enough to keep the device busy, and few enough that their
+ * states take little memory. */
+size_t encoder_lot_words(const struct encoder *encoder);

@@ -6,10 +6,11 @@
 #include "report/terminal.h"
 
 /* Twice: with scores as STEM.jsonl, and as STEM.conll for `exner score`. */
-static bool save_predictions(const struct eval *eval, const char *stem,
-                             const struct span_list *found, struct error *err)
+static bool save_predictions(const struct eval *eval, const char *stem, const struct score_row *row,
+                             struct error *err)
 {
-    const struct corpus *test = &eval->test;
+    const struct corpus *test = row->test;
+    const struct span_list *found = row->found;
     struct atomic_file file;
     char path[PATH_MAX];
     if (!path_format(path, err, "%s/%s.jsonl", eval->save_folder, stem) ||
@@ -35,15 +36,24 @@ static bool save_predictions(const struct eval *eval, const char *stem,
     return atomic_finish(&file, err);
 }
 
+/* Twice, since columns lose the spacing of raw text, and with it the cuts that it teaches. */
 static bool save_examples(const struct eval *eval, const char *draw,
                           const struct support_set *drawn, struct error *err)
 {
+    const struct sentence *end = drawn->sentences + drawn->count;
     struct atomic_file file;
     char path[PATH_MAX];
-    if (!path_format(path, err, "%s/examples%s.conll", eval->save_folder, draw) ||
+    if (!path_format(path, err, "%s/examples%s.jsonl", eval->save_folder, draw) ||
         !atomic_begin(&file, path, err))
         return false;
-    for (const struct sentence *s = drawn->sentences; s < drawn->sentences + drawn->count; s++)
+    for (const struct sentence *s = drawn->sentences; s < end && !err->failed; s++)
+        write_jsonl(file.stream, s, s->spans, s->n_spans, &eval->types, err);
+
+    if (!atomic_finish(&file, err) ||
+        !path_format(path, err, "%s/examples%s.conll", eval->save_folder, draw) ||
+        !atomic_begin(&file, path, err))
+        return false;
+    for (const struct sentence *s = drawn->sentences; s < end; s++)
         write_conll(file.stream, s, s->spans, s->n_spans, &eval->types);
     return atomic_finish(&file, err);
 }
@@ -62,7 +72,7 @@ bool eval_save_draw(void *context, const struct score_row *row, size_t number,
         snprintf(draw, sizeof draw, "-%zushot-draw%zu", row->shots, number + 1);
     return (row->shots == 0 || save_examples(eval, draw, drawn, err)) &&
            path_format(stem, err, "%s%s", name_of(eval, row), draw) &&
-           save_predictions(eval, stem, row->found, err);
+           save_predictions(eval, stem, row, err);
 }
 
 static json_t *row_json(const struct eval *eval, const struct score_row *row)
@@ -127,6 +137,7 @@ bool eval_report(void *context, const struct score_row *row, struct error *err)
         return !err->failed;
     /* After each row, so that a wrong path shows early, and a stopped run leaves its rows. */
     eval->page.labels = row->shots ? labels_names[eval->protocol.labels] : NULL;
+    eval->page.test = row->test;
     return eval_page_add(&eval->page, name_of(eval, row), row->shots, row->tallies, row->draws,
                          row->found, err) &&
            eval_page_write(&eval->page, eval->report_path, err);

@@ -57,7 +57,9 @@ bool reader_end_sentence(struct reader *reader, struct error *err)
         .n_spans = reader->spans.count,
         .file = reader->file.name,
         .line = reader->first_line,
+        .is_raw = reader->is_raw,
     };
+    reader->is_raw = false;
     reader->text.count = reader->words.count = reader->spans.count = 0;
     reader->tags.count = reader->marks.count = 0;
     return sentence.n_words == 0 || corpus_add(reader->corpus, &sentence, err);
@@ -165,6 +167,24 @@ static bool fit_to_words(struct reader *reader, struct error *err)
     return true;
 }
 
+/* Whether a record's "words" are only the word rule's, cut inside a word at some mark. They came
+ * from raw text then, and would give the marks away. */
+static bool are_rule_words(const struct reader *reader, struct error *err)
+{
+    const struct word_list *given = &reader->words;
+    struct sentence cut = { reader->text.items, given->items, reader->spans.items,
+                            .n_spans = reader->spans.count };
+    struct word_list words = { 0 };
+    struct arena arena = { 0 };
+    const bool same =
+        words_split(&words, cut.text, 0, reader->text.count, err) && words.count < given->count &&
+        sentence_take_words(&cut, &words, &arena, err) && cut.n_words == given->count &&
+        memcmp(cut.words, given->items, cut.n_words * sizeof *cut.words) == 0;
+    free(words.items);
+    arena_free(&arena);
+    return same;
+}
+
 bool reader_end_text(struct reader *reader, struct error *err)
 {
     const bool has_words = reader->words.count > 0;
@@ -180,5 +200,6 @@ bool reader_end_text(struct reader *reader, struct error *err)
         span->score = 1.0f;
     }
     reader->first_line = reader->place.line;
+    reader->is_raw = !has_words || (!err->failed && are_rule_words(reader, err));
     return !err->failed && reader_end_sentence(reader, err);
 }

@@ -5,6 +5,65 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* How many words end at or before a byte. */
+static size_t count_ended(const struct word *words, size_t n_words, size_t byte)
+{
+    size_t low = 0;
+    for (size_t high = n_words; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (words[middle].end <= byte)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct span span_move(struct span span, const struct word *from, const struct word *to,
+                      size_t n_words)
+{
+    const struct word bytes = span_bytes(from, span);
+    span.first = count_ended(to, n_words, bytes.start);
+    span.end = count_ended(to, n_words, bytes.end);
+    span.end += span.end < n_words && to[span.end].start < bytes.end;
+    return span;
+}
+
+/* Appends to kept [count] what lies of the words within these bytes, and returns the new count. */
+static size_t clip_words(struct word *kept, size_t count, const struct word_list *words,
+                         size_t start, size_t end)
+{
+    for (size_t i = count_ended(words->items, words->count, start);
+         start < end && i < words->count && words->items[i].start < end; i++)
+        kept[count++] = (struct word){ max_size(words->items[i].start, start),
+                                       min_size(words->items[i].end, end) };
+    return count;
+}
+
+bool sentence_take_words(struct sentence *sentence, const struct word_list *words,
+                         struct arena *arena, struct error *err)
+{
+    const size_t n_spans = sentence->n_spans;
+    struct word *kept = arena_alloc(arena, words->count + 3 * n_spans, sizeof *kept, err);
+    struct span *spans = arena_copy(arena, sentence->spans, n_spans, sizeof *spans, err);
+    if (!kept || !spans)
+        return false;
+    size_t count = 0, done = 0;
+    for (size_t s = 0; s < n_spans; s++) {
+        const struct word mark = span_bytes(sentence->words, spans[s]);
+        spans[s].first = clip_words(kept, count, words, done, mark.start);
+        count = clip_words(kept, spans[s].first, words, mark.start, done = mark.end);
+        count += count == spans[s].first; /* a mark inside an escape sequence has no word yet */
+        kept[spans[s].first].start = mark.start;
+        kept[count - 1].end = mark.end;
+        spans[s].end = count;
+    }
+    sentence->n_words = clip_words(kept, count, words, done, SIZE_MAX);
+    sentence->words = kept;
+    sentence->spans = spans;
+    return true;
+}
+
 bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
                       const struct sentence *sentence, struct error *err)
 {

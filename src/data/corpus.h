@@ -30,6 +30,20 @@ struct sentence {
     bool is_raw;
 };
 
+/* The bytes that a span of these words covers. */
+static inline struct word span_bytes(const struct word *words, struct span span)
+{
+    return (struct word){ words[span.first].start, words[span.end - 1].end };
+}
+
+/* The span moved from one cut of a text to another, where it has all the words that it touches. */
+struct span span_move(struct span span, const struct word *from, const struct word *to,
+                      size_t n_words);
+/* Gives a sentence other words, cut again at the edges of its spans, which keep their bytes. Both
+ * are then in `arena`. */
+bool sentence_take_words(struct sentence *sentence, const struct word_list *words,
+                         struct arena *arena, struct error *err);
+
 /* Sets `letters` to a sentence's words end to end, with no spaces, and `spans` to its spans as
  * bytes of that. Sentences that differ only in how they were cut into words then compare equal. */
 bool sentence_squeeze(struct char_list *letters, struct span_list *spans,

@@ -99,6 +99,7 @@ struct reader {
     struct LIST(uint32_t) tags;
     struct LIST(struct pending_mark) marks;
     size_t first_line;
+    bool is_raw;
     bool entity_ended; /* so the next word cannot continue it */
 
     /* A file's tags all have a prefix, or none has. */

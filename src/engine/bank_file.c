@@ -23,6 +23,7 @@ struct lists {
     struct char_list text; /* each ends with NUL */
     struct LIST(struct range) words;
     struct LIST(struct saved_span) spans;
+    struct LIST(uint8_t) raw; /* 1 for each that is; the first release wrote no such list */
     struct names files;
 };
 
@@ -46,6 +47,7 @@ static void add_example(struct lists *lists, struct bank *saved, const struct se
                                            (uint32_t)sentence->n_words, (uint32_t)sentence->n_spans,
                                            (uint32_t)tokens->n_ids };
     bool ok = list_push(&saved->sentences, record, err) &&
+              list_push(&lists->raw, sentence->is_raw, err) &&
               APPEND(&saved->ids, tokens->ids, tokens->n_ids) &&
               APPEND(&lists->text, sentence->text, strlen(sentence->text) + 1);
     for (size_t i = 0; ok && i < sentence->n_words; i++) {
@@ -111,6 +113,7 @@ bool bank_write(const char *path, const struct bank_header *header,
             WRITE_LIST("sentences", number, saved.sentences) &&
             WRITE_LIST("text", H5T_NATIVE_UINT8, lists.text) &&
             WRITE_LIST("words", number, lists.words) && WRITE_LIST("spans", number, lists.spans) &&
+            WRITE_LIST("raw", H5T_NATIVE_UINT8, lists.raw) &&
             WRITE_LIST("ids", number, saved.ids) &&
             WRITE_LIST("states", H5T_NATIVE_FLOAT, saved.states) &&
             WRITE_LIST("supports", H5T_NATIVE_FLOAT, saved.markers);
@@ -120,7 +123,7 @@ bool bank_write(const char *path, const struct bank_header *header,
     }
     void *const owned[] = { lists.text.items,      lists.words.items, lists.spans.items,
                             saved.sentences.items, saved.ids.items,   saved.states.items,
-                            saved.markers.items };
+                            saved.markers.items,   lists.raw.items };
     for (size_t i = 0; i < COUNT(owned); i++)
         free(owned[i]);
     names_free(&lists.files);
@@ -202,6 +205,30 @@ static bool take_example(struct corpus *corpus, struct lists *rest, struct saved
     return ok && list_push(corpus, sentence, err);
 }
 
+/* Formats with a tag for each word put a space between any two. */
+static bool has_touching_words(const struct sentence *sentence)
+{
+    for (size_t i = 1; i < sentence->n_words; i++)
+        if (sentence->words[i - 1].end == sentence->words[i].start)
+            return true;
+    return false;
+}
+
+static bool read_rawness(hid_t file, struct bank *saved, struct lists *lists, struct error *err)
+{
+    struct corpus *corpus = &saved->examples.corpus;
+    const bool is_listed = H5Lexists(file, "raw", H5P_DEFAULT) != 0;
+    if (is_listed &&
+        (!READ_LIST("raw", H5T_NATIVE_UINT8, lists->raw) || lists->raw.count != corpus->count))
+        return false;
+    bool any_touch = false;
+    for (size_t i = 0; i < corpus->count; i++)
+        any_touch = any_touch || has_touching_words(&corpus->items[i]);
+    for (size_t i = 0; i < corpus->count; i++)
+        corpus->items[i].is_raw = is_listed ? lists->raw.items[i] : any_touch;
+    return true;
+}
+
 static bool read_contents(hid_t file, struct bank *saved, struct error *err)
 {
     struct corpus *corpus = &saved->examples.corpus;
@@ -224,7 +251,8 @@ static bool read_contents(hid_t file, struct bank *saved, struct error *err)
         ok = take_example(corpus, &lists, saved->sentences.items[i], types->count, err);
     names_free(&lists.files);
     return ok && n_ids == saved->ids.count && lists.text.count == 0 && lists.words.count == 0 &&
-           lists.spans.count == 0 && corpus_count_spans(corpus) > 0;
+           lists.spans.count == 0 && corpus_count_spans(corpus) > 0 &&
+           read_rawness(file, saved, &lists, err);
 }
 
 bool bank_read(struct bank *bank, const char *path, struct error *err)

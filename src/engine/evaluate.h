@@ -9,8 +9,10 @@ struct score_row {
     struct approach approach;
     size_t shots, draws; /* with no drawing, 0 and 1 */
     const struct names *types;
-    const struct tally *tallies;   /* [draws, types] */
-    const struct span_list *found; /* for each test sentence, in the latest draw */
+    const struct tally *tallies; /* [draws, types] */
+    /* Of the latest draw: the test set, in words that both its marks and the entities found fit. */
+    const struct corpus *test;
+    const struct span_list *found; /* for each of those sentences */
 };
 
 /* How examples are taken from the pool. */
@@ -41,5 +43,6 @@ struct evaluation {
 };
 
 /* A row for each approach and each number of shots. Every approach gets the same draws, and no
- * sentence is encoded twice. The encoder taps the layers of all the approaches. */
+ * tokens are encoded twice. Of a raw test sentence the finder sees only the text. The encoder taps
+ * the layers of all the approaches. */
 bool evaluate(const struct evaluation *evaluation, struct encoder *encoder, struct error *err);

@@ -26,8 +26,11 @@ static struct example *new_example(struct examples *examples, const struct sente
         arena_free(&arena);
         return NULL;
     }
-    *example =
-        (struct example){ .sentence = sentence, .spans = spans, .holders = 1, .arena = arena };
+    *example = (struct example){ .sentence = sentence,
+                                 .spans = spans,
+                                 .encoded_words = sentence.words,
+                                 .holders = 1,
+                                 .arena = arena };
     return example;
 }
 

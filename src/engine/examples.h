@@ -9,10 +9,11 @@
 /* It lives until neither its owner nor any selection holds it. */
 struct example {
     uint64_t id;
-    struct sentence sentence; /* its spans' types are numbers in the owner's `labels` */
-    struct span *spans;       /* the same spans, to be changed */
-    struct encoding encoding; /* zero until it is first needed */
-    float **markers;          /* likewise; as in struct support_set */
+    struct sentence sentence;         /* its spans' types are numbers in the owner's `labels` */
+    struct span *spans;               /* the same spans, to be changed */
+    struct encoding encoding;         /* zero until it is first needed */
+    float **markers;                  /* likewise; as in struct support_set */
+    const struct word *encoded_words; /* of those two: the sentence's own, or a finder's cut */
     atomic_size_t holders;
     struct arena arena;
 };

@@ -2,6 +2,7 @@
  * may tag with it. */
 #pragma once
 
+#include "data/cuts.h"
 #include "engine/objectives.h"
 #include "engine/selection.h"
 #include "infer/method.h"
@@ -21,6 +22,7 @@ struct finder_plan {
 struct finder {
     struct finder_plan plan;
     struct selection examples;
+    struct cuts cuts;     /* that the examples teach */
     struct scorer scorer; /* zero if there is nothing to find */
 };
 
@@ -36,6 +38,8 @@ bool finder_solve(struct finder *finder, struct finder *previous, struct error *
 void finder_free(struct finder *finder);
 /* Of the entities that it finds. */
 const struct names *finder_types(const struct finder *finder);
+/* How it cuts raw text into words. */
+struct cutter finder_cutter(const struct finder *finder);
 
 struct texts {
     const struct sentence *sentences; /* raw, or cut into words */
@@ -43,12 +47,13 @@ struct texts {
     const struct encoding *encodings; /* NULL unless texts_encode() has kept them */
 };
 
-/* Encodes the texts once, in `arena`, for all finders with the plan's model and gazetteer. */
+/* Encodes the texts once, in `arena`, for all finders with the plan's model and gazetteer. Each
+ * then keeps the words that it has, and is scored whole. */
 bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct encoder *encoder,
                   struct arena *arena, struct error *err);
 
 /* Fills the zeroed taggings [texts.count], which need taggings_free() whatever this returns. It
- * works in lots, so any number of texts may come at once. A tagging's `words` are those of its
- * whole text, and its spans count them. */
+ * works in lots, so any number of texts of any length may come at once. A tagging's `words` are
+ * those of its whole text, and its spans count them. */
 bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
                 struct texts texts, struct progress progress, struct error *err);

@@ -2,17 +2,28 @@
 #include "bert/markers.h"
 #include "engine/selection.h"
 
-static bool tokenise(struct selection *selection, const struct model *model, struct error *err)
+#include <string.h>
+
+/* Other examples may have this one cut into other words than it was encoded with. Its states stay
+ * if its tokens do, as they do for any cut at punctuation. */
+static bool tokenise(struct example *example, const struct sentence *cut, const struct model *model,
+                     struct error *err)
 {
-    for (size_t i = 0; i < selection->supports.count; i++) {
-        struct example *example = selection->examples[i];
-        struct tokens tokens = example->encoding.tokens;
-        if (!tokens.ids &&
-            !tokenizer_sentence(&model->tokenizer, &tokens, &selection->supports.sentences[i],
-                                &example->arena, err))
-            return false;
-        example->encoding.tokens = tokens;
-    }
+    const struct tokens old = example->encoding.tokens;
+    if (old.ids && old.n_words == cut->n_words &&
+        memcmp(example->encoded_words, cut->words, cut->n_words * sizeof *cut->words) == 0)
+        return true;
+    struct tokens tokens;
+    const struct word *words =
+        arena_copy(&example->arena, cut->words, cut->n_words, sizeof *words, err);
+    if (!words || !tokenizer_sentence(&model->tokenizer, &tokens, cut, &example->arena, err))
+        return false;
+    if (!old.ids || old.n_ids != tokens.n_ids ||
+        memcmp(old.ids, tokens.ids, tokens.n_ids * sizeof *tokens.ids) != 0)
+        example->encoding = (struct encoding){ 0 };
+    example->encoding.tokens = tokens;
+    example->encoded_words = words;
+    example->markers = NULL;
     return true;
 }
 
@@ -140,8 +151,10 @@ static bool encode_markers(struct selection *selection, const struct model *mode
 bool selection_encode(struct selection *selection, bool markers, const struct model *model,
                       struct encoder *encoder, struct error *err)
 {
-    if (!tokenise(selection, model, err) ||
-        !(markers ? encode_markers(selection, model, encoder, err)
+    for (size_t i = 0; i < selection->supports.count; i++)
+        if (!tokenise(selection->examples[i], &selection->supports.sentences[i], model, err))
+            return false;
+    if (!(markers ? encode_markers(selection, model, encoder, err)
                   : encode_states(selection, encoder, err)))
         return false;
     for (size_t i = 0; i < selection->supports.count; i++) {

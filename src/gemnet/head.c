@@ -47,6 +47,7 @@ static bool choice_from_name(size_t *choice, const char *const *names, const cha
 bool head_describe(struct head *head, const struct checkpoint *checkpoint, struct error *err)
 {
     json_t *json = json_loads(checkpoint->header.head, 0, NULL), *labels, *types;
+    json_t *cuts = json_object_get(json, "cuts"); /* the first release wrote none */
     const char *fusion, *tags;
     int size = 0;
     const bool ok = json_unpack(json, DESCRIPTION, "labels", &labels, "gazetteer_types", &types,
@@ -54,7 +55,8 @@ bool head_describe(struct head *head, const struct checkpoint *checkpoint, struc
                     names_from_json(&head->labels, labels, HEAD_LABEL_LIMIT, err) &&
                     names_from_json(&head->gazetteer_types, types, GAZETTEER_TYPE_LIMIT, err) &&
                     choice_from_name(&head->fusion, fusion_names, fusion) &&
-                    choice_from_name(&head->match_tags, match_tags_names, tags) && size > 0;
+                    choice_from_name(&head->match_tags, match_tags_names, tags) && size > 0 &&
+                    (!cuts || cuts_from_json(&head->cuts, cuts, err));
     head->dense_size = (size_t)size;
     json_decref(json);
     return ok || error_set(err, ERROR_MODEL,
@@ -68,6 +70,8 @@ const char *head_description(struct head *head, struct error *err)
         DESCRIPTION, "labels", names_json(&head->labels), "gazetteer_types",
         names_json(&head->gazetteer_types), "fusion", fusion_names[head->fusion], "match_tags",
         match_tags_names[head->match_tags], "dense_size", (int)head->dense_size);
+    if (head->cuts.patterns.count > 0)
+        json_put(&json, "cuts", cuts_json(&head->cuts));
     char *text = json_dumps(json, 0);
     const char *copy = text ? arena_string(&head->arena, text, strlen(text), err) : NULL;
     if (!copy)
@@ -152,6 +156,7 @@ void head_free(struct head *head)
 {
     names_free(&head->labels);
     names_free(&head->gazetteer_types);
+    cuts_free(&head->cuts);
     params_free(&head->params);
     arena_free(&head->arena);
     *head = (struct head){ 0 };

@@ -2,7 +2,7 @@
  * gazetteer types it is GEMNET, and with none the plain CRF of objective `tagger`. */
 #pragma once
 
-#include "data/corpus.h"
+#include "data/cuts.h"
 #include "gemnet/bilstm.h"
 #include "store/checkpoint.h"
 
@@ -24,6 +24,7 @@ extern const char *const match_tags_names[];
 struct head {
     struct names labels, gazetteer_types;
     size_t fusion, match_tags, dense_size;
+    struct cuts cuts; /* that its training set teaches */
 
     size_t dim, n_tags, n_bits;
     struct linear dense;

@@ -5,7 +5,7 @@
 #include "data/metrics.h"
 
 /* Set the first six fields and zero the rest. What they point to must last, and stay the same,
- * from the first row until the page is written. */
+ * from the first row until the page is written. Only the words of `test` may differ by row. */
 struct eval_page {
     const struct corpus *test;
     const struct names *types;

@@ -44,6 +44,13 @@ static bool count_sentence(size_t *counts, const struct sentence *gold,
     return counts[VERDICT_CORRECT] - before < max_size(gold->n_spans, found->count);
 }
 
+static struct sentence copy_cut(struct sentence sentence, struct arena *arena, struct error *err)
+{
+    sentence.words = arena_copy(arena, sentence.words, sentence.n_words, sizeof(struct word), err);
+    sentence.spans = arena_copy(arena, sentence.spans, sentence.n_spans, sizeof(struct span), err);
+    return sentence;
+}
+
 bool mistakes_find(struct mistakes *mistakes, const struct corpus *test,
                    const struct span_list *found, struct arena *arena, struct error *err)
 {
@@ -57,7 +64,7 @@ bool mistakes_find(struct mistakes *mistakes, const struct corpus *test,
         if (count_sentence(unused, &test->items[i], &found[i]) &&
             seen++ == mistakes->n_sampled * mistakes->n_sentences / wanted)
             mistakes->sample[mistakes->n_sampled++] = (struct wrong_sentence){
-                &test->items[i],
+                copy_cut(test->items[i], arena, err),
                 arena_copy(arena, found[i].items, found[i].count, sizeof(struct span), err),
                 found[i].count,
             };
@@ -86,7 +93,7 @@ void mistakes_write(FILE *out, const struct mistakes *mistakes, const struct nam
     fputs("</p>\n", out);
     for (size_t i = 0; i < mistakes->n_sampled; i++) {
         const struct wrong_sentence *wrong = &mistakes->sample[i];
-        const struct sentence *gold = wrong->sentence;
+        const struct sentence *gold = &wrong->sentence;
         struct highlighter line = { out, gold, types, 0 };
         fputs("<dl class=\"mistake\">\n<dt>source</dt><dd class=\"faint\">", out);
         html_name(out, gold->file);

@@ -23,13 +23,14 @@ struct mistakes {
     size_t counts[N_VERDICTS];
     size_t n_sentences, n_sampled; /* that have a mistake */
     struct wrong_sentence {
-        const struct sentence *sentence;
+        struct sentence sentence;
         const struct span *found;
         size_t n_found;
     } sample[MISTAKE_SAMPLE]; /* evenly spaced among them */
 };
 
-/* found: [test->count] lists, left to right, whose spans may overlap. The sample's are copied. */
+/* found: [test->count] lists, left to right, whose spans may overlap. The sample's words and spans
+ * are copied. */
 bool mistakes_find(struct mistakes *mistakes, const struct corpus *test,
                    const struct span_list *found, struct arena *arena, struct error *err);
 /* The sample as HTML: each sentence with its gold entities, then with those predicted. */

@@ -31,7 +31,8 @@ static size_t beginning_of(const struct gazetteer *gazetteer, uint64_t hash)
     return place_of(hash, min_size(gazetteer->n_slots * BITS_PER_SLOT, UINT32_MAX));
 }
 
-/* From slot *at on: the next one that is empty or has this name. Leaves *at past it. */
+/* From slot *at on: the next one that is empty or has this name, whose `length` leaves out its last
+ * space. Leaves *at past it. */
 static struct gazetteer_slot *next_slot(const struct gazetteer *gazetteer, size_t *at,
                                         uint64_t hash, const char *name, size_t length)
 {
@@ -41,7 +42,8 @@ static struct gazetteer_slot *next_slot(const struct gazetteer *gazetteer, size_
         if (slot->name == 0)
             return slot;
         const char *other = gazetteer->entries.items + slot->name;
-        if (slot->check == (uint32_t)hash && !strncmp(other, name, length) && !other[length])
+        if (slot->check == (uint32_t)hash && !strncmp(other, name, length) &&
+            other[length] == ' ' && !other[length + 1])
             return slot;
     }
 }
@@ -78,7 +80,7 @@ static void insert(struct gazetteer *gazetteer, struct pending entry)
     size_t at = place_of(entry.hash, gazetteer->n_slots);
     struct gazetteer_slot *slot;
     bool is_new = true;
-    for (; (slot = next_slot(gazetteer, &at, entry.hash, entry.name, entry.length))->name;
+    for (; (slot = next_slot(gazetteer, &at, entry.hash, entry.name, entry.length - 1))->name;
          is_new = false)
         if (type_in(gazetteer, slot) == (uint8_t)entry.name[-1])
             return;
@@ -117,29 +119,53 @@ bool gazetteer_renumber(struct gazetteer *gazetteer, const struct names *types, 
     return names_copy(own, types, err);
 }
 
-/* The names that start at word `first`. Word w is text[starts[w], starts[w + 1]). */
+/* The names that start at word `first`. Word w is text[starts[w], starts[w + 1]), and ends with a
+ * space unless the next word goes on with its last part. */
 static void match_from(const struct gazetteer *gazetteer, struct span_list *matches,
                        const char *text, const size_t *starts, size_t first, size_t n_words,
                        struct error *err)
 {
     const char *name = text + starts[first];
     uint64_t hash = HASH_START;
-    for (size_t end = first + 1; end <= n_words; end++) {
+    for (size_t end = first + 1; end <= n_words && !err->failed; end++) {
         if (starts[end] == starts[end - 1]) /* a word of nothing can only be inside a name */
             continue;
         for (size_t i = starts[end - 1]; i < starts[end]; i++)
             hash = hash_on(hash, text[i]);
-        size_t at = place_of(hash, gazetteer->n_slots);
+        const bool goes_on = text[starts[end] - 1] != ' ';
+        const uint64_t whole = goes_on ? hash_on(hash, ' ') : hash;
+        size_t at = place_of(whole, gazetteer->n_slots);
         const size_t length = starts[end] - starts[first], bit = beginning_of(gazetteer, hash);
         for (const struct gazetteer_slot *slot;
-             (slot = next_slot(gazetteer, &at, hash, name, length))->name;)
+             (slot = next_slot(gazetteer, &at, whole, name, length - !goes_on))->name;)
             if (!list_push(matches,
                            ((struct span){ first, end, type_in(gazetteer, slot), MATCH_NESTED }),
                            err))
                 return;
-        if (!(gazetteer->beginnings[bit / 8] >> bit % 8 & 1))
+        if (goes_on ? length > GAZETTEER_NAME_LIMIT
+                    : !(gazetteer->beginnings[bit / 8] >> bit % 8 & 1))
             return;
     }
+}
+
+/* Appends a word's parts. If it was cut from the next word where a name would not be, as Thai and
+ * kana are, the space after it is left out. */
+static bool add_parts(struct char_list *parts, const struct tokenizer *tokenizer,
+                      const struct sentence *sentence, size_t i, struct error *err)
+{
+    const struct word word = sentence->words[i];
+    const size_t start = parts->count;
+    if (!tokenizer_normalise(tokenizer, parts, sentence->text, word.start, word.end, err))
+        return false;
+    const size_t end = parts->count;
+    if (end == start || i + 1 == sentence->n_words || sentence->words[i + 1].start > word.end)
+        return true;
+    if (!tokenizer_normalise(tokenizer, parts, sentence->text, word.start,
+                             sentence->words[i + 1].end, err))
+        return false;
+    const size_t joint = end + (end - start) - 1;
+    parts->count = end - (joint < parts->count && parts->items[joint] != ' ');
+    return true;
 }
 
 /* Those are the longest of their first word, if nothing earlier reaches as far. */
@@ -167,8 +193,7 @@ bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matche
     const size_t n = sentence->n_words;
     size_t *starts = arena_alloc(&arena, n + 1, sizeof *starts, err);
     for (size_t i = 0; i < n && !err->failed; starts[++i] = text.count)
-        tokenizer_normalise(gazetteer->tokenizer, &text, sentence->text, sentence->words[i].start,
-                            sentence->words[i].end, err);
+        add_parts(&text, gazetteer->tokenizer, sentence, i, err);
     for (size_t first = 0; first < n && !err->failed; first++)
         if (starts[first + 1] > starts[first])
             match_from(gazetteer, matches, text.items, starts, first, n, err);
@@ -177,6 +202,15 @@ bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matche
     free(text.items);
     arena_free(&arena);
     return !err->failed;
+}
+
+bool gazetteer_lists(const struct gazetteer *gazetteer, const char *text, struct word bytes,
+                     struct error *err)
+{
+    struct span_list matches = { 0 };
+    gazetteer_match(gazetteer, &matches, &(struct sentence){ text, &bytes, .n_words = 1 }, err);
+    free(matches.items);
+    return matches.count > 0;
 }
 
 size_t matches_count_listed(const struct span_list *matches, const struct sentence *sentence)

@@ -50,5 +50,8 @@ void gazetteer_free(struct gazetteer *gazetteer);
  * overlap, and are sorted. A score is MATCH_NESTED or MATCH_OUTERMOST. */
 bool gazetteer_match(const struct gazetteer *gazetteer, struct span_list *matches,
                      const struct sentence *sentence, struct error *err);
+/* Whether these bytes are a name. False on failure too. */
+bool gazetteer_lists(const struct gazetteer *gazetteer, const char *text, struct word bytes,
+                     struct error *err);
 /* How many of the sentence's entities are among those matches, under any type. */
 size_t matches_count_listed(const struct span_list *matches, const struct sentence *sentence);

@@ -68,6 +68,9 @@ bool supervision_load(struct supervision *s, const struct source *source, const 
          !load_gazetteer(s, source, model, settings, err)) ||
         !choose_head(s, source, model, settings, err))
         return false;
+    cuts_free(&s->head.cuts); /* so a resumed run counts no sentence twice */
+    if (!cuts_learn(&s->head.cuts, source->corpus.items, source->corpus.count, err))
+        return false;
     const struct names *types = &source->types;
     s->labels = arena_alloc(&s->arena, types->count, sizeof *s->labels, err);
     s->matches = arena_alloc(&s->arena, source->corpus.count, sizeof *s->matches, err);

@@ -67,7 +67,8 @@ static void text_past_the_position_limit_is_tagged(void **state)
     for (int i = 0; i < 600; i++)
         filler = format("%sx ", filler);
     write_text("examples", format("%s[Oslo](city)\n", filler));
-    assert_runs(TAG "$T/examples", format("%sOslo\n", filler));
+    assert_runs("tr ' ' '\\n' >$T/words.conll; " TAG "$T/examples $T/words.conll",
+                format("%sOslo\n", filler));
     assert_contains(out, "\"start\": 1200, \"end\": 1204");
     assert_int_equal(count_of(out, "label"), 1);
     assert_runs(TAG "$T/examples --scorer hard", format("%sOslo\n", filler));

@@ -1,5 +1,6 @@
 #include "infer/fit/audit.h"
 
+#include "data/cuts.h"
 #include "infer/fit/fit.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ const char *const doubt_names[] = { "type", "edges", "unmarked", "no entity" };
 struct hearing {
     const struct fit *fit;
     const struct sentence *example;
+    const struct encoding *encoding;
     const float *scores; /* [n_words, columns] */
     struct span_list found;
     struct suspect worst;
@@ -92,6 +94,39 @@ static void doubt_unmarked(struct hearing *h, enum labels labels)
     h->found.count = kept;
 }
 
+static bool is_matched(const void *hearing, const char *text, struct word bytes, struct error *err)
+{
+    (void)text, (void)err;
+    const struct hearing *h = hearing;
+    for (size_t i = 0; i < h->encoding->n_matches; i++) {
+        const struct word match = span_bytes(h->example->words, h->encoding->matches[i]);
+        if (match.start == bytes.start && match.end == bytes.end)
+            return true;
+    }
+    return false;
+}
+
+/* A raw example was cut at its own marks, which no tagging would know. So what was found grows to
+ * the words that the other examples would have cut. */
+static bool widen_found(struct hearing *h, struct cuts *cuts, struct error *err)
+{
+    const struct sentence *example = h->example;
+    struct word_list words = { 0 };
+    const bool ok =
+        cuts_weigh(cuts, example, -1, err) &&
+        cutter_split((struct cutter){ cuts, is_matched, h }, &words, example->text, err) &&
+        cuts_weigh(cuts, example, 1, err);
+    for (size_t i = 0; ok && i < h->found.count; i++) {
+        const struct span wide =
+            span_move(h->found.items[i], example->words, words.items, words.count);
+        if (wide.first < wide.end)
+            h->found.items[i] = span_move(wide, words.items, example->words, example->n_words);
+    }
+    spans_drop_overlaps(&h->found);
+    free(words.items);
+    return ok;
+}
+
 static int worst_first(const void *left, const void *right)
 {
     const struct suspect *a = left, *b = right;
@@ -105,9 +140,12 @@ bool audit_examples(struct audit *audit, const struct scorer *scorer, struct err
     const struct fit *fit = scorer->state;
     const struct support_set *supports = scorer->supports;
     struct hearing h = { fit, .scores = fit->left_out };
+    struct cuts cuts = { 0 };
+    cuts_learn(&cuts, supports->sentences, supports->count, err);
     audit->tallies = arena_alloc(&audit->arena, supports->n_types, sizeof *audit->tallies, err);
     for (size_t i = 0; i < supports->count && !err->failed; i++) {
         h.example = &supports->sentences[i];
+        h.encoding = &supports->encodings[i];
         h.worst = (struct suspect){ .example = i };
         const size_t n_words = h.example->n_words;
         const size_t n_scores = n_words * fit->model.n_columns;
@@ -117,6 +155,8 @@ bool audit_examples(struct audit *audit, const struct scorer *scorer, struct err
         doubt_unmarked(&h, supports->labels);
         for (size_t s = 0; s < h.example->n_spans; s++)
             doubt_mark(&h, h.example->spans[s]);
+        if (h.example->is_raw && !widen_found(&h, &cuts, err))
+            break;
         tally_sentence(audit->tallies, h.example->spans, h.example->n_spans, h.found.items,
                        h.found.count);
         if (h.worst.margin > 0 && !list_push(&audit->suspects, h.worst, err))
@@ -126,6 +166,7 @@ bool audit_examples(struct audit *audit, const struct scorer *scorer, struct err
     if (audit->suspects.count > 1)
         qsort(audit->suspects.items, audit->suspects.count, sizeof(struct suspect), worst_first);
     free(h.found.items);
+    cuts_free(&cuts);
     return !err->failed;
 }
 
