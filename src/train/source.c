@@ -1,6 +1,7 @@
 #include "train/source.h"
 
 #include "base/random.h"
+#include "data/cuts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -240,7 +241,7 @@ bool source_load(struct source *source, const struct named_data *data, const str
     const bool ok =
         names_copy(&source->types, &data->dataset.types, err) &&
         digests_add_corpus(&source->digests, "train", whole, &source->types, err) &&
-        take_share(&corpus, whole, settings, err) &&
+        take_share(&corpus, whole, settings, err) && corpus_recut(&corpus, err) &&
         (!objectives[settings->objective].solves || corpus_drop_duplicates(&corpus, err)) &&
         add_corpus(&loader, &corpus, settings->long_sentences == LONG_SPLIT, err) &&
         mention_index_build(&source->mentions, &source->corpus, source->types.count, &source->arena,
