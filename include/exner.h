@@ -66,8 +66,9 @@ exner_model *exner_model_open(const char *name, const char *const *settings, exn
 void exner_model_close(exner_model *model);
 
 /* It starts with no examples, and so finds nothing unless the model has a trained head.
- * Settings: labels, threshold, explain, top-k, temperature, exact-limit, centres, seed; and for the
- * files that it reads, encoding and input-format. */
+ * Settings: labels, threshold, types, no-names, explain, top-k, temperature, exact-limit, centres,
+ * seed; and for the files that it reads, encoding and input-format. threshold=TYPE=X is for one
+ * type, and may be repeated. Tagging fails until the tagger has had that type. */
 exner_tagger *exner_tagger_new(exner_model *model, const char *const *settings, exner_error *error);
 void exner_tagger_free(exner_tagger *tagger);
 
@@ -117,7 +118,7 @@ const exner_example *exner_example_at(const exner_examples *examples, size_t i);
 void exner_examples_free(exner_examples *examples);
 
 /* Writes a bank: the examples, their encodings, the model's name and the scoring settings. It holds
- * neither the gazetteer nor the ids. A file at `path` is replaced only if it is a bank. */
+ * no gazetteer, rules or ids. A file at `path` is replaced only if it is a bank. */
 bool exner_tagger_save(exner_tagger *tagger, const char *path, exner_error *error);
 /* A new tagger with a bank's examples, numbered from 1, and its settings where none are given.
  * `warning` may be NULL. It says if the bank was saved with another model, and is else empty. */
@@ -128,6 +129,11 @@ exner_tagger *exner_tagger_load(exner_model *model, const char *path, const char
  * `fit` and GEMNET models use one. */
 bool exner_set_gazetteer(exner_tagger *tagger, const char *const *paths, size_t n_paths,
                          exner_error *error);
+
+/* Replaces the rules by those of these files, or with n_paths = 0 by none. A line is `always` or
+ * `never`, a tab, a type, a tab, and a PCRE2 pattern. Only exner_tag() applies them. */
+bool exner_set_rules(exner_tagger *tagger, const char *const *paths, size_t n_paths,
+                     exner_error *error);
 
 /* Tagging -------------------------------------------------------------------------------------
  * A result owns all that it points to, and outlasts its tagger. */
@@ -149,7 +155,14 @@ typedef struct exner_contribution {
     double weight;     /* its share, from 0 to 1 */
 } exner_contribution;
 
-/* Many texts at once are faster than one at a time. Each may have up to 1 MiB. */
+/* One line of a file of rules. */
+typedef struct exner_rule {
+    const char *file;
+    size_t line;
+    const char *pattern;
+} exner_rule;
+
+/* Many texts at once are faster than one at a time. Each may have up to 64 MiB. */
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error);
 void exner_result_free(exner_result *result);
@@ -162,6 +175,10 @@ const exner_contribution *exner_contribution_at(const exner_entity *entity, size
 double exner_name_share(const exner_entity *entity);
 /* The gazetteer's names in a text, which may overlap. These too need explain=true. */
 const exner_entity *exner_match_at(const exner_result *result, size_t text, size_t i);
+/* The entities that a `never` rule dropped. These too need explain=true. */
+const exner_entity *exner_dropped_at(const exner_result *result, size_t text, size_t i);
+/* The rule that gave an entity, or that dropped it; else NULL. */
+const exner_rule *exner_rule_of(const exner_entity *entity);
 
 /* Corpora -------------------------------------------------------------------------------------
  * Labelled sentences to train or to test on. They are added as examples are. */

@@ -1,6 +1,7 @@
 /* exner_tag(), and the result that it gives. */
 #include "api/library.h"
 #include "base/text.h"
+#include "data/documents.h"
 
 #include <string.h>
 
@@ -8,9 +9,10 @@ static bool check_text(const char *text, struct error *err)
 {
     if (!text)
         return error_set(err, ERROR_INPUT, "NULL; give a string");
-    const size_t length = strnlen(text, TEXT_LIMIT + 1);
-    if (length > TEXT_LIMIT)
-        return error_set(err, ERROR_INPUT, "longer than 1 MiB; split it into several texts");
+    const size_t length = strnlen(text, DOCUMENT_LIMIT + 1);
+    if (length > DOCUMENT_LIMIT)
+        return error_set(err, ERROR_INPUT, "longer than %zu MiB; split it into several texts",
+                         DOCUMENT_LIMIT >> 20);
     const size_t valid = text_valid_length(text, length);
     return valid == length ||
            error_set(err, ERROR_INPUT, "not UTF-8 at byte %zu; convert it first", valid);
@@ -38,18 +40,29 @@ void exner_result_free(exner_result *result)
     result_free(result);
 }
 
+static const exner_entity *item_at(const struct shown_list *list, size_t i)
+{
+    return i < list->count ? &list->items[i].entity : NULL;
+}
+
 const exner_entity *exner_entity_at(const exner_result *result, size_t text, size_t i)
 {
-    return text < result->count && i < result->taggings[text].found.count
-               ? &result->entities[text][i].entity
-               : NULL;
+    return text < result->count ? item_at(&result->texts[text].entities, i) : NULL;
 }
 
 const exner_entity *exner_match_at(const exner_result *result, size_t text, size_t i)
 {
-    return text < result->count && i < result->taggings[text].matches.count
-               ? &result->matches[text][i].entity
-               : NULL;
+    return text < result->count ? item_at(&result->texts[text].matches, i) : NULL;
+}
+
+const exner_entity *exner_dropped_at(const exner_result *result, size_t text, size_t i)
+{
+    return text < result->count ? item_at(&result->texts[text].dropped, i) : NULL;
+}
+
+const exner_rule *exner_rule_of(const exner_entity *entity)
+{
+    return ((const struct shown_entity *)entity)->rule;
 }
 
 const exner_contribution *exner_contribution_at(const exner_entity *entity, size_t i)

@@ -74,6 +74,22 @@ bool exner_set_gazetteer(exner_tagger *tagger, const char *const *paths, size_t 
     return library_report(error, &err);
 }
 
+bool exner_set_rules(exner_tagger *tagger, const char *const *paths, size_t n_paths,
+                     exner_error *error)
+{
+    struct error err = { 0 };
+    struct rules rules = { 0 };
+    for (size_t i = 0; i < n_paths && !err.failed; i++) {
+        const char *path = paths ? paths[i] : NULL;
+        if (library_check_text(path, "the path of the rules", &err))
+            rules_read(&rules, path, tagger->reading.encoding, &err);
+    }
+    if (!err.failed)
+        tagger_set_rules(tagger->tagger, &rules, &err);
+    rules_free(&rules);
+    return library_report(error, &err);
+}
+
 bool exner_tagger_save(exner_tagger *tagger, const char *path, exner_error *error)
 {
     struct error err = { 0 };

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <string.h>
@@ -32,10 +33,42 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+size_t path_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
 bool folder_has(const char *folder, const char *file)
 {
     char path[PATH_MAX];
     return path_format(path, &(struct error){ 0 }, "%s/%s", folder, file) && path_exists(path);
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+bool folder_list(struct text_list *paths, const char *folder, struct arena *arena,
+                 struct error *err)
+{
+    FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_LOGICAL, compare_names);
+    if (!walk)
+        return error_out_of_memory(err);
+    for (FTSENT *entry; !err->failed && (entry = fts_read(walk));) {
+        const int kind = entry->fts_info;
+        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+            fts_set(walk, entry, FTS_SKIP);
+        else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
+            error_set(err, ERROR_FILE,
+                      "%s: cannot read (%s); mend it, or move it out of the folder",
+                      entry->fts_path, strerror(kind == FTS_SLNONE ? ENOENT : entry->fts_errno));
+        else if (kind == FTS_F)
+            (void)list_push(paths, arena_format(arena, err, "%s", entry->fts_path), err);
+    }
+    fts_close(walk);
+    return !err->failed;
 }
 
 bool folder_create(const char *path, struct error *err)

@@ -1,7 +1,7 @@
 /* Paths, folders, and files that are replaced whole or not at all. */
 #pragma once
 
-#include "base/error.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -11,7 +11,13 @@ bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...
     __attribute__((format(printf, 3, 4)));
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+/* In bytes; 0 if it is not known. */
+size_t path_size(const char *path);
 bool folder_has(const char *folder, const char *file);
+/* Appends the paths of the plain files in a folder and below it, in the order of their names'
+ * bytes. It follows links, and passes over names that start with a dot. */
+bool folder_list(struct text_list *paths, const char *folder, struct arena *arena,
+                 struct error *err);
 /* Like `mkdir -p`. */
 bool folder_create(const char *path, struct error *err);
 

@@ -52,19 +52,27 @@ void json_merge(json_t **object, json_t *item)
     discard_if(json_object_update_new(*object, item) != 0, object);
 }
 
-bool json_write_line(FILE *out, json_t *item, struct error *err)
+static bool refuse_output(struct error *err)
+{
+    return error_set(err, ERROR_FILE, "cannot write the output (%s); check its free space",
+                     strerror(errno));
+}
+
+bool json_write(FILE *out, json_t *item, struct error *err)
 {
     if (!item)
         return error_set(err, ERROR_INPUT,
                          "cannot write JSON: memory ran out, a number is not finite, or a "
                          "name is not UTF-8");
     /* Nine digits hold any float exactly. */
-    const bool written = json_dumpf(item, out, JSON_REAL_PRECISION(9)) == 0;
+    const bool written = json_dumpf(item, out, JSON_REAL_PRECISION(9) | JSON_ENCODE_ANY) == 0;
     json_decref(item);
-    if (!written || fputc('\n', out) == EOF)
-        return error_set(err, ERROR_FILE, "cannot write the output (%s); check its free space",
-                         strerror(errno));
-    return true;
+    return written || refuse_output(err);
+}
+
+bool json_write_line(FILE *out, json_t *item, struct error *err)
+{
+    return json_write(out, item, err) && (fputc('\n', out) != EOF || refuse_output(err));
 }
 
 json_t *json_path(const char *path)

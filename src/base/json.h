@@ -15,6 +15,7 @@ json_t *json_read_object(const char *path, struct error *err);
 void json_push(json_t **array, json_t *item);
 void json_put(json_t **object, const char *key, json_t *item);
 void json_merge(json_t **object, json_t *item);
+bool json_write(FILE *out, json_t *item, struct error *err);
 bool json_write_line(FILE *out, json_t *item, struct error *err);
 
 /* A file's name as a string. Bytes that are not UTF-8 become U+FFFD. */

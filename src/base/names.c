@@ -70,6 +70,19 @@ json_t *names_json(const struct names *names)
     return array;
 }
 
+const char *names_join(char text[NAMES_JOINED_SIZE], const struct names *names)
+{
+    text[0] = '\0';
+    for (size_t i = 0, used = 0; i < names->count; i++) {
+        const bool fits = used + strlen(names->items[i]) + sizeof ", '', ..." <= NAMES_JOINED_SIZE;
+        used += (size_t)snprintf(text + used, NAMES_JOINED_SIZE - used, fits ? "%s'%s'" : "%s...",
+                                 i ? ", " : "", names->items[i]);
+        if (!fits)
+            break;
+    }
+    return text;
+}
+
 void names_free(struct names *names)
 {
     free(names->items);

@@ -26,6 +26,9 @@ size_t names_intern(struct names *names, const char *text, size_t length, struct
 bool names_copy(struct names *names, const struct names *from, struct error *err);
 /* An array of the items; NULL if memory ran out. */
 struct json_t *names_json(const struct names *names);
+/* "'a', 'b', ...", for a message: as many as fit. */
+#define NAMES_JOINED_SIZE 400
+const char *names_join(char text[NAMES_JOINED_SIZE], const struct names *names);
 void names_free(struct names *names);
 
 /* The same as names_intern() for a few numbers: where `value` is in seen [*count], once it has been

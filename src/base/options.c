@@ -81,12 +81,49 @@ static bool parse_switch(bool *value, const char *text, struct error *err)
     return error_set(err, ERROR_SETTING, "'%s' will not do; give true or false", text);
 }
 
+const struct named_real *named_real_find(const struct named_real *list, const char *name)
+{
+    while (list && strcmp(list->name, name) != 0)
+        list = list->next;
+    return list;
+}
+
+static const struct named_real **named_list(const struct option_entry *entry)
+{
+    return (void *)((char *)entry->field - entry->spec->offset + entry->spec->named);
+}
+
+static bool is_named(const struct option_entry *entry, const char *text)
+{
+    return entry->spec->named && strchr(text, '=');
+}
+
+static bool add_named(struct arena *arena, const struct option_entry *entry,
+                      enum option_source source, const char *text, struct error *err)
+{
+    const char *number = strrchr(text, '=') + 1;
+    size_t start = 0, end = (size_t)(number - 1 - text);
+    text_trim(text, &start, &end);
+    if (start == end)
+        return error_set(err, ERROR_SETTING, "'%s' has no name before its =; give one", text);
+    const struct named_real **list = named_list(entry);
+    struct named_real item = { arena_string(arena, text + start, end - start, err), number,
+                               .is_suggested = source != FROM_FLAG, .next = *list };
+    if (!item.name || !parse_number(&item.value, entry->spec, number, strlen(number), err))
+        return false;
+    if (!item.is_suggested || !named_real_find(*list, item.name))
+        *list = arena_copy(arena, &item, 1, sizeof item, err);
+    return !err->failed;
+}
+
 /* Keeps a pointer to `text`. A list grows with each value from one source, and another replaces it.
  */
-static bool set_value(struct option_entry *entry, enum option_source source, const char *text,
-                      struct error *err)
+static bool set_value(struct options *options, struct option_entry *entry,
+                      enum option_source source, const char *text, struct error *err)
 {
     const struct option_spec *spec = entry->spec;
+    if (is_named(entry, text))
+        return add_named(&options->arena, entry, source, text, err);
     if (source != entry->source && spec->kind == OPTION_FILES)
         ((struct option_files *)entry->field)->count = 0;
     if (source != entry->source && (spec->kind == OPTION_COUNTS || spec->kind == OPTION_CHOICES))
@@ -129,7 +166,7 @@ void options_add(struct options *options, const struct option_spec *table, void 
         *entry = (struct option_entry){ spec, (char *)target + spec->offset, FROM_DEFAULT, NULL };
         struct error err = { 0 };
         if (spec->initial)
-            set_value(entry, FROM_DEFAULT, spec->initial, &err);
+            set_value(options, entry, FROM_DEFAULT, spec->initial, &err);
         else if (spec->kind == OPTION_REAL)
             *(double *)entry->field = spec->unset;
         assert(!err.failed);
@@ -167,6 +204,13 @@ const char *options_text(const struct options *options, const char *name)
     return options_given(options, name) ? options->entries[find_entry(options, name)].text : NULL;
 }
 
+const struct named_real *options_named(const struct options *options, const char *name)
+{
+    const size_t i = find_entry(options, name);
+    return i < options->count && options->entries[i].spec->named ? *named_list(&options->entries[i])
+                                                                 : NULL;
+}
+
 bool options_require(const struct options *options, const char *name, struct error *err)
 {
     return options_given(options, name) || error_set(err, ERROR_USAGE, "--%s is needed", name);
@@ -176,14 +220,15 @@ static bool set_copy(struct options *options, size_t i, enum option_source sourc
                      const char *value, struct error *err)
 {
     const char *copy = arena_string(&options->arena, value, strlen(value), err);
-    return copy && set_value(&options->entries[i], source, copy, err);
+    return copy && set_value(options, &options->entries[i], source, copy, err);
 }
 
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err)
 {
     const size_t i = find_entry(options, name);
-    return i == options->count || options->entries[i].source == FROM_FLAG ||
+    return i == options->count ||
+           (options->entries[i].source == FROM_FLAG && !is_named(&options->entries[i], value)) ||
            set_copy(options, i, FROM_CONFIG, value, err);
 }
 
@@ -232,7 +277,7 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
         if (!text_starts_with(typed + 2, entry->spec->name))
             return error_set(err, ERROR_SETTING, "unknown flag %s (did you mean --%s?)", typed,
                              entry->spec->name);
-        if (!set_value(entry, FROM_FLAG, optarg ? optarg : "true", err))
+        if (!set_value(options, entry, FROM_FLAG, optarg ? optarg : "true", err))
             return error_prefix(err, "--%s", entry->spec->name);
     }
     *first_operand = optind;
@@ -288,7 +333,7 @@ static bool set_key(struct options *options, const char *key, const char *value,
     if (entry->source == FROM_CONFIG && entry->spec->kind != OPTION_FILES)
         return error_set(err, ERROR_SETTING, "set twice; remove one of the lines");
     const char *copy = unquote(&options->arena, value, err);
-    return copy && set_value(entry, FROM_CONFIG, copy, err);
+    return copy && set_value(options, entry, FROM_CONFIG, copy, err);
 }
 
 static int on_config_key(void *context, const char *section, const char *key, const char *value)

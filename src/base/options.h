@@ -30,6 +30,14 @@ struct option_numbers {
     size_t count;
 };
 
+/* A value that was given as NAME=X. The list starts with the last one given, which wins. */
+struct named_real {
+    const char *name, *text; /* `text` is X as it was written */
+    double value;
+    bool is_suggested; /* and not given for this run */
+    const struct named_real *next;
+};
+
 /* One row of a table. A row with no name ends the table. */
 struct option_spec {
     const char *name;
@@ -41,6 +49,8 @@ struct option_spec {
     double min, max;            /* of a number, inclusive */
     const char *const *choices; /* ends with NULL */
     double unset;               /* what a real with no default holds until it is given */
+    /* Unless 0, a real also takes NAME=X, and a `const struct named_real *` lies at this offset. */
+    size_t named;
 };
 
 enum option_source { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG };
@@ -68,9 +78,12 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
 bool options_read_config(struct options *options, const char *path, struct error *err);
 /* Reads "key=value" strings, up to a NULL, which count as flags. The array may be NULL too. */
 bool options_read_pairs(struct options *options, const char *const *pairs, struct error *err);
-/* Sets an option, unless a flag did or there is none of that name. */
+/* Sets an option, unless a flag did or there is none of that name. Each NAME=X counts as an option
+ * of its own. */
 bool options_suggest(struct options *options, const char *name, const char *value,
                      struct error *err);
+/* The NAME=X values of a real; NULL if it has none, or there is none of that name. */
+const struct named_real *options_named(const struct options *options, const char *name);
 bool options_given(const struct options *options, const char *name);
 /* The same, but not by a config. */
 bool options_flagged(const struct options *options, const char *name);
@@ -84,3 +97,6 @@ void options_write_help(FILE *out, const struct options *options);
 /* Writes one table's values in `target` as INI lines. */
 void options_write_config(FILE *out, const struct option_spec *table, const void *target);
 void options_free(struct options *options);
+
+/* The first of a list with that name, or NULL. */
+const struct named_real *named_real_find(const struct named_real *list, const char *name);

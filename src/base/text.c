@@ -21,6 +21,13 @@ size_t text_count_code_points(const char *text, size_t length)
     return count;
 }
 
+size_t text_round_down(const char *text, size_t at)
+{
+    while ((text[at] & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
 size_t text_valid_length(const char *text, size_t length)
 {
     size_t valid = 0;
@@ -30,6 +37,24 @@ size_t text_valid_length(const char *text, size_t length)
         else if (text_next(text, length, &at) <= 0)
             break;
     return valid;
+}
+
+char *text_make_valid(const char *bytes, struct arena *arena, struct error *err)
+{
+    const size_t length = strlen(bytes);
+    char *text = arena_alloc(arena, 3 * length + 1, 1, err);
+    for (size_t at = 0, used = 0; text && at < length;) {
+        const int32_t code = text_next(bytes, length, &at);
+        used += (size_t)utf8proc_encode_char(code < 0 ? 0xfffd : code, (uint8_t *)text + used);
+    }
+    return text;
+}
+
+void text_place_move(struct text_place *place, size_t start, size_t end)
+{
+    place->start += text_count_code_points(place->text + place->byte, start - place->byte);
+    place->end = place->start + text_count_code_points(place->text + start, end - start);
+    place->byte = start;
 }
 
 bool text_is_space(int32_t code)
@@ -81,4 +106,15 @@ bool text_ends_with(const char *text, const char *suffix)
 {
     const size_t length = strlen(text), tail = strlen(suffix);
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_equals_in_any_case(const char *a, const char *b)
+{
+    const size_t a_length = strlen(a), b_length = strlen(b);
+    size_t i = 0, j = 0;
+    while (i < a_length && j < b_length)
+        if (utf8proc_tolower(text_next(a, a_length, &i)) !=
+            utf8proc_tolower(text_next(b, b_length, &j)))
+            return false;
+    return i == a_length && j == b_length;
 }

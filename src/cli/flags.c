@@ -83,6 +83,11 @@ struct flags cli_flags(const struct command *command)
     return flags;
 }
 
+struct adviser cli_adviser(const struct cli *cli)
+{
+    return (struct adviser){ .warn = cli->quiet ? NULL : warn };
+}
+
 void cli_warn_unused(const struct cli *cli, const char *const *names, const char *reason)
 {
     for (; *names && !cli->quiet; names++)

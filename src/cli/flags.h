@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "engine/advice.h"
 
 /* Reads argv, which starts with the command's name, into `cli` and the zeroed state. False if the
  * command should not run: after an error, or after --help. */
@@ -14,6 +15,9 @@ struct flags {
 
 /* Every flag of a command: its own, and then those that it shares. */
 struct flags cli_flags(const struct command *command);
+
+/* Prints advice as warnings, unless the run is quiet. */
+struct adviser cli_adviser(const struct cli *cli);
 
 /* Warns of each of these that is on the command line. A config may serve several uses, so its keys
  * pass. */

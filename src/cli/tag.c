@@ -1,22 +1,32 @@
-/* exner tag: find entities in each line of text. */
+/* exner tag: find entities in each line, paragraph, file or record. */
 #include "cli/compute.h"
-#include "cli/input.h"
-#include "cli/tag_explain.h"
+#include "cli/flags.h"
+#include "cli/tag_output.h"
 #include "cli/tagging.h"
-#include "data/write.h"
-#include "report/tag_page.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-enum format { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL, FORMAT_HTML };
-static const char *const format_names[] = { "text", "jsonl", "conll", "html", NULL };
+#define ERRORS_SHOWN 5 /* on stderr, where the output has them all */
+
+enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL, FORMAT_HTML, FORMAT_CSV, FORMAT_REDACT };
+static const char *const format_names[] = {
+    "text", "jsonl", "conll", "html", "csv", "redact", NULL
+};
+static const struct format *const formats[] = { &text_format, &jsonl_format, &conll_format,
+                                                &html_format, &csv_format,   &redact_format };
 
 struct tag {
     struct tagging_flags flags;
+    struct input input;
     size_t format;
-    bool colour;
+
+    struct output output;
+    struct watch watch;
+    const struct lot *lot; /* that is being tagged */
+    size_t n_texts, n_skipped;
+    bool shows_progress;
 };
 
 #define FIELD(name) offsetof(struct tag, name)
@@ -25,85 +35,109 @@ struct tag {
 static const struct option_spec tag_options[] = {
     { "scorer", OPTION_CHOICE, FIELD(flags.choice.scorers.items),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
+    { "rules", OPTION_FILES, FIELD(flags.rules),
+      .help = "always|never<TAB>TYPE<TAB>PATTERN lines; repeat for more" },
     { "format", OPTION_CHOICE, FIELD(format),
       .help = "by default text on a terminal, else jsonl", .choices = format_names },
     { "explain", OPTION_SWITCH, FIELD(flags.settings.scoring.explain),
-      .help = "show the examples, matches and gate behind each entity" },
+      .help = "show the examples, rules, matches and gate behind each entity" },
     { 0 },
 };
 /* clang-format on */
 
-static bool write_record(const struct tag *tag, struct explained line, struct error *err)
-{
-    const struct span_list *found = &line.result->taggings[line.index].found;
-    json_t *record = sentence_json(line.sentence, found->items, found->count, &line.result->types);
-    if (tag->flags.settings.scoring.explain)
-        explain_in_json(&record, line);
-    return json_write_line(stdout, record, err);
-}
-
-static bool write_sentence(const struct tag *tag, struct explained line, struct arena *arena,
-                           struct error *err)
-{
-    if (tag->format == FORMAT_JSONL)
-        return write_record(tag, line, err);
-    const bool explain = tag->flags.settings.scoring.explain;
-    const struct names *types = &line.result->types;
-    struct span_list found = line.result->taggings[line.index].found;
-    const char *const *notes = explain ? explain_in_notes(line, arena, err) : NULL;
-    found.items = arena_copy(arena, found.items, found.count, sizeof *found.items, err);
-    if (err->failed)
-        return false;
-    if (tag->format != FORMAT_HTML)
-        spans_drop_overlaps(&found);
-    if (tag->format == FORMAT_HTML)
-        tag_page_sentence(stdout, line.sentence, &found, types, notes);
-    else if (tag->format == FORMAT_CONLL)
-        write_conll(stdout, line.sentence, found.items, found.count, types);
-    else
-        terminal_entities(stdout, line.sentence, &found, types, tag->colour);
-    return tag->format != FORMAT_TEXT || !explain ||
-           explain_in_text(stdout, line, notes, arena, err);
-}
-
-static bool tag_lot(void *context, const struct corpus *lines, struct error *err)
+/* From the share of one lot to that of the whole input. A pipe's length is not known. */
+static bool show_progress(void *context, const char *task, double done, double total)
 {
     const struct tag *tag = context;
-    exner_result *result = tagger_tag(tag->flags.tagger, lines->items, lines->count, err);
-    for (size_t i = 0; result && i < lines->count && !err->failed; i++) {
+    const struct lot *lot = tag->lot;
+    if (tag->input.size > 0)
+        terminal_progress(NULL, task, lot->start + (lot->end - lot->start) * done / total,
+                          tag->input.size);
+    else if (lot->texts.count == 1)
+        terminal_progress(NULL, task, done, total);
+    else
+        terminal_status("%s: %zu texts", task, tag->n_texts + (size_t)done);
+    return true;
+}
+
+static void note_skipped(struct tag *tag, const char *error)
+{
+    if (!tag->output.quiet &&
+        (tag->n_skipped < ERRORS_SHOWN || !formats[tag->format]->shows_errors))
+        terminal_note("skipped %s", error);
+    tag->n_skipped++;
+}
+
+static bool tag_lot(void *context, const struct lot *lot, struct error *err)
+{
+    struct tag *tag = context;
+    const struct format *format = formats[tag->format];
+    const struct progress progress = { tag->shows_progress ? show_progress : NULL, tag };
+    tag->lot = lot;
+    exner_result *result =
+        tagger_tag_watched(tag->flags.tagger, lot->texts.items, lot->texts.count, progress, err);
+    if (!result)
+        return false;
+    if (isatty(STDOUT_FILENO))
+        terminal_clear_status();
+    watch_result(&tag->watch, result, lot->texts.items, err);
+    for (size_t i = 0, index = 0; i < lot->documents.count && !err->failed; i++) {
+        const struct document *document = &lot->documents.items[i];
         struct arena arena = { 0 };
-        struct sentence sentence = lines->items[i];
-        sentence.words = result->taggings[i].words.items;
-        sentence.n_words = result->taggings[i].words.count;
-        write_sentence(tag, (struct explained){ result, i, &sentence }, &arena, err);
+        if (document->error)
+            note_skipped(tag, document->error);
+        if (!document->is_filler || format->takes_fillers)
+            format->write(&tag->output, (struct tagged){ document, result, index }, &arena, err);
+        index += !document->is_filler;
         arena_free(&arena);
     }
+    tag->n_texts += lot->texts.count;
     result_free(result);
     return !err->failed;
 }
 
 static bool choose_format(struct tag *tag, struct cli *cli, struct error *err)
 {
-    const bool terminal = isatty(STDOUT_FILENO);
-    tag->colour = terminal && !getenv("NO_COLOR");
     if (!options_given(&cli->options, "format"))
-        tag->format = cli->json || !terminal ? FORMAT_JSONL : FORMAT_TEXT;
+        tag->format = cli->json || !isatty(STDOUT_FILENO) ? FORMAT_JSONL : FORMAT_TEXT;
     if (cli->json && tag->format != FORMAT_JSONL)
         return error_set(err, ERROR_USAGE, "--json means --format jsonl, so give only one of them");
-    if (tag->flags.settings.scoring.explain && tag->format == FORMAT_CONLL)
-        return error_set(err, ERROR_USAGE, "--explain needs --format text, jsonl or html");
-    return true;
+    return !tag->flags.settings.scoring.explain || formats[tag->format]->explains ||
+           error_set(err, ERROR_USAGE, "--explain needs --format text, jsonl or html");
+}
+
+static bool open_input(struct tag *tag, const struct cli *cli, struct error *err)
+{
+    struct input *input = &tag->input;
+    input->has_flags = true;
+    input_open(input, cli, err);
+    for (size_t i = 0; i < input->files.count && tag->format == FORMAT_REDACT; i++)
+        if (input_is_columns(input, cli, input->files.items[i]))
+            error_set(err, ERROR_USAGE,
+                      "%s: columns cannot be redacted; give --unit=line to read them as text",
+                      input->files.items[i]);
+    return !err->failed;
 }
 
 static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
 {
-    const struct names *types = &tag->flags.types;
-    if (!cli->quiet && cli->n_operands == 0 && isatty(STDIN_FILENO))
-        terminal_note("%zu types. Type a line to tag it; Ctrl-D ends.", types->count);
-    if (tag->format == FORMAT_HTML)
-        tag_page_begin(stdout, cli->n_operands > 0 ? cli->operands[0] : NULL, types);
-    if (cli_each_lot(cli, tag_lot, tag, err) && tag->format == FORMAT_HTML)
-        tag_page_end(stdout);
+    const struct format *format = formats[tag->format];
+    const bool is_typed = cli->n_operands == 0 && isatty(STDIN_FILENO);
+    tag->output = (struct output){ &tag->input, &tag->flags.types, cli->quiet,
+                                   .colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") };
+    tag->watch = (struct watch){ &tag->flags.engine, .adviser = cli_adviser(cli) };
+    tag->shows_progress = !cli->quiet && !is_typed && isatty(STDERR_FILENO);
+    if (!cli->quiet && is_typed)
+        terminal_note("%zu types. Type a line to tag it; Ctrl-D ends.", tag->flags.types.count);
+    if ((!format->begin || format->begin(&tag->output, err)) &&
+        input_each_lot(&tag->input, cli, tag_lot, tag, err))
+        watch_end(&tag->watch);
+    if (format->end)
+        format->end(&tag->output, err);
+    if (tag->n_skipped > 0 && !err->failed)
+        terminal_note("skipped %zu of %zu texts, which could not be read", tag->n_skipped,
+                      tag->n_texts);
+    names_free(&tag->output.renamed);
     return !err->failed;
 }
 
@@ -111,24 +145,26 @@ static bool run(struct cli *cli, void *state, struct error *err)
 {
     struct tag *tag = state;
     const bool ok = cli_start(cli, err) && choose_format(tag, cli, err) &&
-                    cli_check_input(cli, err) && tagging_open(&tag->flags, cli, err) &&
+                    open_input(tag, cli, err) && tagging_open(&tag->flags, cli, err) &&
                     tag_input(tag, cli, err);
     tagging_close(&tag->flags);
+    input_close(&tag->input);
     return ok;
 }
 
 const struct command tag_command = {
     .name = "tag",
-    .usage = "(--examples FILE | --types A,B | --bank FILE | --model WITH_HEAD) [FLAGS] [INPUT]",
-    .summary = "find entities like those in the examples, in each line of text",
+    .usage = "(--examples FILE | --types A,B | --bank FILE | --model WITH_HEAD) [FLAGS] [INPUT...]",
+    .summary = "find entities like those in the examples, in lines, documents or records",
     .example = "echo 'Halo freezes on my Steam Deck' | exner tag --examples examples/support.txt",
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .reads_text = true,
     .reads_stdin = true,
     .reads_columns = true,
     .flags = { { example_options, FIELD(flags) },
                { labels_options, FIELD(flags.settings) },
                { .specs = tag_options },
+               { input_options, FIELD(input) },
                { bank_options, FIELD(flags) },
                { layer_options, FIELD(flags.choice) },
                { scorer_options, FIELD(flags.settings.scoring) } },

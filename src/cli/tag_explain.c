@@ -8,12 +8,6 @@
 
 #define CONTEXT_BYTES ((size_t)60) /* of an example, on each side of its mark */
 
-static json_t *place_json(const char *text, size_t start, size_t end, size_t first_code_point)
-{
-    const size_t past = first_code_point + text_count_code_points(text + start, end - start);
-    return json_pack("{sI sI}", "start", (json_int_t)first_code_point, "end", (json_int_t)past);
-}
-
 /* A bank from the library may hold examples that came from no file. */
 static const char *source_of(const exner_contribution *c)
 {
@@ -25,56 +19,29 @@ static json_t *examples_json(const exner_entity *entity)
     json_t *examples = json_array();
     const exner_contribution *c;
     for (size_t i = 0; (c = exner_contribution_at(entity, i)); i++) {
-        json_t *example = json_pack("{so sI ss}", "file", json_path(source_of(c)), "line",
-                                    (json_int_t)c->line, "text", c->text);
-        json_merge(&example, place_json(c->text, c->start, c->end,
-                                        text_count_code_points(c->text, c->start)));
-        json_put(&example, "weight", json_real(json_round(c->weight, 4)));
-        json_push(&examples, example);
+        struct text_place mark = { .text = c->text };
+        text_place_move(&mark, c->start, c->end);
+        json_push(&examples,
+                  json_pack("{so sI ss sI sI sf}", "file", json_path(source_of(c)), "line",
+                            (json_int_t)c->line, "text", c->text, "start", (json_int_t)mark.start,
+                            "end", (json_int_t)mark.end, "weight", json_round(c->weight, 4)));
     }
     return examples;
 }
 
-static void put_gate(json_t **object, const exner_entity *entity)
+void explain_in_json(json_t **object, const exner_entity *entity, bool has_examples)
 {
+    const exner_rule *rule = exner_rule_of(entity);
     if (entity->gate >= 0)
         json_put(object, "gate", json_real(json_round(entity->gate, 4)));
-}
-
-static json_t *matches_json(struct explained line)
-{
-    const char *text = line.sentence->text;
-    json_t *matches = json_array();
-    const exner_entity *m;
-    for (size_t i = 0, byte = 0, code_point = 0; (m = exner_match_at(line.result, line.index, i));
-         i++) {
-        code_point += text_count_code_points(text + byte, m->start - byte);
-        byte = m->start;
-        json_t *match = place_json(text, m->start, m->end, code_point);
-        json_merge(&match, json_pack("{ss% ss}", "text", text + m->start, m->end - m->start,
-                                     "label", m->label));
-        put_gate(&match, m);
-        json_push(&matches, match);
-    }
-    return matches;
-}
-
-void explain_in_json(json_t **record, struct explained line)
-{
-    json_t *plain = json_object_get(*record, "entities"), *entities = json_array();
-    for (size_t i = 0; i < json_array_size(plain); i++) {
-        const exner_entity *entity = exner_entity_at(line.result, line.index, i);
-        json_t *item = json_incref(json_array_get(plain, i));
-        put_gate(&item, entity);
-        if (line.result->from_examples)
-            json_put(&item, "examples", examples_json(entity));
-        if (exner_name_share(entity) > 0)
-            json_put(&item, "name_share", json_real(json_round(exner_name_share(entity), 4)));
-        json_push(&entities, item);
-    }
-    json_put(record, "entities", entities);
-    if (line.result->gazetteer_types.count > 0)
-        json_put(record, "matches", matches_json(line));
+    if (has_examples)
+        json_put(object, "examples", examples_json(entity));
+    if (exner_name_share(entity) > 0)
+        json_put(object, "name_share", json_real(json_round(exner_name_share(entity), 4)));
+    if (rule)
+        json_put(object, "rule",
+                 json_pack("{so sI ss}", "file", json_path(rule->file), "line",
+                           (json_int_t)rule->line, "pattern", rule->pattern));
 }
 
 /* Appends text[start, end) on one line. */
@@ -91,19 +58,11 @@ static void append(struct char_list *note, const char *text, struct error *err)
         append_flat(note, text, 0, strlen(text), err);
 }
 
-/* The start of the code point at a byte. */
-static size_t round_down(const char *text, size_t at)
-{
-    while ((text[at] & 0xc0) == 0x80)
-        at--;
-    return at;
-}
-
 static void append_example(struct char_list *note, const exner_contribution *c, struct arena *arena,
                            struct error *err)
 {
-    const size_t first = round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
-    const size_t end = round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
+    const size_t first = text_round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
+    const size_t end = text_round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
     append(note,
            arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, source_of(c), c->line,
                         first > 0 ? "…" : ""),
@@ -126,6 +85,17 @@ static void append_name_share(struct char_list *note, double share, struct arena
     char_list_append(note, "\n", 1, err);
 }
 
+static void append_rule(struct char_list *note, const char *before, const exner_rule *rule,
+                        struct arena *arena, struct error *err)
+{
+    if (!rule)
+        return;
+    append(note,
+           arena_format(arena, err, "%s %s:%zu  %s", before, rule->file, rule->line, rule->pattern),
+           err);
+    char_list_append(note, "\n", 1, err);
+}
+
 static void append_match(struct char_list *note, const char *text, const exner_entity *match,
                          const char *before, struct error *err)
 {
@@ -137,8 +107,8 @@ static void append_match(struct char_list *note, const char *text, const exner_e
 }
 
 /* A line of the matches that overlap an entity. Those before *passed end before it. */
-static void append_matches(struct char_list *note, struct explained line,
-                           const exner_entity *entity, size_t *passed, struct error *err)
+static void append_matches(struct char_list *note, struct tagged line, const exner_entity *entity,
+                           size_t *passed, struct error *err)
 {
     const exner_entity *m;
     size_t count = 0;
@@ -147,12 +117,12 @@ static void append_matches(struct char_list *note, struct explained line,
     for (size_t i = *passed;
          (m = exner_match_at(line.result, line.index, i)) && m->start < entity->end; i++)
         if (m->end > entity->start)
-            append_match(note, line.sentence->text, m, count++ ? ", " : "matches: ", err);
+            append_match(note, line.document->sentence.text, m, count++ ? ", " : "matches: ", err);
     append(note, count ? "" : "no match", err);
     char_list_append(note, "\n", 1, err);
 }
 
-const char *const *explain_in_notes(struct explained line, struct arena *arena, struct error *err)
+const char *const *explain_in_notes(struct tagged line, struct arena *arena, struct error *err)
 {
     size_t count = 0, passed = 0;
     while (exner_entity_at(line.result, line.index, count))
@@ -165,6 +135,7 @@ const char *const *explain_in_notes(struct explained line, struct arena *arena, 
         for (size_t j = 0; (c = exner_contribution_at(entity, j)); j++)
             append_example(&note, c, arena, err);
         append_name_share(&note, exner_name_share(entity), arena, err);
+        append_rule(&note, "by the rule at", exner_rule_of(entity), arena, err);
         if (line.result->gazetteer_types.count > 0)
             append_matches(&note, line, entity, &passed, err);
         if (entity->gate >= 0)
@@ -179,6 +150,19 @@ const char *const *explain_in_notes(struct explained line, struct arena *arena, 
     return err->failed ? NULL : notes;
 }
 
+const char *explain_dropped(struct tagged line, struct arena *arena, struct error *err)
+{
+    struct char_list note = { 0 };
+    const exner_entity *entity;
+    for (size_t i = 0; (entity = exner_dropped_at(line.result, line.index, i)); i++) {
+        append_match(&note, line.document->sentence.text, entity, "dropped: ", err);
+        append_rule(&note, ", by the rule at", exner_rule_of(entity), arena, err);
+    }
+    const char *text = note.count > 0 ? arena_string(arena, note.items, note.count - 1, err) : NULL;
+    free(note.items);
+    return text;
+}
+
 static void write_lines(FILE *out, const char *indent, const char *text)
 {
     for (size_t length; text && *text; text += length + (text[length] != '\0')) {
@@ -189,10 +173,10 @@ static void write_lines(FILE *out, const char *indent, const char *text)
     }
 }
 
-bool explain_in_text(FILE *out, struct explained line, const char *const *notes,
-                     struct arena *arena, struct error *err)
+bool explain_in_text(FILE *out, struct tagged line, const char *const *notes, struct arena *arena,
+                     struct error *err)
 {
-    const char *text = line.sentence->text;
+    const char *text = line.document->sentence.text;
     struct char_list note = { 0 };
     const exner_entity *entity, *m;
     for (size_t i = 0; (entity = exner_entity_at(line.result, line.index, i));
@@ -210,6 +194,7 @@ bool explain_in_text(FILE *out, struct explained line, const char *const *notes,
     }
     if (note.count > 0)
         write_lines(out, "  ", note.items);
+    write_lines(out, "  ", explain_dropped(line, arena, err));
     free(note.items);
     return !err->failed;
 }

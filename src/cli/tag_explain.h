@@ -2,19 +2,14 @@
 #pragma once
 
 #include "base/json.h"
-#include "engine/result.h"
+#include "cli/tag_output.h"
 
-/* One text of a result. */
-struct explained {
-    const exner_result *result;
-    size_t index;
-    const struct sentence *sentence;
-};
-
-/* Adds to the text's record, and to its entities. */
-void explain_in_json(json_t **record, struct explained line);
+/* Adds to the object of an entity or a match. */
+void explain_in_json(json_t **object, const exner_entity *entity, bool has_examples);
 /* A few lines of plain text for each entity. On failure: NULL. */
-const char *const *explain_in_notes(struct explained line, struct arena *arena, struct error *err);
-/* Writes those notes under a heading each, and then the matches that touch no entity. */
-bool explain_in_text(FILE *out, struct explained line, const char *const *notes,
-                     struct arena *arena, struct error *err);
+const char *const *explain_in_notes(struct tagged line, struct arena *arena, struct error *err);
+/* A line for each entity that a rule dropped; NULL if there is none. */
+const char *explain_dropped(struct tagged line, struct arena *arena, struct error *err);
+/* Writes the notes under a heading each, the matches that touch no entity, and what was dropped. */
+bool explain_in_text(FILE *out, struct tagged line, const char *const *notes, struct arena *arena,
+                     struct error *err);

@@ -39,10 +39,12 @@ static bool check_paths(const struct tagging_flags *flags, const struct cli *cli
         readers += is_stdin(flags->examples.items[i]);
     for (size_t i = 0; i < flags->gazetteers.count; i++)
         readers += is_stdin(flags->gazetteers.items[i]);
+    for (size_t i = 0; i < flags->rules.count; i++)
+        readers += is_stdin(flags->rules.items[i]);
     if (readers > 1)
         return error_set(
             err, ERROR_USAGE,
-            "stdin cannot be more than one of the examples, a gazetteer and the INPUT");
+            "stdin cannot be more than one of the examples, a gazetteer, the rules and the INPUT");
     if (flags->banks.count > 1)
         return error_set(err, ERROR_USAGE,
                          "give one --bank, and any further examples with --examples");
@@ -158,19 +160,45 @@ static bool save_bank(struct tagging_flags *flags, const struct cli *cli, size_t
     return !err->failed;
 }
 
+static bool read_rules(struct rules *rules, const struct tagging_flags *flags,
+                       const struct cli *cli, struct error *err)
+{
+    for (size_t i = 0; i < flags->rules.count && !err->failed; i++) {
+        const size_t before = rules->list.count;
+        if (rules_read(rules, flags->rules.items[i], cli->reading.encoding, err) &&
+            rules->list.count == before && !cli->quiet)
+            terminal_note("warning: %s holds no rule", flags->rules.items[i]);
+    }
+    return !err->failed;
+}
+
+static bool set_rules(struct tagging_flags *flags, struct rules *rules, const struct cli *cli,
+                      struct error *err)
+{
+    advise_on_rules(rules, &flags->types, cli_adviser(cli));
+    return rules->list.count == 0 || (names_copy(&flags->types, &rules->types, err) &&
+                                      tagger_set_rules(flags->tagger, rules, err));
+}
+
 bool tagging_open(struct tagging_flags *flags, struct cli *cli, struct error *err)
 {
     struct bank bank = { 0 };
+    struct rules rules = { 0 };
     flags->settings.progress = cli->progress;
     const bool added = check_paths(flags, cli, err) && read_examples(&bank, flags, cli, err) &&
-                       open_engine(flags, cli, &bank, err) &&
+                       read_rules(&rules, flags, cli, err) && open_engine(flags, cli, &bank, err) &&
                        (flags->tagger = tagger_new(&flags->engine, flags->settings, err)) &&
                        load_gazetteer(flags, cli, err) &&
                        (bank.examples.corpus.count == 0 || add_examples(flags, cli, &bank, err));
+    if (added)
+        advise_on_examples(&bank.examples.corpus, cli_adviser(cli));
     const size_t n_examples = bank.examples.corpus.count;
     bank_free(&bank);
-    return added && tagger_prepare(flags->tagger, &flags->types, err) &&
-           (!flags->save_bank || save_bank(flags, cli, n_examples, err));
+    const bool ok = added && tagger_prepare(flags->tagger, &flags->types, err) &&
+                    (!flags->save_bank || save_bank(flags, cli, n_examples, err)) &&
+                    set_rules(flags, &rules, cli, err);
+    rules_free(&rules);
+    return ok;
 }
 
 void tagging_close(struct tagging_flags *flags)

@@ -5,7 +5,7 @@
 #include "engine/tagger.h"
 
 struct tagging_flags {
-    struct option_files examples, gazetteers, banks;
+    struct option_files examples, gazetteers, banks, rules;
     const char *save_bank;
     struct engine_choice choice;
     struct tagger_settings settings;
@@ -13,7 +13,7 @@ struct tagging_flags {
     /* Set by tagging_open(). */
     struct engine engine;
     struct tagger *tagger;
-    struct names types; /* that it finds */
+    struct names types; /* that it finds, with those of its rules */
 };
 
 extern const struct option_spec example_options[], bank_options[]; /* in a struct tagging_flags */

@@ -223,7 +223,7 @@ bool corpus_has_tag_columns(const struct corpus *lines)
         const struct field first = { text, strcspn(text, " \t") };
         while (last > text && last[-1] != ' ' && last[-1] != '\t')
             last--;
-        n_filled += lines->items[i].n_words > 0;
+        n_filled += text[strspn(text, " \t")] != '\0';
         n_tagged += last > text && (tag_is_plain(first) || tag_is_plain(field_of(last)));
     }
     return n_tagged > 2 && 2 * n_tagged > n_filled;

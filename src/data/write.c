@@ -75,52 +75,40 @@ static bool rule_finds_words(const struct sentence *sentence, const struct span 
     return same;
 }
 
-/* Where bytes lie in code points. It counts on from the last start, so a long line is counted once.
- */
-struct counter {
-    const char *text;
-    size_t byte;
-    json_int_t start, end;
-};
-
-static void count_to(struct counter *counter, size_t start, size_t end)
-{
-    counter->start +=
-        (json_int_t)text_count_code_points(counter->text + counter->byte, start - counter->byte);
-    counter->end =
-        counter->start + (json_int_t)text_count_code_points(counter->text + start, end - start);
-    counter->byte = start;
-}
-
 static json_t *words_json(const struct sentence *sentence)
 {
     json_t *words = json_array();
-    struct counter at = { .text = sentence->text };
+    struct text_place at = { .text = sentence->text };
     for (size_t i = 0; i < sentence->n_words; i++) {
-        count_to(&at, sentence->words[i].start, sentence->words[i].end);
-        json_push(&words, json_pack("[II]", at.start, at.end));
+        text_place_move(&at, sentence->words[i].start, sentence->words[i].end);
+        json_push(&words, json_pack("[II]", (json_int_t)at.start, (json_int_t)at.end));
     }
     return words;
+}
+
+void sentence_put_words(json_t **record, const struct sentence *sentence)
+{
+    struct error no_memory = { 0 };
+    if (!sentence->is_raw && !rule_finds_words(sentence, NULL, 0, &no_memory))
+        json_put(record, "words", no_memory.failed ? NULL : words_json(sentence));
 }
 
 json_t *sentence_json(const struct sentence *sentence, const struct span *spans, size_t n_spans,
                       const struct names *types)
 {
     json_t *entities = json_array();
-    struct counter at = { .text = sentence->text };
+    struct text_place at = { .text = sentence->text };
     for (size_t i = 0; i < n_spans; i++) {
         const size_t start = sentence->words[spans[i].first].start;
         const size_t end = sentence->words[spans[i].end - 1].end;
-        count_to(&at, start, end);
-        json_push(&entities, json_pack("{sI sI ss% ss sf}", "start", at.start, "end", at.end,
-                                       "text", sentence->text + start, end - start, "label",
-                                       types->items[spans[i].type], "score",
+        text_place_move(&at, start, end);
+        json_push(&entities, json_pack("{sI sI ss% ss sf}", "start", (json_int_t)at.start, "end",
+                                       (json_int_t)at.end, "text", sentence->text + start,
+                                       end - start, "label", types->items[spans[i].type], "score",
                                        json_round((double)spans[i].score, 4)));
     }
     json_t *record = json_pack("{ss so}", "text", sentence->text, "entities", entities);
-    struct error no_memory = { 0 };
-    if (!sentence->is_raw && !rule_finds_words(sentence, NULL, 0, &no_memory))
-        json_put(&record, "words", no_memory.failed ? NULL : words_json(sentence));
+    sentence_put_words(&record, sentence);
     return record;
 }
 

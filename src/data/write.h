@@ -17,6 +17,8 @@ void write_marked(FILE *out, const struct sentence *sentence, const struct span 
  * built. */
 json_t *sentence_json(const struct sentence *sentence, const struct span *spans, size_t n_spans,
                       const struct names *types);
+/* Adds those "words" alone. */
+void sentence_put_words(json_t **record, const struct sentence *sentence);
 /* That record on one line. */
 bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *spans,
                  size_t n_spans, const struct names *types, struct error *err);

@@ -10,8 +10,17 @@ static const char *const kept_settings[] = { "scorer", "labels",      "layer",  
                                              "top-k",  "temperature", "exact-limit", "centres",
                                              "seed",   "types",       "no-names" };
 
+#define TYPE_THRESHOLDS "type-thresholds" /* a list of "TYPE=X" */
+
 void bank_note_settings(json_t **settings, const struct options *options)
 {
+    const struct named_real *thresholds = options_named(options, "threshold");
+    if (thresholds) {
+        json_t *list = json_array();
+        for (const struct named_real *t = thresholds; t; t = t->next)
+            json_push(&list, json_sprintf("%s=%s", t->name, t->text));
+        json_put(settings, TYPE_THRESHOLDS, list);
+    }
     for (size_t i = 0; i < COUNT(kept_settings); i++)
         if (options_given(options, kept_settings[i]))
             json_put(settings, kept_settings[i],
@@ -26,6 +35,11 @@ bool bank_suggest_settings(const struct bank *bank, struct options *options, str
     for (size_t i = 0; ok && i < COUNT(kept_settings); i++) {
         const char *value = json_string_value(json_object_get(saved, kept_settings[i]));
         ok = !value || options_suggest(options, kept_settings[i], value, err);
+    }
+    const json_t *thresholds = json_object_get(saved, TYPE_THRESHOLDS);
+    for (size_t i = 0; ok && i < json_array_size(thresholds); i++) {
+        const char *value = json_string_value(json_array_get(thresholds, i));
+        ok = !value || options_suggest(options, "threshold", value, err);
     }
     json_decref(saved);
     return ok;

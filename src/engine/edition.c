@@ -3,6 +3,7 @@
 #include "data/read.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void shared_gazetteer_release(struct shared_gazetteer *shared)
 {
@@ -10,6 +11,28 @@ void shared_gazetteer_release(struct shared_gazetteer *shared)
         return;
     gazetteer_free(&shared->gazetteer);
     free(shared);
+}
+
+void shared_rules_release(struct shared_rules *shared)
+{
+    if (!shared || atomic_fetch_sub(&shared->holders, 1) > 1)
+        return;
+    rules_free(&shared->rules);
+    free(shared);
+}
+
+/* A threshold whose type the examples once had is no slip, so that type may be removed. */
+static bool excuse_thresholds(struct finder *finder, const struct names *labels, struct error *err)
+{
+    for (const struct named_real **link = &finder->plan.settings.type_thresholds; *link;) {
+        struct named_real *copy = arena_copy(&finder->examples.arena, *link, 1, sizeof *copy, err);
+        if (!copy)
+            return false;
+        copy->is_suggested |= names_find(labels, copy->name, strlen(copy->name)) != NOT_FOUND;
+        *link = copy;
+        link = &copy->next;
+    }
+    return true;
 }
 
 struct edition *edition_take(struct tagger *tagger, struct error *err)
@@ -30,7 +53,8 @@ struct edition *edition_take(struct tagger *tagger, struct error *err)
         .holders = 1,
     };
     const bool ok = select_all(&edition->finder.examples, &tagger->examples,
-                               (enum labels)tagger->settings.labels, err);
+                               (enum labels)tagger->settings.labels, err) &&
+                    excuse_thresholds(&edition->finder, &tagger->examples.labels, err);
     pthread_mutex_unlock(&tagger->lock);
     if (ok)
         return edition;
@@ -68,7 +92,9 @@ static bool publish_edition(struct tagger *tagger, struct encoder *encoder, stru
                   TYPE_LIMIT);
     struct finder *previous = tagger->edition ? &tagger->edition->finder : NULL;
     encoder->progress = tagger->settings.progress;
-    if (edition && !err->failed && finder_build(&edition->finder, encoder, previous, err)) {
+    if (edition && !err->failed && finder_build(&edition->finder, encoder, previous, err) &&
+        thresholds_check(edition->finder.plan.settings.type_thresholds,
+                         finder_types(&edition->finder), err)) {
         pthread_mutex_lock(&tagger->lock);
         spare = tagger->edition;
         tagger->edition = edition;

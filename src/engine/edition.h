@@ -16,6 +16,14 @@ struct shared_gazetteer {
 
 void shared_gazetteer_release(struct shared_gazetteer *shared);
 
+/* Rules act on what a finder has found, so new ones need no new edition. */
+struct shared_rules {
+    struct rules rules;
+    atomic_size_t holders;
+};
+
+void shared_rules_release(struct shared_rules *shared);
+
 struct edition {
     struct finder finder;
     struct shared_gazetteer *names;
@@ -32,11 +40,12 @@ struct tagger {
     pthread_mutex_t lock; /* of all below; nothing is encoded or solved under it */
     struct examples examples;
     struct shared_gazetteer *names;
-    struct edition *edition; /* the newest; NULL at first */
-    uint64_t version;        /* counts the changes */
-    uint64_t promised;       /* the newest whose call has returned, which tagging must show */
-    size_t n_calls;          /* in flight */
-    size_t n_eager;          /* how many more changes build their own edition */
+    struct shared_rules *rules; /* NULL if it has none */
+    struct edition *edition;    /* the newest; NULL at first */
+    uint64_t version;           /* counts the changes */
+    uint64_t promised;          /* the newest whose call has returned, which tagging must show */
+    size_t n_calls;             /* in flight */
+    size_t n_eager;             /* how many more changes build their own edition */
     /* Since the last change: */
     size_t n_callers; /* 0, 1, or 2 for more */
     pthread_t first_caller;

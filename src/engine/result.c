@@ -1,21 +1,24 @@
 #include "engine/result.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static struct shown_entity *show(const struct span_list *spans, const struct names *types,
-                                 const struct tagging *tagging, struct arena *arena,
-                                 struct error *err)
+static struct shown_list show(const struct span_list *spans, const struct names *types,
+                              const struct tagging *tagging, struct error *err)
 {
     const struct word *words = tagging->words.items;
     const struct float_list *gate = &tagging->gate;
-    struct shown_entity *shown = arena_alloc(arena, spans->count, sizeof *shown, err);
-    for (size_t i = 0; shown && i < spans->count; i++) {
+    struct shown_list shown = { 0 };
+    if (!list_reserve(&shown, spans->count, err))
+        return shown;
+    for (size_t i = 0; i < spans->count; i++) {
         const struct span span = spans->items[i];
         double weight = gate->count > 0 ? 0 : -1;
         for (size_t word = span.first; gate->count > 0 && word < span.end; word++)
             weight += gate->items[word] / (double)(span.end - span.first);
-        shown[i].entity = (exner_entity){ words[span.first].start, words[span.end - 1].end,
-                                          types->items[span.type], span.score, weight };
+        const exner_entity entity = { words[span.first].start, words[span.end - 1].end,
+                                      types->items[span.type], span.score, weight };
+        shown.items[shown.count++] = (struct shown_entity){ entity, .type = (uint32_t)span.type };
     }
     return shown;
 }
@@ -47,36 +50,40 @@ static void show_credits(struct shown_entity *shown, const struct explanation *e
     }
 }
 
-static void show_sentence(exner_result *result, size_t i, const struct selection *examples,
-                          struct error *err)
+/* Takes the tagging's words. */
+static void show_text(exner_result *result, struct shown_text *text, struct tagging *tagging,
+                      const struct selection *examples, struct error *err)
 {
-    const struct tagging *tagging = &result->taggings[i];
-    struct arena *arena = &result->arena;
-    result->entities[i] = show(&tagging->found, &result->types, tagging, arena, err);
-    result->matches[i] = show(&tagging->matches, &result->gazetteer_types, tagging, arena, err);
-    for (size_t e = 0; e < tagging->reasons.count && !err->failed; e++)
-        show_credits(&result->entities[i][e], &tagging->reasons.items[e], examples, arena, err);
+    text->entities = show(&tagging->found, &result->types, tagging, err);
+    text->matches = show(&tagging->matches, &result->gazetteer_types, tagging, err);
+    for (size_t e = 0; e < min_size(tagging->reasons.count, text->entities.count); e++)
+        show_credits(&text->entities.items[e], &tagging->reasons.items[e], examples, &result->arena,
+                     err);
+    text->words = tagging->words;
+    tagging->words = (struct word_list){ 0 };
 }
 
 exner_result *result_find(const struct finder *finder, struct encoder *encoder, struct texts texts,
-                          struct error *err)
+                          struct progress progress, struct error *err)
 {
     const size_t count = texts.count;
-    struct arena arena = { 0 };
+    struct arena arena = { 0 }, scratch = { 0 };
     exner_result *result = arena_alloc(&arena, 1, sizeof *result, err);
     if (!result)
         return NULL;
     *result = (exner_result){ .count = count,
+                              .explained = finder->plan.settings.explain,
                               .from_examples = finder->plan.approach.kind != SCORER_HEAD,
                               .arena = arena };
-    result->taggings = arena_alloc(&result->arena, count, sizeof *result->taggings, err);
-    result->entities = arena_alloc(&result->arena, count, sizeof(struct shown_entity *), err);
-    result->matches = arena_alloc(&result->arena, count, sizeof(struct shown_entity *), err);
+    result->texts = arena_alloc(&result->arena, count, sizeof *result->texts, err);
+    struct tagging *taggings = arena_alloc(&scratch, count, sizeof *taggings, err);
     if (!err->failed && names_copy(&result->types, finder_types(finder), err) &&
         names_copy(&result->gazetteer_types, &finder->plan.gazetteer->types, err))
-        finder_tag(finder, encoder, result->taggings, texts, (struct progress){ 0 }, err);
+        finder_tag(finder, encoder, taggings, texts, progress, err);
     for (size_t i = 0; i < count && !err->failed; i++)
-        show_sentence(result, i, &finder->examples, err);
+        show_text(result, &result->texts[i], &taggings[i], &finder->examples, err);
+    taggings_free(taggings, count);
+    arena_free(&scratch);
     if (!err->failed)
         return result;
     result_free(result);
@@ -87,7 +94,12 @@ void result_free(exner_result *result)
 {
     if (!result)
         return;
-    taggings_free(result->taggings, result->count);
+    for (size_t i = 0; result->texts && i < result->count; i++) {
+        free(result->texts[i].words.items);
+        free(result->texts[i].entities.items);
+        free(result->texts[i].matches.items);
+        free(result->texts[i].dropped.items);
+    }
     names_free(&result->types);
     names_free(&result->gazetteer_types);
     arena_free(&result->arena);

@@ -51,6 +51,7 @@ void tagger_free(struct tagger *tagger)
     edition_release(tagger->edition);
     pthread_mutex_unlock(&tagger->engine->gpu_lock);
     shared_gazetteer_release(tagger->names);
+    shared_rules_release(tagger->rules);
     examples_free(&tagger->examples);
     free(tagger);
 }
@@ -143,4 +144,20 @@ bool tagger_set_gazetteer(struct tagger *tagger, const struct option_files *file
     }
     shared_gazetteer_release(spare);
     return !err->failed;
+}
+
+bool tagger_set_rules(struct tagger *tagger, struct rules *rules, struct error *err)
+{
+    struct shared_rules *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
+        return error_out_of_memory(err);
+    fresh->rules = *rules;
+    fresh->holders = 1;
+    *rules = (struct rules){ 0 };
+    pthread_mutex_lock(&tagger->lock);
+    struct shared_rules *old = tagger->rules;
+    tagger->rules = fresh;
+    pthread_mutex_unlock(&tagger->lock);
+    shared_rules_release(old);
+    return true;
 }

@@ -1,5 +1,5 @@
-/* A tagger is an engine with examples and a gazetteer that may change while other threads tag.
- * Any function may be called from any thread. One that fails changes nothing. */
+/* A tagger is an engine with examples, a gazetteer and rules, which may change while other threads
+ * tag. Any function may be called from any thread. One that fails changes nothing. */
 #pragma once
 
 #include "engine/bank.h"
@@ -35,6 +35,8 @@ bool tagger_remove_type(struct tagger *tagger, const char *label, struct error *
 /* Tagging goes on with the old one while the new one loads. Sets *n_names. */
 bool tagger_set_gazetteer(struct tagger *tagger, const struct option_files *files,
                           const char *encoding, size_t *n_names, struct error *err);
+/* Takes over the rules, and leaves them empty. They act only on what tagger_tag() gives. */
+bool tagger_set_rules(struct tagger *tagger, struct rules *rules, struct error *err);
 
 /* A copy of a tagger's examples. Start from { 0 }. */
 struct listing {
@@ -50,6 +52,9 @@ bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *er
 /* The sentences are raw, or cut into words. On failure: NULL. */
 exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences, size_t count,
                          struct error *err);
+/* The same, with word of how far it is. */
+exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *sentences,
+                                 size_t count, struct progress progress, struct error *err);
 /* Writes a bank. `settings` are from bank_note_settings(). */
 bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings,
                  struct error *err);

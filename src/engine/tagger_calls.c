@@ -34,16 +34,32 @@ bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *er
     return !err->failed;
 }
 
-exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences, size_t count,
-                         struct error *err)
+exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *sentences,
+                                 size_t count, struct progress progress, struct error *err)
 {
     struct call call;
     if (!call_begin(&call, tagger, 0, err))
         return NULL;
+    pthread_mutex_lock(&tagger->lock);
+    struct shared_rules *shared = tagger->rules;
+    if (shared)
+        atomic_fetch_add(&shared->holders, 1);
+    pthread_mutex_unlock(&tagger->lock);
     exner_result *result = result_find(&call.edition->finder, &call.workspace->encoder,
-                                       (struct texts){ sentences, count, NULL }, err);
+                                       (struct texts){ sentences, count, NULL }, progress, err);
     call_end(&call);
+    if (result && shared && !result_apply_rules(result, &shared->rules, sentences, err)) {
+        result_free(result);
+        result = NULL;
+    }
+    shared_rules_release(shared);
     return result;
+}
+
+exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences, size_t count,
+                         struct error *err)
+{
+    return tagger_tag_watched(tagger, sentences, count, (struct progress){ 0 }, err);
 }
 
 static bool save_edition(struct tagger *tagger, const char *path, const json_t *settings,

@@ -1,7 +1,8 @@
-#include "data/metrics.h"
+#include "gemnet/head.h"
 #include "infer/method.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_BATCH_TOKENS ((size_t)4096) /* each is compared with every example at once */
 
@@ -12,7 +13,8 @@ const char *const scorer_names[] = { "fit", "hard", "soft", "topk-soft", "vote",
 /* clang-format off */
 const struct option_spec scorer_options[] = {
     { "threshold", OPTION_REAL, FIELD(threshold),
-      .help = "least score of an entity; by default 0.3 for fit, else 0", .max = 1, .unset = -1 },
+      .help = "least score; by default 0.3 for fit, else 0; TYPE=X for one type",
+      .max = 1, .unset = -1, .named = FIELD(type_thresholds) },
     { "top-k", OPTION_COUNT, FIELD(top_k), "5",
       "hard, topk-soft: supports that count", .min = 1, .max = NN_MAX_SUPPORTS },
     { "temperature", OPTION_REAL, FIELD(temperature), "1",
@@ -47,16 +49,48 @@ void taggings_free(struct tagging *taggings, size_t count)
     }
 }
 
+static const struct names *types_of(const struct scorer *scorer)
+{
+    return scorer->kind == SCORER_HEAD ? &scorer->head->labels : scorer->supports->types;
+}
+
+bool thresholds_check(const struct named_real *thresholds, const struct names *types,
+                      struct error *err)
+{
+    for (const struct named_real *t = thresholds; t; t = t->next)
+        if (!t->is_suggested && names_find(types, t->name, strlen(t->name)) == NOT_FOUND)
+            return error_set(err, ERROR_SETTING, "--threshold: there is no type '%s'; %s%s",
+                             t->name, types->count ? "choose from " : "add examples of it",
+                             names_join((char[NAMES_JOINED_SIZE]){ 0 }, types));
+    return true;
+}
+
 double scorer_threshold(const struct scorer *scorer, size_t type)
 {
-    (void)type;
-    return scorer->settings.threshold < 0 ? scorer->method->threshold : scorer->settings.threshold;
+    const struct scorer_settings *settings = &scorer->settings;
+    const struct named_real *own =
+        settings->type_thresholds
+            ? named_real_find(settings->type_thresholds, types_of(scorer)->items[type])
+            : NULL;
+    if (own)
+        return own->value;
+    return settings->threshold < 0 ? scorer->method->threshold : settings->threshold;
+}
+
+static void drop_weak(struct span_list *found, const struct scorer *scorer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (found->items[i].score >= scorer_threshold(scorer, found->items[i].type))
+            found->items[kept++] = found->items[i];
+    found->count = kept;
 }
 
 bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
                 const struct encoding *queries, size_t count, struct error *err)
 {
     const size_t limit = min_size(scorer->dev->batch_tokens, MAX_BATCH_TOKENS);
+    thresholds_check(scorer->settings.type_thresholds, types_of(scorer), err);
     for (size_t next = 0; next < count && !err->failed;) {
         struct query_batch batch = { queries + next, taggings + next, .memory.dev = scorer->dev };
         for (; next < count && batch.n_tokens < limit; next++, batch.count++) {
@@ -69,7 +103,7 @@ bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
         device_arena_free(&batch.memory);
     }
     for (size_t i = 0; i < count && !err->failed; i++) {
-        spans_drop_below(&taggings[i].found, scorer->settings.threshold);
+        drop_weak(&taggings[i].found, scorer);
         if (scorer->settings.explain)
             explain_tagging(&taggings[i], scorer, &queries[i], err);
     }

@@ -21,8 +21,9 @@ extern const char *const scorer_names[]; /* ends with NULL */
 
 struct scorer_settings {
     double threshold; /* entities that score less are dropped; negative: the scorer's own choice */
-    size_t top_k;     /* K of `hard` and `topk-soft` */
-    double temperature; /* T of `soft` and `topk-soft` */
+    const struct named_real *type_thresholds; /* which win over that one */
+    size_t top_k;                             /* K of `hard` and `topk-soft` */
+    double temperature;                       /* T of `soft` and `topk-soft` */
     size_t exact_limit; /* `fit` solves exactly up to this many example words */
     size_t centres;     /* and past that, on this many of them */
     size_t seed;
@@ -76,6 +77,9 @@ struct tagging {
 
 void taggings_free(struct tagging *taggings, size_t count);
 
+/* Refuses a threshold for a type that is not among these, unless it was only suggested. */
+bool thresholds_check(const struct named_real *thresholds, const struct names *types,
+                      struct error *err);
 /* The least score of an entity of that type. */
 double scorer_threshold(const struct scorer *scorer, size_t type);
 /* Fills the empty taggings[i] for queries[i]. Several threads may do this with one scorer. */

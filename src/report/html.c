@@ -36,16 +36,6 @@ static const char style[] =
     "mark.wrong { outline: 1.5px dashed var(--ink) }\n"
     ".label { padding: 0 .2em; margin: 0 .3em; font-size: .72em; user-select: none }\n"
     ".label bdi, .wrong .label { font-weight: bold }\n"
-    ".legend { line-height: 2.1; font-size: .875rem }\n"
-    ".legend .type { display: inline-block; line-height: 1.4 }\n"
-    ".line { display: grid; grid-template-columns: minmax(2rem, auto) minmax(0, 1fr);"
-    " column-gap: .75rem; align-items: baseline; padding: .2rem 0;"
-    " border-top: 1px solid var(--rule) }\n"
-    ".line::before { content: attr(data-line); color: var(--faint); font-size: .75rem;"
-    " line-height: 2rem; text-align: right }\n"
-    ".line details { grid-column: 2; font-size: .875rem }\n"
-    ".line summary { color: var(--faint); line-height: 1.9 }\n"
-    ".note { margin: 0 0 .5rem 1rem; white-space: pre-wrap; unicode-bidi: plaintext }\n"
     ".mistake { margin: 0; padding: .5rem 0; border-top: 1px solid var(--rule) }\n"
 
     ".plots { display: grid; gap: 1.5rem;"
@@ -100,7 +90,7 @@ void html_name(FILE *out, const char *text)
     fputs("</bdi>", out);
 }
 
-void html_begin(FILE *out, const char *title, const char *subject)
+void html_begin_head(FILE *out, const char *title, const char *subject)
 {
     const char *glue = subject ? ": " : "";
     fprintf(out,
@@ -113,10 +103,20 @@ void html_begin(FILE *out, const char *title, const char *subject)
     fprintf(out, "</title>\n<style>\n%s", style);
     for (size_t i = 0; i < N_COLOURS; i++)
         fprintf(out, ".c%zu { --colour: %s; --tint: %s40 }\n", i, html_colours[i], html_colours[i]);
-    fprintf(out, "</style>\n</head>\n<body>\n<h1>%s%s", title, glue);
+}
+
+void html_begin_body(FILE *out, const char *title, const char *subject)
+{
+    fprintf(out, "</style>\n</head>\n<body>\n<h1>%s%s", title, subject ? ": " : "");
     if (subject)
         html_name(out, subject);
     fputs("</h1>\n", out);
+}
+
+void html_begin(FILE *out, const char *title, const char *subject)
+{
+    html_begin_head(out, title, subject);
+    html_begin_body(out, title, subject);
 }
 
 void html_end(FILE *out)
@@ -157,7 +157,8 @@ void highlight_span(struct highlighter *line, struct span span, const char *rema
         fputc('\n', out);
     }
     write_up_to(line, words[span.first].start);
-    fprintf(out, "<mark class=\"c%zu%s\">", span.type % N_COLOURS, wrong ? " wrong" : "");
+    fprintf(out, "<mark data-type=\"%zu\" class=\"c%zu%s\">", span.type, span.type % N_COLOURS,
+            wrong ? " wrong" : "");
     write_up_to(line, words[span.end - 1].end);
     fputs("<span class=\"label\" dir=\"ltr\">", out);
     html_name(out, line->types->items[span.type]);

@@ -18,6 +18,9 @@ void html_name(FILE *out, const char *text);
 
 /* All up to the heading. `subject` is the user's text, and may be NULL. */
 void html_begin(FILE *out, const char *title, const char *subject);
+/* Its two halves, between which a page may add to the style. */
+void html_begin_head(FILE *out, const char *title, const char *subject);
+void html_begin_body(FILE *out, const char *title, const char *subject);
 void html_end(FILE *out);
 /* A row of a <dl>. */
 void html_setting(FILE *out, const char *name, const char *value);

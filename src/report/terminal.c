@@ -23,12 +23,16 @@ static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
 {
     while (start < end) {
         size_t plain = 0;
-        while (start + plain < end && !strchr("[]\\", text[start + plain]))
+        while (start + plain < end && !strchr("[]\\\r\n", text[start + plain]))
             plain++;
         terminal_write(out, text + start, plain);
-        start += plain;
-        if (start < end)
-            fprintf(out, "\\%c", text[start++]);
+        if ((start += plain) == end)
+            break;
+        const char special = text[start++];
+        if (special != '\r' && special != '\n')
+            fprintf(out, "\\%c", special);
+        else if (special == '\n' || text[start] != '\n')
+            fputc(' ', out);
     }
 }
 
@@ -101,10 +105,15 @@ void terminal_status(const char *format, ...)
 bool terminal_progress(void *context, const char *task, double done, double total)
 {
     (void)context;
-    if (done < total)
-        terminal_status("%s: %.0f%%", task, 100 * done / total);
-    else
+    static const char bar[] = "########################";
+    const int width = (int)strlen(bar);
+    if (done >= total)
         terminal_clear_status();
+    else if (isatty(STDERR_FILENO))
+        terminal_status("%s: [%-*.*s] %.0f%%", task, width, (int)(width * done / total), bar,
+                        100 * done / total);
+    else
+        terminal_status("%s: %.0f%%", task, 100 * done / total);
     return true;
 }
 

@@ -8,7 +8,8 @@
 /* Shows control characters and invalid bytes as \xNN, so that text cannot drive the terminal. */
 void terminal_write(FILE *out, const char *text, size_t length);
 /* The line with each entity as [words](type). Brackets of its own are escaped, so the result can
- * be corrected and given back as an example. The spans must not overlap. */
+ * be corrected and given back as an example; so too a line end becomes a space. The spans must not
+ * overlap. */
 void terminal_entities(FILE *out, const struct sentence *sentence, const struct span_list *spans,
                        const struct names *types, bool colour);
 

@@ -240,8 +240,8 @@ static void a_failure_says_why_and_changes_nothing(void **state)
     assert_false(exner_add_example(tagger, "Bo", &(exner_mark){ 0, 2, NULL }, 1, &error));
     assert_fails(exner_tag(tagger, SETTINGS("hi", "Malm\xf6"), 2, &error),
                  "texts[1]: not UTF-8 at byte 4");
-    assert_fails(exner_tag(tagger, SETTINGS(format("%0*d", (int)TEXT_LIMIT + 1, 0)), 1, &error),
-                 "1 MiB");
+    assert_fails(exner_tag(tagger, SETTINGS(format("%0*d", (64 << 20) + 1, 0)), 1, &error),
+                 "64 MiB");
     assert_fails(exner_tag(tagger, SETTINGS("hi"), 2, &error), "texts[1]: NULL");
     assert_string_equal(found_by(tagger), first);
 

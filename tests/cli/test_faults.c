@@ -22,6 +22,10 @@ static const char *const jobs[] = {
     "tag " WITH_TINY "--examples $T/few.txt --labels mention --explain examples/requests.txt",
     "tag " WITH_TINY
     "--examples $T/few.txt --save-bank $T/made/bank.h5 --format html examples/requests.txt",
+    "tag " WITH_TINY "--examples $T/few.txt --rules tests/fixtures/rules.tsv --threshold who=0.5 "
+                     "--field text --format csv $T/records",
+    "tag " WITH_TINY "--examples $T/few.txt --rules tests/fixtures/rules.tsv --unit paragraph "
+                     "--format redact $T/few.txt",
     "tag --bank tests/fixtures/bank1.h5 " WITH_TINY "examples/requests.txt",
     "tag --model tests/fixtures/gemnet1.h5 --gazetteer $T/names.tsv --explain $T/few.txt",
     "eval " WITH_TINY "--pool $T/few.txt --test $T/few.txt --shots 1 --draws 1 --json --scorer "
@@ -84,6 +88,8 @@ static void try_faults(const char *variable, char kind, const char *cause)
     size_t n_tried = 0, n_wrong = 0;
     write_text("few.txt", read_file("tests/fixtures/episode.txt", NULL));
     write_text("names.tsv", "Oslo\tcity\nAna\tperson\n");
+    write_text("records/a.csv", "Title\nid;text\n1;\"Ana\nin Oslo\"\n");
+    write_text("records/b.jsonl", "{\"text\": \"Oslo\", \"more\": [1]}\n");
     for (size_t j = 0; j < COUNT(jobs); j++) {
         assert_runs("rm -rf $T/good $T/made && mkdir $T/made", "");
         CHECK(run_job("LIST_CALLS=$T/calls", jobs[j]) == 0, "%s: %s", jobs[j], messages);

@@ -114,7 +114,7 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "a\tO\n\xed\xa0\xbc\tO\n", "data:2: not UTF-8" },
     };
     check_refusals(cases, COUNT(cases));
-    assert_refused(describe_file(write_bytes("data", "a\0\t\0O\0", 6)), "data:1: not UTF-8");
+    assert_refused(describe_file(write_bytes("data", "a\0\t\0O\0", 6)), "data:1: a NUL");
     assert_refused(describe_file(temporary("absent")), "absent: cannot open");
     assert_refused(describe_file(temporary(".")), "cannot read (Is a directory)");
 

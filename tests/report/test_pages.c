@@ -77,19 +77,31 @@ static void tagged_text_keeps_its_lines_and_notes(void **state)
     read_marked(&corpus, &types, "[Ana](person)  met <[Bo & Cy](x)\n");
     const size_t hostile = names_append(&types, HOSTILE, strlen(HOSTILE), &err);
     FILE *stream = begin_output();
-    tag_page_begin(stream, HOSTILE, &types);
-    tag_page_sentence(stream, corpus.items, &SPANS({ 0, 1, 0, 0.5f }, { 3, 6, hostile, 0.987f }),
-                      &types, (const char *[]){ NULL, "a:1\n" HOSTILE });
-    tag_page_sentence(stream, &(struct sentence){ "", .line = 2 }, &(struct span_list){ 0 }, &types,
+    struct tag_page writer;
+    assert_ok(tag_page_begin(&writer, stream, HOSTILE, &types, &err));
+    tag_page_file(&writer, HOSTILE);
+    tag_page_sentence(&writer, corpus.items, &SPANS({ 0, 1, 0, 0.5f }, { 3, 6, hostile, 0.987f }),
+                      (const char *[]){ NULL, "a:1\n" HOSTILE }, NULL);
+    tag_page_sentence(&writer, &(struct sentence){ "", .line = 2 }, &(struct span_list){ 0 }, NULL,
+                      HOSTILE);
+    tag_page_sentence(&writer, corpus.items, &SPANS({ 0, 1, 0, 0.25f }, { 3, 4, 0, 1 }), NULL,
                       NULL);
-    tag_page_end(stream);
+    tag_page_end(&writer);
+    tag_page_free(&writer);
     const char *page = end_output(stream);
     assert_sound(page);
-    assert_contains(page,
-                    "<mark class=\"c0\">Ana<span class=\"label\" dir=\"ltr\"><bdi>person"
-                    "</bdi>&nbsp;0.50</span></mark>  met &lt;<mark class=\"c2\">Bo &amp; Cy<");
+    assert_contains(
+        page,
+        "<mark data-type=\"0\" class=\"c0\">Ana<span class=\"label\" dir=\"ltr\"><bdi>person"
+        "</bdi>&nbsp;0.50</span></mark>  met &lt;<mark data-type=\"2\" class=\"c2\">Bo &amp; Cy<");
     assert_contains(page, "<bdi>" ESCAPED "</bdi>&nbsp;0.99");
-    assert_contains(page, "<span class=\"type c1\"><bdi>x</bdi></span>"); /* only in the legend */
+    assert_contains(page, "id=\"t0\"/> <span class=\"type c0\"><bdi>person</bdi></span> 3<");
+    assert_contains(page, "id=\"t1\"/> <span class=\"type c1\"><bdi>x</bdi></span> 0<");
+    assert_contains(page, "all types 4<");
+    assert_contains(page, "data-types=\"0 2\" data-line=\"1\"");
+    assert_contains(page, "data-types=\"0\" data-line=\"1\"");
+    assert_contains(page, "class=\"hit\" data-type=\"2\" style=\"--score:9870\"");
+    assert_int_equal(count_of(page, "class=\"hit\""), 4);
     assert_contains(page, "\"note\">a:1\n" ESCAPED "</p>");
     assert_int_equal(count_of(page, "<details>"), 1);
     assert_contains(page, "data-line=\"2\"><p class=\"text\" dir=\"auto\"></p>");
