@@ -1,9 +1,12 @@
 /* The span builder: what all sentences go through, and the half that takes text and marks. */
 #include "base/text.h"
 #include "data/reader.h"
+#include "data/seams.h"
 #include "data/words.h"
 
 #include <stdlib.h>
+
+#define SEAM_CONTEXT 32 /* bytes on each side that decide a seam, however long its word is */
 
 void reader_note(struct reader *reader, enum note note, size_t count)
 {
@@ -109,6 +112,22 @@ static bool seek_word(const struct word_list *words, size_t *at, size_t byte)
     return *at < words->count && words->items[*at].start < byte;
 }
 
+/* Whether a mark's edge looks like a slip: inside a word, and not at a seam as in [Maren]'s. */
+static bool is_slip(const struct reader *reader, size_t *at, size_t byte, bool trusts_seams)
+{
+    if (!seek_word(&reader->words, at, byte))
+        return false;
+    const char *text = reader->text.items;
+    const struct word word = reader->words.items[*at];
+    struct word near = { byte - min_size(byte - word.start, SEAM_CONTEXT),
+                         min_size(byte + SEAM_CONTEXT, word.end) };
+    while ((text[near.start] & 0xc0) == 0x80)
+        near.start--;
+    while ((text[near.end] & 0xc0) == 0x80)
+        near.end++;
+    return !trusts_seams || !word_has_seam_at(text, near, byte);
+}
+
 /* Offsets in UTF-16 units drift after each character of four bytes, and so land inside words. */
 static bool note_cut_words(struct reader *reader, struct error *err)
 {
@@ -118,8 +137,10 @@ static bool note_cut_words(struct reader *reader, struct error *err)
     const size_t emoji = strcspn(text, FOUR_BYTE_LEADS);
     for (size_t i = 0, at = 0; i < reader->spans.count; i++) {
         const struct span span = reader->spans.items[i];
-        if (seek_word(&reader->words, &at, span.first) || seek_word(&reader->words, &at, span.end))
-            reader_note(reader, emoji < span.end ? NOTE_AFTER_EMOJI : NOTE_INSIDE_WORD, 1);
+        const bool may_drift = emoji < span.end;
+        if (is_slip(reader, &at, span.first, !may_drift) ||
+            is_slip(reader, &at, span.end, !may_drift))
+            reader_note(reader, may_drift ? NOTE_AFTER_EMOJI : NOTE_INSIDE_WORD, 1);
     }
     reader->words.count = 0;
     return true;

@@ -45,8 +45,12 @@ static bool is_wall(const char *text, size_t start, size_t end)
     size_t line_ends = 0;
     for (size_t at = start; at < end;) {
         const int32_t code = text_next(text, end, &at);
-        line_ends += code == '\n' || (code == '\r' && text[at] != '\n' && text[at] != '\r') ||
-                     code == 0x85 || code == 0x2028;
+        if (code == '\r') { /* any number before LF are part of its line end */
+            const size_t more = strspn(text + at, "\r");
+            at += more;
+            line_ends += text[at] == '\n' ? 0 : 1 + more;
+        }
+        line_ends += code == '\n' || code == 0x85 || code == 0x2028;
         if (code == '\t' || code == '\f' || code == 0x2029 || line_ends > 1)
             return true;
     }

@@ -217,3 +217,12 @@ bool seam_next(struct seam_walk *walk, struct seam *seam)
     }
     return true;
 }
+
+bool word_has_seam_at(const char *text, struct word word, size_t byte)
+{
+    struct seam_walk walk = { text, word, .wants_inner = false };
+    for (struct seam seam; seam_next(&walk, &seam) && seam.start <= byte;)
+        if (seam.start == byte || seam.end == byte)
+            return true;
+    return false;
+}

@@ -54,6 +54,8 @@ struct seam_walk {
 
 /* From left to right. False after the last. */
 bool seam_next(struct seam_walk *walk, struct seam *seam);
+/* Whether one that divides no part is cut at this byte. */
+bool word_has_seam_at(const char *text, struct word word, size_t byte);
 /* The kind of the part that a word starts with. */
 enum part_kind word_first_kind(const char *text, struct word word);
 /* Whether it is like U.S or a.m, with or without a last full stop. */
