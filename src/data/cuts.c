@@ -147,6 +147,14 @@ static struct verdicts judge_by_marks(struct lesson *lesson, const struct seam *
     return (struct verdicts){ 0 };
 }
 
+/* Whether a word that stays whole at such a seam is worth remembering by its letters. */
+static bool is_often_cut(const struct cuts *cuts, const char *text, const struct seam *seam)
+{
+    struct pattern pattern;
+    describe(&pattern, text, seam, VIEW_KINDS);
+    return (seam->lean == LEAN_CUT_FIRMLY && seam->joiner) || look_up(cuts, &pattern).cut > 0;
+}
+
 static void learn_word(struct lesson *lesson, struct word word)
 {
     const struct sentence *example = lesson->example;
@@ -156,7 +164,7 @@ static void learn_word(struct lesson *lesson, struct word word)
         const struct verdicts said = example->is_raw
                                          ? judge_by_marks(lesson, &seam)
                                          : (struct verdicts){ .whole = lesson->weight.whole };
-        const bool is_exception = seam.lean == LEAN_CUT_FIRMLY && seam.joiner == '\'';
+        const bool is_exception = said.whole && is_often_cut(lesson->cuts, example->text, &seam);
         lesson->cuts->has_inner |= seam.is_inner && said.cut > 0;
         for (enum view view = 0; (said.cut || said.whole) && view < N_VIEWS; view++) {
             describe(&pattern, example->text, &seam, view);

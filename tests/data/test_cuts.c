@@ -44,10 +44,10 @@ static const char *const cut_cases[][3] = {
     { "[Helsingi](a)ssä", "Tallinnassä Turku", "Tallinna|ssä|Turku" },
     /* A seam inside a mark teaches the opposite. */
     { "[Rolls-royce](a) [Unix/Linux](a)", "London-based Java/Python", "London-based|Java/Python" },
-    { "[McDonald's](a)", "McDonald's Maren's", "McDonald's|Maren|'s" },
     { "[Oslo](a)-[Rome](a) [Jean-Paul](b)", "Jean-Paul Bonn-Bern", "Jean-Paul|Bonn|-|Bern" },
     /* Given words show what their corpus keeps whole. */
     { "London-based B-a\nfirm O\n's O\n", "Oslo-born Maren's", "Oslo-born|Maren|'s" },
+    { "McDonald's B-a\nis O\n", "McDonald's Maren's", "McDonald's|Maren|'s" },
     { "we O\n're O\nOslo B-a\n", "they're don't", "they|'re|don't" },
 };
 
