@@ -76,6 +76,8 @@ else ifneq ($(filter aarch64-%,$(shell $(CC) -dumpmachine)),)
 $(BUILD)/$(SIMD)/neon_dot.o: TARGET := -march=armv8.2-a+dotprod
 endif
 
+$(BUILD)/src/bert/general.o: models/general.h5
+
 $(BUILD)/src/%.o: src/%.c Makefile
 	$(COMPILE)
 

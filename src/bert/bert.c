@@ -110,6 +110,16 @@ bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err)
     return !err->failed;
 }
 
+size_t bert_count_views(const struct bert *bert, size_t n_layers)
+{
+    size_t count = 0;
+    while (count < bert->params.count &&
+           (n_layers >= bert->config.n_layers ||
+            bert->params.items[count].tensor != &bert->layers[n_layers].qkv.weight))
+        count++;
+    return count;
+}
+
 void bert_free(struct bert *bert)
 {
     params_free(&bert->params);

@@ -33,6 +33,8 @@ bool bert_init(struct bert *bert, const struct device *dev, const struct bert_co
                enum weight_form form, struct error *err);
 /* Small random matrices and unit norms, as before pre-training. */
 bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err);
+/* How many of its views are of the embeddings and the first n_layers layers. */
+size_t bert_count_views(const struct bert *bert, size_t n_layers);
 void bert_free(struct bert *bert);
 
 /* The most tokens that one sentence may have. */

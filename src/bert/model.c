@@ -2,18 +2,19 @@
 #include "bert/model.h"
 
 #include "base/text.h"
+#include "bert/general.h"
 #include "bert/model_folder.h"
 #include "text/tokenizer_files.h"
 #include "text/wordpiece.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static bool open_checkpoint(struct model *model, struct error *err)
+static bool describe_checkpoint(struct model *model, struct error *err)
 {
     struct checkpoint *checkpoint = &model->checkpoint;
     struct names *vocabulary = &model->tokenizer.vocabulary;
-    if (!checkpoint_open(checkpoint, model->name, err) ||
-        !checkpoint_read_vocabulary(checkpoint, vocabulary, err))
+    if (!checkpoint_read_vocabulary(checkpoint, vocabulary, err))
         return false;
     json_t *config = json_loads(checkpoint->header.config, 0, NULL);
     json_t *settings = json_loads(checkpoint->header.tokenizer, 0, NULL);
@@ -32,28 +33,90 @@ bool model_is_checkpoint(const char *name)
     return !path_is_folder(name) && (path_exists(name) || text_ends_with(name, ".h5"));
 }
 
-static bool open_any(struct model *model, const char *name, bool shape_only,
-                     struct progress progress, struct error *err)
+/* A folder with a model in it keeps its name. */
+static bool is_general(const char *name)
 {
-    *model = (struct model){ .name = name };
+    return strcmp(name, GENERAL_MODEL) == 0 && !folder_has(name, "config.json");
+}
+
+const char *model_whole_name(char room[PATH_MAX], const char *name)
+{
+    return !is_general(name) && realpath(name, room) ? room : name;
+}
+
+struct opening {
+    bool shape_only;
+    struct progress progress;
+    const char *base;
+};
+
+/* Of an adapter, it opens only the file. */
+static bool open_files(struct model *model, const char *name, struct opening how, struct error *err)
+{
+    model->name = name;
+    if (is_general(name))
+        return checkpoint_open_bytes(&model->checkpoint, name, general_file,
+                                     (size_t)(general_file_end - general_file), err);
     if (path_is_folder(name)) {
         model->folder = name;
         if (!folder_has(model->folder, "config.json") && folder_has(model->folder, "last.h5"))
             return error_set(err, ERROR_MODEL,
                              "%s: this is a run's folder; give its last.h5 or best.h5", name);
-        model_open_folder(model, shape_only, err);
-    } else if (path_exists(name)) {
-        open_checkpoint(model, err);
-    } else if (hub_is_name(name) && !text_ends_with(name, ".h5")) {
-        model->folder = model->hub.folder;
-        if (hub_open(&model->hub, name, progress, err))
-            model_open_folder(model, shape_only, err);
-    } else {
-        error_set(err, ERROR_FILE,
-                  "%s: no such file or folder; give a checkpoint, a Hugging Face folder or a "
-                  "hub name",
-                  name);
+        return model_open_folder(model, how.shape_only, err);
     }
+    if (path_exists(name))
+        return checkpoint_open(&model->checkpoint, name, err) &&
+               (model_is_adapter(model) || describe_checkpoint(model, err));
+    if (hub_is_name(name) && !text_ends_with(name, ".h5")) {
+        model->folder = model->hub.folder;
+        return hub_open(&model->hub, name, how.progress, err) &&
+               model_open_folder(model, how.shape_only, err);
+    }
+    return error_set(err, ERROR_FILE,
+                     "%s: no such file or folder; give a checkpoint, a Hugging Face folder or a "
+                     "hub name",
+                     name);
+}
+
+static bool check_adapter_fits(struct model *model, const char *base, struct error *err)
+{
+    struct bert_config own = { 0 };
+    json_t *config = json_loads(model->checkpoint.header.config, 0, NULL);
+    if (!bert_config_from_json(&own, config, err))
+        error_prefix(err, "%s", model->name);
+    else if (model->base.header.base || own.dim != model->config.dim ||
+             own.n_layers > model->config.n_layers)
+        error_set(err, ERROR_MODEL, NOT_ITS_BASE, model->name, base);
+    json_decref(config);
+    model->trained_layers = own.n_layers;
+    return !err->failed;
+}
+
+static bool open_base(struct model *model, const char *base, struct opening how, struct error *err)
+{
+    const char *name = model->name;
+    const struct checkpoint adapter = model->checkpoint;
+    model->checkpoint = (struct checkpoint){ 0 };
+    open_files(model, base, how, err);
+    model->base = model->checkpoint;
+    model->checkpoint = adapter;
+    model->name = name;
+    return err->failed ? error_prefix(err, "%s, an adapter, needs its base", name)
+                       : check_adapter_fits(model, base, err);
+}
+
+static bool open_any(struct model *model, const char *name, struct opening how, struct error *err)
+{
+    *model = (struct model){ 0 };
+    if (!open_files(model, name, how, err))
+        return false;
+    model->trained_layers = model->config.n_layers;
+    const char *base = how.base ? how.base : model->checkpoint.header.base;
+    if (model_is_adapter(model) && !open_base(model, base, how, err))
+        return false;
+    char room[PATH_MAX];
+    model->base_name = arena_format(&model->arena, err, "%s",
+                                    model_whole_name(room, model_is_adapter(model) ? base : name));
     model->open_marker = (uint32_t)model->config.n_words - N_MARKERS;
     model->close_marker = model->open_marker + 1;
     return !err->failed;
@@ -61,13 +124,19 @@ static bool open_any(struct model *model, const char *name, bool shape_only,
 
 bool model_open(struct model *model, const char *name, struct progress progress, struct error *err)
 {
-    return open_any(model, name, false, progress, err);
+    return model_open_over(model, name, NULL, progress, err);
+}
+
+bool model_open_over(struct model *model, const char *name, const char *base,
+                     struct progress progress, struct error *err)
+{
+    return open_any(model, name, (struct opening){ false, progress, base }, err);
 }
 
 bool model_open_shape(struct model *model, const char *name, struct progress progress,
                       struct error *err)
 {
-    return open_any(model, name, true, progress, err);
+    return open_any(model, name, (struct opening){ true, progress, NULL }, err);
 }
 
 bool model_knows_names(const struct model *model)
@@ -83,4 +152,7 @@ void model_free(struct model *model)
     safetensors_unmap(&model->mapped_words);
     tokenizer_free(&model->tokenizer);
     checkpoint_close(&model->checkpoint);
+    checkpoint_close(&model->base);
+    free(model->base_digest.items);
+    arena_free(&model->arena);
 }

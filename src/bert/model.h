@@ -1,4 +1,5 @@
-/* A tokenizer and an encoder, from a checkpoint, a Hugging Face folder or the hub. */
+/* A tokenizer and an encoder, from a checkpoint, a Hugging Face folder or the hub, or from an
+ * adapter over one of those. */
 #pragma once
 
 #include "bert/bert.h"
@@ -8,35 +9,67 @@
 #include "store/safetensors.h"
 #include "text/tokenizer.h"
 
-#define DEFAULT_MODEL "intfloat/e5-small-v2"
+#define STOCK_MODEL "intfloat/e5-small-v2"
+#define GENERAL_MODEL "general"   /* an adapter over it, which is compiled in */
+#define DEFAULT_MODEL STOCK_MODEL /* for finding entities */
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"
 /* The `head` of a checkpoint that has a struct name_head. */
 #define NAME_HEAD_DESCRIPTION "{\"kind\": \"names\"}"
+/* For an adapter's name and its base's. */
+#define NOT_ITS_BASE                                                                               \
+    "%s: %s is not the model that this adapter was made for; if that one has "                     \
+    "moved, make a new adapter with `exner adapter` and give its place as the base"
 #define N_MARKERS 2 /* see markers.h */
 
 /* Start from { 0 }. It must not move. */
 struct model {
     const char *name;
     struct bert_config config; /* at full depth; n_words counts the markers */
+    size_t trained_layers;     /* all of them, unless an adapter changes only the first so many */
     struct tokenizer tokenizer;
     uint32_t open_marker, close_marker; /* <e> and </e>: the last two words */
     struct bert bert;                   /* once loaded */
     struct name_head name_head;         /* likewise, if it was trained for names up to that layer */
+    bool unmerged;                      /* whether loading should leave out an adapter's change */
     bool digesting;                     /* whether loading should compute `digest` */
     uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
+    /* What an adapter knows its base by: a CRC-32 of each loaded tensor's first row, in hex. */
+    struct char_list base_digest;
 
-    struct checkpoint checkpoint; /* for a folder, zero but for the objective of an exported one */
-    const char *folder;           /* NULL for a checkpoint */
-    size_t n_added;               /* marker rows that the folder lacks: none if it was exported */
+    /* The model's own file. For a folder, zero but for the objective of an exported one. */
+    struct checkpoint checkpoint;
+    /* The rest say where the weights come from, before any adapter changes them. */
+    const char *base_name;  /* that finds them from any folder */
+    struct checkpoint base; /* under an adapter, what `checkpoint` would have been; else zero */
+    const char *folder;     /* NULL for a checkpoint */
+    size_t n_added;         /* marker rows that the folder lacks: none if it was exported */
     struct hub_model hub;
     struct mapped_tensor mapped_words;
+    struct arena arena;
 };
 
+static inline bool model_is_adapter(const struct model *model)
+{
+    return model->checkpoint.header.base != NULL;
+}
+
+/* A checkpoint or an adapter, and so no folder. */
+static inline bool model_is_trained_file(const struct model *model)
+{
+    return model->checkpoint.header.recipe != NULL;
+}
+
+/* The name that finds it from any folder. It may lie in `room`. */
+const char *model_whole_name(char room[PATH_MAX], const char *name);
 /* Whether model_open() would take this name for a checkpoint, which needs no download. */
 bool model_is_checkpoint(const char *name);
 /* Reads all but the weights. Call model_free() whatever this returns. */
 bool model_open(struct model *model, const char *name, struct progress progress, struct error *err);
+/* The same, but an adapter goes over `base`, unless that is NULL, and not the model that it names.
+ */
+bool model_open_over(struct model *model, const char *name, const char *base,
+                     struct progress progress, struct error *err);
 /* The same for a model that will get random weights: it may lack a vocabulary, and then takes each
  * word as one token. */
 bool model_open_shape(struct model *model, const char *name, struct progress progress,
@@ -51,6 +84,9 @@ bool model_load(struct model *model, const struct device *dev, size_t n_layers,
 /* Saves the loaded layers. Fills in the header's config and tokenizer. */
 bool model_save(const struct model *model, const char *path, struct checkpoint_header header,
                 bool with_optimizer, struct error *err);
+/* The same for the weights of an adapter over the model's base. The header has its rank. */
+bool model_save_adapter(const struct model *model, const struct params *adapter, const char *path,
+                        struct checkpoint_header header, bool with_optimizer, struct error *err);
 void model_free(struct model *model);
 
 /* Mapped weights change with their file, so a long job asks this before each piece of work. */

@@ -34,7 +34,7 @@ static const struct option_spec bench_options[] = {
     { "input", OPTION_FILES, FIELD(inputs), .help = "a corpus, or lines of text" },
     { "job", OPTION_CHOICE, FIELD(job), "bulk",
       "in batches, a sentence at a time, or training", .choices = job_names },
-    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
+    { "model", OPTION_TEXT, FIELD(model_name), STOCK_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
     { "random-weights", OPTION_SWITCH, FIELD(random_weights), .help = "needs only a config.json" },
     { "limit", OPTION_COUNT, FIELD(limit), .help = "only the first N sentences",

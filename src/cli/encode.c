@@ -21,7 +21,7 @@ struct encode {
 
 /* clang-format off */
 static const struct option_spec encode_options[] = {
-    { "model", OPTION_TEXT, FIELD(model_name), DEFAULT_MODEL,
+    { "model", OPTION_TEXT, FIELD(model_name), STOCK_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
     { "layer", OPTION_COUNT, FIELD(layer), .help = "from 1; by default the last",
       .min = 1, .max = 1024 },

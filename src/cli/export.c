@@ -15,15 +15,18 @@ static bool run(struct cli *cli, void *state, struct error *err)
     struct model model = { 0 };
     const bool ok = export_check_folder(folder, err) &&
                     model_open(&model, cli->operands[0], cli->progress, err) &&
-                    model_load(&model, cpu_device(), model.config.n_layers, WEIGHTS_PLAIN, err) &&
+                    model_load(&model, cpu_device(), model.trained_layers, WEIGHTS_PLAIN, err) &&
                     export_model(&model, objective_name_of(&model), folder, err);
     if (ok && !cli->quiet)
         terminal_note("%s holds the tokenizer and the encoder, up to layer %zu", folder,
-                      model.config.n_layers);
+                      model.trained_layers);
+    if (ok && !cli->quiet && model_knows_names(&model))
+        terminal_note(
+            "note: the folder has no head for the names of types, so exner finds less with it");
     if (ok && cli->json)
         json_write_line(
             stdout,
-            json_pack("{ss sI}", "folder", folder, "layers", (json_int_t)model.config.n_layers),
+            json_pack("{ss sI}", "folder", folder, "layers", (json_int_t)model.trained_layers),
             err);
     model_free(&model);
     return !err->failed;

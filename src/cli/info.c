@@ -62,7 +62,13 @@ static json_t *describe_model(const struct model *model, struct error *err)
         json_put(&json, "gazetteer_types", names_json(&head.gazetteer_types));
     }
     head_free(&head);
-    if (!model->folder) {
+    if (model_is_adapter(model)) {
+        json_put(&json, "base", json_path(model->base_name));
+        json_put(&json, "rank", json_integer((json_int_t)header->rank));
+        json_put(&json, "trained_layers", json_integer((json_int_t)model->trained_layers));
+    }
+    if (model_is_trained_file(model)) {
+        json_put(&json, "knows_names", json_boolean(model_knows_names(model)));
         json_put(&json, "format_version", json_integer(CHECKPOINT_VERSION));
         json_put(&json, "step", json_integer((json_int_t)header->step));
         if (header->best_f1 >= 0)

@@ -15,10 +15,10 @@ const struct option_spec layer_options[] = {
 static bool open_head(struct engine *engine, struct error *err)
 {
     const struct model *model = &engine->model;
-    if (engine->approaches[0].layer != model->config.n_layers)
+    if (engine->approaches[0].layer != model->trained_layers)
         return error_set(err, ERROR_SETTING,
                          "%s: its head was trained on layer %zu; leave out --layer", model->name,
-                         model->config.n_layers);
+                         model->trained_layers);
     return head_describe(&engine->head, &model->checkpoint, err);
 }
 
@@ -31,8 +31,8 @@ bool engine_open(struct engine *engine, const struct engine_choice *choice,
     struct model *model = &engine->model;
     char path[PATH_MAX];
     const char *name = arena_format(&engine->arena, err, "%s", choice->model);
-    engine->whole_name = arena_format(&engine->arena, err, "%s",
-                                      realpath(choice->model, path) ? path : choice->model);
+    engine->whole_name =
+        arena_format(&engine->arena, err, "%s", model_whole_name(path, choice->model));
     if (err->failed || !model_open(model, name, progress, err))
         return false;
     model->digesting = choice->digesting;

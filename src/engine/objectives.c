@@ -21,13 +21,16 @@ const struct objective_spec *objective_of(const struct model *model)
     const char *name = model->checkpoint.header.objective;
     for (size_t i = 0; name && i < N_OBJECTIVES; i++)
         if (strcmp(name, objective_names[i]) == 0)
-            return model->folder && objectives[i].scorer == SCORER_HEAD ? NULL : &objectives[i];
+            return !model_is_trained_file(model) && objectives[i].scorer == SCORER_HEAD
+                       ? NULL
+                       : &objectives[i];
     return NULL;
 }
 
 const char *objective_name_of(const struct model *model)
 {
-    return !model->folder || objective_of(model) ? model->checkpoint.header.objective : NULL;
+    return model_is_trained_file(model) || objective_of(model) ? model->checkpoint.header.objective
+                                                               : NULL;
 }
 
 enum scorer_kind scorer_of(const struct model *model)
@@ -41,7 +44,7 @@ struct approach approach_for(const struct model *model, enum scorer_kind kind, s
     /* `fit` likes the middle of a stock encoder. A checkpoint holds only the layers that were
      * trained, so one of objective `fit` ends there. */
     const struct objective_spec *objective = objective_of(model);
-    const size_t depth = model->config.n_layers;
+    const size_t depth = model->trained_layers;
     const bool middle = kind == SCORER_FIT && !(objective && objective->teaches_words);
     return (struct approach){ kind, layer > 0 ? layer : middle ? (depth + 1) / 2 : depth };
 }

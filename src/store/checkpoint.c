@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #define FORMAT "exner checkpoint"
+#define ADAPTER_FORMAT "exner adapter"
 #define ANOTHER "restore the file, or use another checkpoint"
 
 enum buffer { WEIGHTS, FIRST_MOMENTS, SECOND_MOMENTS };
@@ -20,7 +21,7 @@ static float *buffer_of(const struct params *params, enum buffer buffer)
 }
 
 /* Writes one of the flat buffers as a dataset for each view. */
-static bool write_views(hid_t file, const struct params *params, enum buffer buffer,
+static bool write_views(hid_t file, const struct params *params, enum buffer buffer, bool in_bf16,
                         struct error *err)
 {
     const struct device *dev = params->memory.dev;
@@ -33,35 +34,41 @@ static bool write_views(hid_t file, const struct params *params, enum buffer buf
         ok = name &&
              dev->download(dev, host, buffer_of(params, buffer) + param->offset,
                            param_size(param) * sizeof *host, err) &&
-             h5_write_floats(file, name, host, param->rows, param->cols);
+             (in_bf16 ? h5_write_bf16(file, name, host, param->rows, param->cols, err)
+                      : h5_write_floats(file, name, host, param->rows, param->cols));
     }
     arena_free(&arena);
     return ok;
 }
 
-static bool write_buffer(hid_t file, const struct params *encoder, const struct params *head,
-                         enum buffer buffer, struct error *err)
+static bool write_buffer(hid_t file, const struct params *encoder,
+                         const struct checkpoint_header *header, enum buffer buffer,
+                         struct error *err)
 {
-    return h5_write_group(file, groups[buffer]) && write_views(file, encoder, buffer, err) &&
-           (!head || write_views(file, head, buffer, err));
+    const struct params *head = header->head_params;
+    return h5_write_group(file, groups[buffer]) &&
+           write_views(file, encoder, buffer, header->in_bf16, err) &&
+           (!head || write_views(file, head, buffer, header->in_bf16, err));
 }
 
 /* HDF5's checksums leave out an attribute of over 4 KiB, as a long recipe or head is. */
 static uint32_t crc_of_texts(const struct checkpoint_header *header)
 {
     const char *const texts[] = { header->config, header->tokenizer, header->recipe,
-                                  header->head ? header->head : "" };
+                                  header->head,   header->base,      header->base_digest };
     uLong crc = 0;
     for (size_t i = 0; i < COUNT(texts); i++)
-        crc = crc32_z(crc, (const Bytef *)texts[i], strlen(texts[i]));
+        if (texts[i])
+            crc = crc32_z(crc, (const Bytef *)texts[i], strlen(texts[i]));
     return (uint32_t)crc;
 }
 
 static bool write_header(hid_t file, const struct checkpoint_header *header)
 {
     const int64_t version = CHECKPOINT_VERSION, step = (int64_t)header->step;
+    const int64_t rank = (int64_t)header->rank;
     const uint32_t crc = crc_of_texts(header);
-    return h5_write_text(file, "format", FORMAT) &&
+    return h5_write_text(file, "format", header->base ? ADAPTER_FORMAT : FORMAT) &&
            h5_write_number(file, "format_version", H5T_NATIVE_INT64, &version) &&
            h5_write_text(file, "exner_version", EXNER_VERSION) &&
            h5_write_text(file, "config", header->config) &&
@@ -71,7 +78,10 @@ static bool write_header(hid_t file, const struct checkpoint_header *header)
            h5_write_number(file, "step", H5T_NATIVE_INT64, &step) &&
            h5_write_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1) &&
            h5_write_number(file, "texts_crc32", H5T_NATIVE_UINT32, &crc) &&
-           (!header->head || h5_write_text(file, "head", header->head));
+           (!header->head || h5_write_text(file, "head", header->head)) &&
+           (!header->base || (h5_write_text(file, "base", header->base) &&
+                              h5_write_text(file, "base_digest", header->base_digest) &&
+                              h5_write_number(file, "rank", H5T_NATIVE_INT64, &rank)));
 }
 
 bool checkpoint_write(const char *path, const struct checkpoint_header *header,
@@ -83,12 +93,12 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
         return false;
     const hid_t file = h5_create(atomic.temporary);
     bool ok = file >= 0 && write_header(file, header) &&
-              h5_write_strings(file, "vocabulary", vocabulary, err) &&
-              write_buffer(file, params, header->head_params, WEIGHTS, err);
+              (header->base || h5_write_strings(file, "vocabulary", vocabulary, err)) &&
+              write_buffer(file, params, header, WEIGHTS, err);
     if (ok && with_optimizer)
         ok = h5_write_group(file, "optimizer") &&
-             write_buffer(file, params, header->head_params, FIRST_MOMENTS, err) &&
-             write_buffer(file, params, header->head_params, SECOND_MOMENTS, err);
+             write_buffer(file, params, header, FIRST_MOMENTS, err) &&
+             write_buffer(file, params, header, SECOND_MOMENTS, err);
     if (H5Fclose(file) < 0 || !ok)
         error_set(err, ERROR_FILE,
                   "%s: cannot write the checkpoint; check the free space. The one before is "
@@ -97,21 +107,26 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
     return atomic_finish(&atomic, err);
 }
 
-bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err)
+static bool read_base(struct checkpoint *checkpoint, struct error *err)
 {
-    if (access(path, R_OK) != 0)
-        return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
-                         path);
-    const hid_t file = h5_open(path);
-    *checkpoint = (struct checkpoint){ .path = path, .file = file };
-    if (file < 0 && H5Fis_hdf5(path) > 0)
-        return error_set(err, ERROR_MODEL, "%s: the checkpoint is cut short or damaged; " ANOTHER,
-                         path);
+    struct checkpoint_header *header = &checkpoint->header;
+    int64_t rank = 0;
+    header->base = h5_read_text(checkpoint->file, "base", &checkpoint->arena, err);
+    header->base_digest = h5_read_text(checkpoint->file, "base_digest", &checkpoint->arena, err);
+    const bool ok = h5_read_number(checkpoint->file, "rank", H5T_NATIVE_INT64, &rank);
+    header->rank = (size_t)rank;
+    return ok && rank > 0 && header->base && header->base_digest;
+}
 
+static bool read_header(struct checkpoint *checkpoint, struct error *err)
+{
+    const char *path = checkpoint->path;
+    const hid_t file = checkpoint->file;
     struct arena *arena = &checkpoint->arena;
     const char *format = h5_read_text(file, "format", arena, err);
     int64_t version, step;
-    if (!format || strcmp(format, FORMAT) != 0 ||
+    const bool is_adapter = format && strcmp(format, ADAPTER_FORMAT) == 0;
+    if (!format || (!is_adapter && strcmp(format, FORMAT) != 0) ||
         !h5_read_number(file, "format_version", H5T_NATIVE_INT64, &version))
         return error_set(err, ERROR_MODEL,
                          "%s: not an exner checkpoint, or a damaged one; give a .h5 file from "
@@ -129,6 +144,7 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
     header->recipe = h5_read_text(file, "recipe", arena, err);
     header->head = h5_read_text(file, "head", arena, err);
     if (!header->config || !header->tokenizer || !header->objective || !header->recipe ||
+        (is_adapter && !read_base(checkpoint, err)) ||
         !h5_read_number(file, "step", H5T_NATIVE_INT64, &step) || step < 0 ||
         !h5_read_number(file, "best_f1", H5T_NATIVE_DOUBLE, &header->best_f1))
         return error_set(err, ERROR_MODEL, "%s: an attribute of / is missing or damaged; " ANOTHER,
@@ -140,6 +156,25 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
            error_set(err, ERROR_MODEL,
                      "%s: the attribute config, tokenizer, recipe or head is damaged; " ANOTHER,
                      path);
+}
+
+bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err)
+{
+    if (access(path, R_OK) != 0)
+        return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
+                         path);
+    *checkpoint = (struct checkpoint){ .path = path, .file = h5_open(path) };
+    if (checkpoint->file < 0 && H5Fis_hdf5(path) > 0)
+        return error_set(err, ERROR_MODEL, "%s: the checkpoint is cut short or damaged; " ANOTHER,
+                         path);
+    return read_header(checkpoint, err);
+}
+
+bool checkpoint_open_bytes(struct checkpoint *checkpoint, const char *name, const void *bytes,
+                           size_t size, struct error *err)
+{
+    *checkpoint = (struct checkpoint){ .path = name, .file = h5_open_bytes(bytes, size) };
+    return checkpoint->file < 0 ? error_out_of_memory(err) : read_header(checkpoint, err);
 }
 
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,

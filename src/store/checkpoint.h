@@ -1,4 +1,5 @@
-/* HDF5 checkpoints. docs/models.md describes the format. */
+/* HDF5 checkpoints, and adapters, which are checkpoints of a change to another model.
+ * docs/models.md describes both. */
 #pragma once
 
 #include "base/names.h"
@@ -15,9 +16,14 @@ struct checkpoint_header {
     double best_f1;                   /* on the dev set so far; negative if none */
     const char *head;                 /* JSON: a head's types and sizes; NULL if it has none */
     const struct params *head_params; /* when writing: that head's tensors */
+
+    /* Only an adapter has these. */
+    const char *base, *base_digest;
+    size_t rank;
+    bool in_bf16; /* when writing */
 };
 
-/* Replaces `path` whole or not at all. */
+/* Replaces `path` whole or not at all. An adapter has no vocabulary. */
 bool checkpoint_write(const char *path, const struct checkpoint_header *header,
                       const struct names *vocabulary, const struct params *params,
                       bool with_optimizer, struct error *err);
@@ -32,6 +38,9 @@ struct checkpoint {
 
 /* `path` must outlive it. Call checkpoint_close() whatever this returns. */
 bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct error *err);
+/* The same for a file that is in memory. */
+bool checkpoint_open_bytes(struct checkpoint *checkpoint, const char *name, const void *bytes,
+                           size_t size, struct error *err);
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
                                 struct error *err);
 /* values: host, of the view's size. */

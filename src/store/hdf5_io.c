@@ -1,5 +1,7 @@
 #include "store/hdf5_io.h"
 
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #define CHUNK_ITEMS ((size_t)1 << 19)
@@ -37,6 +39,20 @@ hid_t h5_create(const char *path)
 hid_t h5_open(const char *path)
 {
     const hid_t access = access_settings(), file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    release(access);
+    return file;
+}
+
+hid_t h5_open_bytes(const void *bytes, size_t size)
+{
+    static atomic_uint n_opened; /* HDF5 would share open files that have one name */
+    char name[48];
+    snprintf(name, sizeof name, "/dev/null/exner-%u", atomic_fetch_add(&n_opened, 1));
+    const hid_t access = access_settings();
+    H5Pset_fapl_core(access, size, false);
+    const hid_t file = H5Pset_file_image(access, (void *)bytes, size) >= 0
+                           ? H5Fopen(name, H5F_ACC_RDONLY, access)
+                           : H5I_INVALID_HID;
     release(access);
     return file;
 }
@@ -142,6 +158,50 @@ bool h5_write_floats(hid_t file, const char *name, const float *values, size_t r
     return write_array(file, name, H5T_NATIVE_FLOAT, values, rows, cols);
 }
 
+/* The upper half of a float. HDF5 could convert it, but only a bit at a time. */
+static hid_t bf16_type(void)
+{
+    const hid_t type = H5Tcopy(H5T_NATIVE_FLOAT);
+    H5Tset_fields(type, 15, 7, 8, 0, 7);
+    H5Tset_precision(type, 16);
+    H5Tset_size(type, 2);
+    return type;
+}
+
+bool h5_write_bf16(hid_t file, const char *name, const float *values, size_t rows, size_t cols,
+                   struct error *err)
+{
+    struct arena arena = { 0 };
+    const size_t n = max_size(rows, 1) * cols;
+    uint16_t *halves = arena_alloc(&arena, n, sizeof *halves, err);
+    for (size_t i = 0; halves && i < n; i++) {
+        uint32_t bits;
+        memcpy(&bits, values + i, sizeof bits);
+        halves[i] = (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16); /* ties go to even */
+    }
+    const hid_t type = bf16_type();
+    const bool ok = halves && write_array(file, name, type, halves, rows, cols);
+    release(type);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool read_values(hid_t set, float *values, size_t n)
+{
+    const hid_t stored = H5Dget_type(set), bf16 = bf16_type();
+    const bool halves = H5Tequal(stored, bf16) > 0;
+    const bool ok =
+        H5Dread(set, halves ? bf16 : H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    for (size_t i = ok && halves ? n : 0; i-- > 0;) { /* in place, so from the end */
+        uint16_t half;
+        memcpy(&half, (const char *)values + i * sizeof half, sizeof half);
+        memcpy(values + i, &(uint32_t){ (uint32_t)half << 16 }, sizeof *values);
+    }
+    release(stored);
+    release(bf16);
+    return ok;
+}
+
 bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols)
 {
     const hid_t set = H5Dopen2(file, name, H5P_DEFAULT), space = H5Dget_space(set);
@@ -150,7 +210,7 @@ bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, si
     const bool ok = H5Sget_simple_extent_ndims(space) == rank &&
                     H5Sget_simple_extent_dims(space, shape, NULL) == rank &&
                     shape[rank - 1] == cols && (!rows || shape[0] == rows) &&
-                    H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+                    read_values(set, values, max_size(rows, 1) * cols);
     release(space);
     release(set);
     return ok;

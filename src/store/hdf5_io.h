@@ -10,6 +10,7 @@
 /* Each gives a negative id on failure. */
 hid_t h5_create(const char *path);
 hid_t h5_open(const char *path);
+hid_t h5_open_bytes(const void *bytes, size_t size);
 
 /* Attributes of the root group. */
 bool h5_write_text(hid_t file, const char *name, const char *text);
@@ -21,6 +22,9 @@ bool h5_write_group(hid_t file, const char *name);
 
 /* Datasets: [rows, cols], or [cols] if rows is 0. */
 bool h5_write_floats(hid_t file, const char *name, const float *values, size_t rows, size_t cols);
+bool h5_write_bf16(hid_t file, const char *name, const float *values, size_t rows, size_t cols,
+                   struct error *err);
+/* Reads either kind. */
 bool h5_read_floats(hid_t file, const char *name, float *values, size_t rows, size_t cols);
 /* Flat datasets of any length. An item has `size` bytes, and is one or more values of `type`. */
 bool h5_write_list(hid_t file, const char *name, hid_t type, const void *items, size_t count,

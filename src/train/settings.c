@@ -1,6 +1,7 @@
 #include "train/settings.h"
 
 #include "base/file.h"
+#include "bert/adapter.h"
 #include "gemnet/head.h"
 
 #define FIELD(name) offsetof(struct train_settings, name)
@@ -10,7 +11,7 @@ static const char *const long_names[] = { "split", "skip", NULL };
 
 /* clang-format off */
 const struct option_spec recipe_options[] = {
-    { "model", OPTION_TEXT, FIELD(model), DEFAULT_MODEL,
+    { "model", OPTION_TEXT, FIELD(model), STOCK_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
     { "objective", OPTION_CHOICE, FIELD(objective), "fit",
       "what to train for; span is the paper's", .choices = objective_names },
@@ -58,6 +59,8 @@ const struct option_spec recipe_options[] = {
     { "anchor", OPTION_REAL, FIELD(anchor), "1.5",
       "fit: how firmly word vectors keep to the starting model's", .max = 1000 },
     { "freeze-words", OPTION_SWITCH, FIELD(freeze_words), .help = "leave the word embeddings alone" },
+    { "rank", OPTION_COUNT, FIELD(rank), "0",
+      "train an adapter of this rank; 0: the whole encoder", .max = MAX_ADAPTER_RANK },
     { "train-share", OPTION_REAL, FIELD(train_share), "1",
       "of each corpus's sentences, drawn by the seed", .max = 1 },
     { "epochs", OPTION_COUNT, FIELD(epochs), "0",

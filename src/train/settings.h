@@ -22,6 +22,7 @@ struct train_settings {
     size_t loss, query_labels;
     double temperature, negative_share, anchor;
     bool freeze_words;
+    size_t rank;
     double train_share;
     size_t epochs, batch;
     double head_lr, frozen_share, drop_words;

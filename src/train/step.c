@@ -95,7 +95,7 @@ bool trainer_step(struct trainer *trainer, struct step_report *report,
                   const volatile sig_atomic_t *signal, bool *stop, struct error *err)
 {
     const struct train_settings *settings = trainer->settings;
-    struct params *encoder = &trainer->model.bert.params;
+    struct params *encoder = trainer_weights(trainer);
     struct params *head = trainer_head(trainer);
     const size_t step = report->step = trainer->state.step + 1;
     double totals[N_TOTALS] = { 0 };
@@ -109,8 +109,12 @@ bool trainer_step(struct trainer *trainer, struct step_report *report,
     *stop = totals[STOPS] > 0;
 
     check_finite(trainer, step, "loss", report->loss, err);
+    if (settings->rank > 0)
+        adapter_backward(&trainer->adapter);
     report->lr =
         update(trainer, encoder, settings->lr, objective_frozen_steps(settings), step, err);
+    if (settings->rank > 0 && !err->failed)
+        adapter_apply(&trainer->adapter);
     report->head_lr = head ? update(trainer, head, settings->head_lr, 0, step, err) : 0;
     if (!err->failed) { /* else the device may never finish a sum */
         report->grad_norm =

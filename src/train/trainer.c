@@ -66,9 +66,28 @@ static size_t depth_to_train(const struct trainer *trainer)
 {
     const struct train_settings *settings = trainer->settings;
     if (trainer->resuming)
-        return trainer->model.config.n_layers;
+        return trainer->model.trained_layers;
     return approach_for(&trainer->model, objectives[settings->objective].scorer, settings->layer)
         .layer;
+}
+
+/* A new adapter, or else the model's own, which goes on learning. */
+static bool load_adapter(struct trainer *trainer, struct error *err)
+{
+    const struct model *model = &trainer->model;
+    const size_t rank = trainer->settings->rank, depth = model->bert.config.n_layers;
+    const size_t own_rank = model->checkpoint.header.rank;
+    struct adapter *adapter = &trainer->adapter;
+    if (model_is_adapter(model) && (rank != own_rank || depth != model->trained_layers))
+        return error_set(err, ERROR_SETTING,
+                         "%s is an adapter, which keeps its shape as it learns; give --rank=%zu "
+                         "and --layer=%zu, or --rank=0 to train the whole encoder",
+                         model->name, own_rank, model->trained_layers);
+    return adapter_init(adapter, &model->bert, depth, rank, model->bert.dev, err) &&
+           (model_is_adapter(model)
+                ? checkpoint_read_weights(&model->checkpoint, &adapter->params, err)
+                : adapter_randomize(adapter, trainer->settings->seed, err)) &&
+           adapter_start_training(adapter, err);
 }
 
 static bool load_weights(struct trainer *trainer, const struct device *dev, struct error *err)
@@ -76,11 +95,15 @@ static bool load_weights(struct trainer *trainer, const struct device *dev, stru
     const struct train_settings *settings = trainer->settings;
     struct model *model = &trainer->model;
     const size_t depth = depth_to_train(trainer);
+    model->unmerged = settings->rank > 0;
     if (!model_load(model, dev, depth, WEIGHTS_PLAIN, err) ||
         !params_start_training(&model->bert.params, err))
         return false;
-    if (settings->freeze_words || teaches_names(settings)) /* names are made of them */
-        params_freeze_first(&model->bert.params);
+    if (settings->freeze_words || settings->rank > 0 || teaches_names(settings))
+        params_freeze_first(
+            &model->bert.params); /* no adapter holds them; names are made of them */
+    if (settings->rank > 0 && !load_adapter(trainer, err))
+        return false;
     if (!teaches_names(settings) || model->name_head.layer != depth) {
         params_free(&model->name_head.params); /* it would not suit the new weights */
         model->name_head = (struct name_head){ 0 };
@@ -100,6 +123,11 @@ static bool load_weights(struct trainer *trainer, const struct device *dev, stru
                                    params_hash(0, weights, err) };
     trainer->digests.all = params_hash(trainer->digests.all, weights, err);
     return list_push(&trainer->digests, anchor, err) && !err->failed;
+}
+
+struct params *trainer_weights(struct trainer *trainer)
+{
+    return trainer->settings->rank > 0 ? &trainer->adapter.params : &trainer->model.bert.params;
 }
 
 struct params *trainer_head(struct trainer *trainer)
@@ -122,6 +150,7 @@ static bool load_state(struct trainer *trainer, struct error *err)
                 : head                           ? NAME_HEAD_DESCRIPTION
                                                  : NULL,
         .head_params = head,
+        .rank = trainer->settings->rank,
     };
     if (err->failed)
         return false;
@@ -131,7 +160,7 @@ static bool load_state(struct trainer *trainer, struct error *err)
     trainer->state.best_f1 = checkpoint->header.best_f1;
     return recipe_check(checkpoint->header.recipe, trainer->settings, &trainer->digests,
                         checkpoint->path, err) &&
-           checkpoint_read_optimizer(checkpoint, &trainer->model.bert.params, err) &&
+           checkpoint_read_optimizer(checkpoint, trainer_weights(trainer), err) &&
            (!head || checkpoint_read_optimizer(checkpoint, head, err));
 }
 
@@ -191,7 +220,11 @@ bool trainer_validate(struct trainer *trainer, struct step_report *report, struc
 bool trainer_save(const struct trainer *trainer, const char *path, bool with_optimizer,
                   struct error *err)
 {
-    return model_save(&trainer->model, path, trainer->state, with_optimizer, err);
+    const struct model *model = &trainer->model;
+    return trainer->settings->rank > 0
+               ? model_save_adapter(model, &trainer->adapter.params, path, trainer->state,
+                                    with_optimizer, err)
+               : model_save(model, path, trainer->state, with_optimizer, err);
 }
 
 void trainer_free(struct trainer *trainer)
@@ -202,6 +235,7 @@ void trainer_free(struct trainer *trainer)
     for (size_t i = 0; i < trainer->n_validations; i++)
         validation_free(&trainer->validations[i]);
     supervision_free(&trainer->supervision);
+    adapter_free(&trainer->adapter);
     model_free(&trainer->model);
     model_free(&trainer->anchor);
     free(trainer->digests.items);

@@ -2,6 +2,7 @@
  * folder, and writes only when asked. run.h makes it durable. */
 #pragma once
 
+#include "bert/adapter.h"
 #include "nn/ranks.h"
 #include "train/objective.h"
 #include "train/validation.h"
@@ -26,6 +27,7 @@ struct trainer {
     bool resuming;
     struct model model;
     struct model anchor;    /* the starting model again, if the objective needs it */
+    struct adapter adapter; /* zero unless the settings give a rank */
     struct source *sources; /* one for each training corpus */
     struct validation *validations;
     size_t n_sources, n_validations;
@@ -50,6 +52,8 @@ bool trainer_load(struct trainer *trainer, const struct training_data *data,
 /* Call it whatever the others return. */
 void trainer_free(struct trainer *trainer);
 
+/* The encoder's weights, or the adapter's that make them. */
+struct params *trainer_weights(struct trainer *trainer);
 /* The weights that learn beside the encoder's, at their own rate; NULL if there are none. */
 struct params *trainer_head(struct trainer *trainer);
 
