@@ -168,7 +168,10 @@ static void write_review(const struct review *review)
     const size_t count = review->audit.suspects.count, shown = min_size(review->limit, count);
     printf("Each of %zu examples, tagged from all the others\n", all->corpus.count);
     scores_table(stdout, review->audit.tallies, 1, &all->types);
-    printf("\nSuspects, the worst first: %zu of %zu\n", shown, count);
+    if (count == 0)
+        puts("\nNo example looks mislabelled");
+    else
+        printf("\nSuspects, the worst first: %zu of %zu\n", shown, count);
     for (size_t i = 0; i < shown; i++) {
         const struct suspect *s = &review->audit.suspects.items[i];
         const struct sentence *example = &all->corpus.items[s->example];

@@ -58,13 +58,10 @@ static bool read_pool(struct eval *eval, struct error *err)
 static bool read_test(struct eval *eval, struct error *err)
 {
     const struct option_files *files = &eval->test_files;
-    if (!corpus_read_labelled(&eval->test, &eval->types, files->items, files->count,
-                              &eval->cli->reading, 0, err) ||
-        (eval->drop_duplicates && !corpus_drop_duplicates(&eval->test, err)))
-        return false;
-    if (eval->limit > 0)
-        eval->test.count = min_size(eval->test.count, eval->limit);
-    return !eval->save_folder || folder_create(eval->save_folder, err);
+    eval->n_known_types = eval->types.count;
+    return corpus_read_labelled(&eval->test, &eval->types, files->items, files->count,
+                                &eval->cli->reading, 0, err) &&
+           (!eval->save_folder || folder_create(eval->save_folder, err));
 }
 
 static bool load_gazetteer(struct eval *eval, struct error *err)
@@ -87,14 +84,14 @@ static bool load_gazetteer(struct eval *eval, struct error *err)
     return !err->failed;
 }
 
-/* So that a type spelled two ways does not pass for a poor score. Types from n_known on are those
- * that the `source` lacks. */
-static void note_unknown_types(const struct eval *eval, size_t n_known, const char *source)
+/* So that a type spelled two ways does not pass for a poor score. */
+static void note_unknown_types(const struct eval *eval)
 {
+    const char *source = engine_takes_examples(&eval->engine) ? "pool" : "model";
     size_t missed = 0, example = 0;
     for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
         for (size_t i = 0; i < s->n_spans; i++)
-            if (s->spans[i].type >= n_known) {
+            if (s->spans[i].type >= eval->n_known_types) {
                 missed++;
                 example = s->spans[i].type;
             }
@@ -118,11 +115,21 @@ static bool read_data(struct eval *eval, struct error *err)
     if (!names_copy(&eval->types, engine_own_types(&eval->engine), err) ||
         (has_pool && !read_pool(eval, err)))
         return false;
-    const size_t n_known = eval->types.count;
     if (!read_test(eval, err))
         return false;
     eval->uses_gazetteer = gazetteer_is_wanted(cli, &eval->engine, eval->uses_gazetteer);
-    note_unknown_types(eval, n_known, has_pool ? "pool" : "model");
+    return true;
+}
+
+/* The model knows its training files only whole, so it is asked first. */
+static bool thin_test(struct eval *eval, struct error *err)
+{
+    advise_on_scoring(&eval->engine.model, &eval->test, &eval->types, cli_adviser(eval->cli));
+    if (eval->drop_duplicates && !corpus_drop_duplicates(&eval->test, err))
+        return false;
+    if (eval->limit > 0)
+        eval->test.count = min_size(eval->test.count, eval->limit);
+    note_unknown_types(eval);
     return true;
 }
 
@@ -136,7 +143,7 @@ static bool load(struct eval *eval, struct error *err)
     return (!early || engine_open(engine, &eval->choice, cli->progress, err)) &&
            read_data(eval, err) &&
            (early || engine_open(engine, &eval->choice, cli->progress, err)) &&
-           (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
+           thin_test(eval, err) && (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
            engine_load(engine, cli->dev, err);
 }
 

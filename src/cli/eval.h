@@ -18,6 +18,7 @@ struct eval {
 
     const struct cli *cli;
     struct names types;
+    size_t n_known_types; /* the first so many, which the pool or the head has */
     struct corpus pool, test;
     struct engine engine;
     bool uses_gazetteer;

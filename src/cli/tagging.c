@@ -192,6 +192,9 @@ bool tagging_open(struct tagging_flags *flags, struct cli *cli, struct error *er
                        (bank.examples.corpus.count == 0 || add_examples(flags, cli, &bank, err));
     if (added)
         advise_on_examples(&bank.examples.corpus, cli_adviser(cli));
+    if (added && flags->settings.scoring.leave_out)
+        advise_on_scoring(&flags->engine.model, &bank.examples.corpus, &bank.examples.types,
+                          cli_adviser(cli));
     const size_t n_examples = bank.examples.corpus.count;
     bank_free(&bank);
     const bool ok = added && tagger_prepare(flags->tagger, &flags->types, err) &&

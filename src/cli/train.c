@@ -7,6 +7,9 @@
 #include "report/run_page.h"
 #include "report/terminal.h"
 
+#define FEWEST_SENTENCES 1000 /* that a few-shot objective gains from */
+#define FEWEST_STEPS 100      /* in which a new head learns */
+
 static volatile sig_atomic_t interrupted;
 
 static void on_signal(int number)
@@ -16,9 +19,9 @@ static void on_signal(int number)
 
 /* The step finishes and is saved. A second Ctrl-C acts as usual. The other signals come from
  * programs, which may send one to a launcher and to its ranks too. */
-static void catch_signals(const struct train_settings *settings, size_t steps_taken)
+static void catch_signals(const struct trainer *trainer)
 {
-    (void)settings, (void)steps_taken;
+    (void)trainer;
     struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
@@ -26,11 +29,31 @@ static void catch_signals(const struct train_settings *settings, size_t steps_ta
     sigaction(SIGINT, &action, NULL);
 }
 
-static void on_start(const struct train_settings *settings, size_t steps_taken)
+static void warn_of_little_data(const struct trainer *trainer)
 {
-    catch_signals(settings, steps_taken);
-    if (steps_taken > 0)
-        terminal_note("%s: resuming after step %zu", settings->out, steps_taken);
+    const struct train_settings *settings = trainer->settings;
+    size_t n_sentences = 0;
+    for (size_t i = 0; i < trainer->n_sources; i++)
+        n_sentences += trainer->sources[i].n_read;
+    if (!is_supervised(settings) && n_sentences < FEWEST_SENTENCES)
+        terminal_note("warning: %zu sentences are too few to improve an encoder; give them to "
+                      "`exner tag --examples`, which uses them all with no training",
+                      n_sentences);
+    if (is_supervised(settings) && settings->epochs > 0 && settings->steps < FEWEST_STEPS)
+        terminal_note("warning: %zu sentences make only %zu steps, too few for a head to learn; "
+                      "give them to `exner tag --examples`, which needs no training, or raise "
+                      "--epochs to %zu",
+                      n_sentences, settings->steps,
+                      count_parts(FEWEST_STEPS * settings->epochs, settings->steps));
+}
+
+static void on_start(const struct trainer *trainer)
+{
+    catch_signals(trainer);
+    if (trainer->state.step > 0)
+        terminal_note("%s: resuming after step %zu", trainer->settings->out, trainer->state.step);
+    else
+        warn_of_little_data(trainer);
 }
 
 static void on_source(const struct source *source)
@@ -42,6 +65,10 @@ static void on_source(const struct source *source)
         "%s%s: %zu sentences (too long: %zu split, %zu skipped), %zu mentions, %zu types%s",
         source->path, source->n_files > 1 ? " and the rest" : "", source->n_read, source->n_split,
         source->n_skipped, corpus_count_spans(&source->corpus), source->types.count, usable);
+    if (*usable && 2 * source->usable_types.count <= source->types.count)
+        terminal_note("warning: %s: training draws only %zu of its %zu types; mark more of the "
+                      "others, or lower --min-mentions",
+                      source->path, source->usable_types.count, source->types.count);
 }
 
 static void on_head(const struct supervision *supervision, const struct source *source,
@@ -132,12 +159,14 @@ static bool run(struct cli *cli, void *state, struct error *err)
     size_t step;
     if (!train(&step, settings, cli->dev, &cli->ranks, &hooks, err))
         return false;
+    char verdict[VERDICT_SIZE];
     if (!cli->quiet)
         terminal_note("%s/last.h5 holds step %zu of %zu", settings->out, step, settings->steps);
-    return !cli->json || json_write_line(stdout,
+    if (!cli->quiet && run_verdict(verdict, settings->out, err) && *verdict)
+        terminal_note("warning: %s: %s", settings->out, verdict);
+    return !err->failed && (!cli->json || json_write_line(stdout,
                                          json_pack("{ss+ sI}", "checkpoint", settings->out,
-                                                   "/last.h5", "step", (json_int_t)step),
-                                         err);
+                                                   "/last.h5", "step", (json_int_t)step), err));
 }
 
 const struct command train_command = {

@@ -119,6 +119,28 @@ bool corpus_drop_duplicates(struct corpus *corpus, struct error *err)
     return !err->failed;
 }
 
+static uint64_t hash_marked(uint64_t hash, const struct sentence *sentence, const struct names *types)
+{
+    for (const struct word *w = sentence->words; w < sentence->words + sentence->n_words; w++)
+        hash = hash_bytes(hash, sentence->text + w->start, w->end - w->start);
+    for (const struct span *s = sentence->spans; s < sentence->spans + sentence->n_spans; s++) {
+        const uint64_t edges[] = { s->first, s->end };
+        hash = hash_bytes(hash, edges, sizeof edges);
+        hash = hash_bytes(hash, types->items[s->type], strlen(types->items[s->type]));
+    }
+    return hash_bytes(hash, "\n", 1);
+}
+
+uint64_t corpus_file_digest(const struct corpus *corpus, size_t first, size_t *end,
+                            const struct names *types)
+{
+    const struct sentence *sentences = corpus->items;
+    uint64_t hash = 0;
+    for (*end = first; *end < corpus->count && sentences[*end].file == sentences[first].file; ++*end)
+        hash = hash_marked(hash, &sentences[*end], types);
+    return hash;
+}
+
 uint64_t corpus_hash(uint64_t hash, const struct corpus *corpus)
 {
     for (size_t i = 0; i < corpus->count; i++) {

@@ -63,6 +63,10 @@ size_t corpus_count_spans(const struct corpus *corpus);
 bool corpus_drop_duplicates(struct corpus *corpus, struct error *err);
 /* Folds the words and marks into a running hash. */
 uint64_t corpus_hash(uint64_t hash, const struct corpus *corpus);
+/* Of the sentences from `first` on that share its file, which stop at *end. It covers their words
+ * and marks, and so not the file's name, compression or line ends. Checkpoints hold these. */
+uint64_t corpus_file_digest(const struct corpus *corpus, size_t first, size_t *end,
+                            const struct names *types);
 void corpus_free(struct corpus *corpus);
 
 /* A corpus with the names of its types. Start from { 0 }. */

@@ -11,6 +11,9 @@ struct adviser {
 };
 
 void advise_on_examples(const struct corpus *examples, struct adviser adviser);
+/* Of each file that is about to be scored, and that the model trained on. */
+void advise_on_scoring(const struct model *model, const struct corpus *corpus,
+                       const struct names *types, struct adviser adviser);
 /* `types` are those that the model finds. */
 void advise_on_rules(const struct rules *rules, const struct names *types, struct adviser adviser);
 

@@ -56,11 +56,13 @@ static bool read_step(struct run *run, const char *line, size_t length, struct e
         error_set(err, ERROR_INPUT, "not a JSON record with a \"step\"; mend or remove the line");
     run->step = json_number_value(step);
     run->tokens += json_number_value(json_object_get(record, "tokens"));
-    for (size_t i = 0; i < N_CURVES && !err->failed; i++) {
+    const json_t *start = json_object_get(record, "start_dev_f1");
+    const struct point before = { 0, json_number_value(start), 0 };
+    bool ok = !err->failed && (!json_is_number(start) || list_push(&run->curves[DEV_F1], before, err));
+    for (size_t i = 0; ok && i < N_CURVES; i++) {
         const json_t *value = json_object_get(record, curve_keys[i]);
         const struct point point = { run->step, json_number_value(value), 0 };
-        if (json_is_number(value) && !list_push(&run->curves[i], point, err))
-            break;
+        ok = !json_is_number(value) || list_push(&run->curves[i], point, err);
     }
     json_decref(record);
     return !err->failed;
@@ -126,14 +128,35 @@ static void write_noisy_curve(FILE *out, const char *title, const struct point_l
 }
 
 /* The first of equals is the best, as it is for best.h5. */
-static void write_dev_curve(FILE *out, const struct point_list *curve)
+static const struct point *best_of(const struct point_list *curve)
 {
-    if (curve->count == 0)
-        return;
     const struct point *best = curve->items;
     for (size_t i = 1; i < curve->count; i++)
         if (curve->items[i].y > best->y)
             best = &curve->items[i];
+    return best;
+}
+
+/* Leaves the text empty unless the last validation was worse than that of step 0. */
+static void judge(char text[VERDICT_SIZE], const struct point_list *curve)
+{
+    *text = '\0';
+    if (curve->count == 0 || curve->items->x > 0)
+        return;
+    const double start = curve->items->y, last = curve->items[curve->count - 1].y;
+    if (last < start)
+        snprintf(text, VERDICT_SIZE, "dev F1 fell from %.2f before training to %.2f; %s", start, last,
+                 best_of(curve)->x > 0
+                     ? "use best.h5, which is better than both"
+                     : "no step beat the starting model, so keep that one, or train on more "
+                       "sentences or at a lower --lr");
+}
+
+static void write_dev_curve(FILE *out, const struct point_list *curve)
+{
+    if (curve->count == 0)
+        return;
+    const struct point *best = best_of(curve);
     char title[96];
     snprintf(title, sizeof title, "Dev F1: best %.2f at step %.10g", best->y, best->x);
     const struct series series = { NULL, curve->items, curve->count, SERIES_MARKED };
@@ -147,6 +170,10 @@ static void write_page(FILE *out, const struct run *run, const char *folder, str
         fprintf(out, "<p>Up to step %.0f, after %.0f tokens.</p>\n", run->step, run->tokens);
     else
         fputs("<p>No step has been taken.</p>\n", out);
+    char verdict[VERDICT_SIZE];
+    judge(verdict, &run->curves[DEV_F1]);
+    if (*verdict)
+        fprintf(out, "<p><strong>Warning:</strong> %s.</p>\n", verdict);
     fputs("<div class=\"plots\">\n", out);
     write_noisy_curve(out, "Loss", &run->curves[LOSS], err);
     write_dev_curve(out, &run->curves[DEV_F1]);
@@ -157,6 +184,14 @@ static void write_page(FILE *out, const struct run *run, const char *folder, str
         html_setting(out, run->settings.items[i], run->settings.items[i + 1]);
     fputs("</dl>\n", out);
     html_end(out);
+}
+
+static void free_run(struct run *run)
+{
+    for (size_t i = 0; i < N_CURVES; i++)
+        free(run->curves[i].items);
+    free(run->settings.items);
+    arena_free(&run->arena);
 }
 
 bool run_page_write(const char *folder, struct error *err)
@@ -170,9 +205,15 @@ bool run_page_write(const char *folder, struct error *err)
         write_page(file.stream, &run, folder, err);
         atomic_finish(&file, err);
     }
-    for (size_t i = 0; i < N_CURVES; i++)
-        free(run.curves[i].items);
-    free(run.settings.items);
-    arena_free(&run.arena);
+    free_run(&run);
+    return !err->failed;
+}
+
+bool run_verdict(char text[VERDICT_SIZE], const char *folder, struct error *err)
+{
+    struct run run = { 0 };
+    read_lines(&run, folder, "log.jsonl", read_step, err);
+    judge(text, &run.curves[DEV_F1]);
+    free_run(&run);
     return !err->failed;
 }

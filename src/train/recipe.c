@@ -1,7 +1,5 @@
 #include "train/recipe.h"
 
-#include "base/random.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,26 +7,12 @@
 #define DIGEST_KEY_SIZE 64
 #define RESUME_CURE "resume with the same, or start another --out from it with --model"
 
-static uint64_t hash_sentence(uint64_t hash, const struct sentence *sentence,
-                              const struct names *types)
-{
-    for (const struct word *w = sentence->words; w < sentence->words + sentence->n_words; w++)
-        hash = hash_bytes(hash, sentence->text + w->start, w->end - w->start);
-    for (const struct span *s = sentence->spans; s < sentence->spans + sentence->n_spans; s++) {
-        const uint64_t edges[] = { s->first, s->end };
-        hash = hash_bytes(hash, edges, sizeof edges);
-        hash = hash_bytes(hash, types->items[s->type], strlen(types->items[s->type]));
-    }
-    return hash_bytes(hash, "\n", 1);
-}
-
 bool digests_add_corpus(struct digests *digests, const char *role, const struct corpus *corpus,
                         const struct names *types, struct error *err)
 {
-    for (size_t i = 0; i < corpus->count;) {
-        struct digest digest = { role, corpus->items[i].file, 0, 0 };
-        for (; i < corpus->count && corpus->items[i].file == digest.name; i++, digest.count++)
-            digest.value = hash_sentence(digest.value, &corpus->items[i], types);
+    for (size_t first = 0, end; first < corpus->count; first = end) {
+        const uint64_t value = corpus_file_digest(corpus, first, &end, types);
+        const struct digest digest = { role, corpus->items[first].file, end - first, value };
         if (!list_push(digests, digest, err))
             return false;
     }

@@ -20,8 +20,7 @@ struct digests {
     uint64_t all; /* of the data as training sees it. The earliest checkpoints have only this one */
 };
 
-/* Adds one for each file of the corpus. It covers the words and their marks, and so not the file's
- * name, compression or line ends. Keeps pointers to the sentences' `file`. */
+/* Adds one for each file of the corpus. Keeps pointers to the sentences' `file`. */
 bool digests_add_corpus(struct digests *digests, const char *role, const struct corpus *corpus,
                         const struct names *types, struct error *err);
 

@@ -13,6 +13,7 @@ struct run {
     const struct train_hooks *hooks;
     struct run_folder folder;
     struct training_data data;
+    double start_f1; /* of the weights before step 1, on any dev corpora */
 };
 
 /* Only one rank validates and writes. */
@@ -89,8 +90,10 @@ static bool set_up(struct run *run, const struct device *dev, struct error *err)
     check_like_first(run, err);
     if (!ranks_connect(trainer->ranks, dev, err))
         return false;
-    if (writes(run))
-        run_folder_begin(&run->folder, settings, trainer->state.step, describe(run, dev), err);
+    if (writes(run) &&
+        run_folder_begin(&run->folder, settings, trainer->state.step, describe(run, dev), err) &&
+        trainer->state.step == 0)
+        trainer_dev_f1(trainer, &run->start_f1, err);
     return ranks_agree(trainer->ranks, err);
 }
 
@@ -101,6 +104,8 @@ static json_t *log_line(const struct run *run, const struct step_report *report)
                   report->lr, "grad_norm", report->grad_norm, "tokens", (json_int_t)report->tokens);
     if (run->trainer.state.head_params)
         json_put(&line, "head_lr", json_real(report->head_lr));
+    if (report->step == 1 && run->trainer.n_validations > 0)
+        json_put(&line, "start_dev_f1", json_real(json_round(run->start_f1, 2)));
     if (report->dev_f1 >= 0)
         json_put(&line, "dev_f1", json_real(json_round(report->dev_f1, 2)));
     return line;
@@ -161,7 +166,7 @@ bool train(size_t *step, struct train_settings *settings, const struct device *d
         const size_t last =
             min_size(settings->steps, settings->stop_after ? settings->stop_after : SIZE_MAX);
         if (hooks->on_start)
-            hooks->on_start(settings, state->step);
+            hooks->on_start(&run.trainer);
         run_steps(&run, last, err);
         /* The curves of a run that diverged are wanted most. */
         struct error ending = { 0 };

@@ -202,16 +202,23 @@ bool trainer_load(struct trainer *trainer, const struct training_data *data,
            load_state(trainer, err) && allocate_steps(trainer, err);
 }
 
-bool trainer_validate(struct trainer *trainer, struct step_report *report, struct error *err)
+bool trainer_dev_f1(const struct trainer *trainer, double *f1, struct error *err)
 {
-    report->dev_f1 = 0;
+    *f1 = 0;
     for (size_t i = 0; i < trainer->n_validations; i++) {
-        double f1;
-        if (!validation_f1(&f1, &trainer->validations[i], &trainer->model, &trainer->supervision,
+        double own;
+        if (!validation_f1(&own, &trainer->validations[i], &trainer->model, &trainer->supervision,
                            trainer->settings, err))
             return error_prefix(err, "%s: step %zu", trainer->name, trainer->state.step);
-        report->dev_f1 += f1 / (double)trainer->n_validations;
+        *f1 += own / (double)trainer->n_validations;
     }
+    return true;
+}
+
+bool trainer_validate(struct trainer *trainer, struct step_report *report, struct error *err)
+{
+    if (!trainer_dev_f1(trainer, &report->dev_f1, err))
+        return false;
     report->best = report->dev_f1 > trainer->state.best_f1;
     trainer->state.best_f1 = fmax(trainer->state.best_f1, report->dev_f1);
     return true;

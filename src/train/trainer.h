@@ -70,7 +70,9 @@ bool trainer_step(struct trainer *trainer, struct step_report *report,
                   const volatile sig_atomic_t *signal, bool *stop, struct error *err);
 /* The loss of a step is that of the weights before it. This checks those after. */
 bool trainer_check_weights(struct trainer *trainer, struct error *err);
-/* Sets the report's dev_f1 to the mean over the dev corpora, and `best`. */
+/* The mean over the dev corpora. */
+bool trainer_dev_f1(const struct trainer *trainer, double *f1, struct error *err);
+/* Sets the report's dev_f1 to that, and `best`. */
 bool trainer_validate(struct trainer *trainer, struct step_report *report, struct error *err);
 bool trainer_save(const struct trainer *trainer, const char *path, bool with_optimizer,
                   struct error *err);
