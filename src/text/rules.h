@@ -1,7 +1,8 @@
-/* Patterns for what is always an entity, and for what never is. docs/rules.md describes the file.
- */
+/* Patterns for what is always an entity, and for what never is. They and the text are compared in
+ * their composed forms, so the spelling of an accent does not count. docs/rules.md has the file. */
 #pragma once
 
+#include "base/composed.h"
 #include "data/corpus.h"
 
 struct rule {
@@ -29,6 +30,7 @@ struct matcher {
     struct pcre2_real_match_data_8 *data;
     struct pcre2_real_match_context_8 *context;
     const char *text;
+    struct composed subject; /* the text, or the entity, that is being matched */
     size_t length, steps;
     double deadline; /* on the thread's clock; 0 until it is first needed */
 };

@@ -54,6 +54,7 @@ void matcher_free(struct matcher *matcher)
 {
     pcre2_match_data_free(matcher->data);
     pcre2_match_context_free(matcher->context);
+    composed_free(&matcher->subject);
 }
 
 void matcher_set_text(struct matcher *matcher, const char *text)
@@ -63,13 +64,13 @@ void matcher_set_text(struct matcher *matcher, const char *text)
     matcher->deadline = 0;
 }
 
-/* Whether the rule matches `subject` at or after `from`. */
-static bool match(struct matcher *matcher, const struct rule *rule, struct word subject,
-                  size_t from, uint32_t options, struct error *err)
+/* Whether the rule matches the subject at or after `from`. */
+static bool match(struct matcher *matcher, const struct rule *rule, size_t from, uint32_t options,
+                  struct error *err)
 {
-    const int outcome = pcre2_match(
-        rule->code, (PCRE2_SPTR)matcher->text + subject.start, subject.end - subject.start, from,
-        options | PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, matcher->data, matcher->context);
+    const int outcome =
+        pcre2_match(rule->code, (PCRE2_SPTR)matcher->subject.text, matcher->subject.length, from,
+                    options | PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, matcher->data, matcher->context);
     if (outcome >= 0 || outcome == PCRE2_ERROR_NOMATCH)
         return outcome >= 0;
     if (outcome == PCRE2_ERROR_NOMEMORY)
@@ -83,14 +84,14 @@ static bool match(struct matcher *matcher, const struct rule *rule, struct word 
 
 bool matcher_find(struct matcher *matcher, struct hit_list *hits, struct error *err)
 {
-    const struct word all = { 0, matcher->length };
+    composed_set(&matcher->subject, matcher->text, matcher->length, err);
     const size_t *found = pcre2_get_ovector_pointer(matcher->data);
     for (size_t r = 0; r < matcher->rules->list.count && !err->failed; r++) {
         const struct rule *rule = &matcher->rules->list.items[r];
-        for (size_t from = 0;
-             rule->always && match(matcher, rule, all, from, 0, err) && found[1] > from;
+        for (size_t from = 0; rule->always && match(matcher, rule, from, 0, err) && found[1] > from;
              from = found[1]) {
             struct hit hit = { found[0], found[1], r };
+            composed_restore(&matcher->subject, &hit.start, &hit.end);
             text_trim(matcher->text, &hit.start, &hit.end);
             if (hit.start < hit.end && !list_push(hits, hit, err))
                 return false;
@@ -103,11 +104,11 @@ bool matcher_find(struct matcher *matcher, struct hit_list *hits, struct error *
 size_t matcher_forbids(struct matcher *matcher, size_t start, size_t end, const char *type,
                        struct error *err)
 {
+    composed_set(&matcher->subject, matcher->text + start, end - start, err);
     for (size_t r = 0; r < matcher->rules->list.count && !err->failed; r++) {
         const struct rule *rule = &matcher->rules->list.items[r];
         if (!rule->always && (!rule->type || strcmp(rule->type, type) == 0) &&
-            match(matcher, rule, (struct word){ start, end }, 0, PCRE2_ANCHORED | PCRE2_ENDANCHORED,
-                  err))
+            match(matcher, rule, 0, PCRE2_ANCHORED | PCRE2_ENDANCHORED, err))
             return r;
     }
     return NOT_FOUND;

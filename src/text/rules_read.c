@@ -101,7 +101,12 @@ static bool parse_rule(struct rule *rule, char *line, struct error *err)
                          "match a tab");
     rule->type = strcmp(type, "*") == 0 ? NULL : type;
     rule->pattern = pattern;
-    return check_type(type, rule->always, err) && (rule->code = compile(pattern, err));
+    struct composed composed = { 0 };
+    if (check_type(type, rule->always, err) &&
+        composed_set(&composed, pattern, strlen(pattern), err))
+        rule->code = compile(composed.text, err);
+    composed_free(&composed);
+    return rule->code;
 }
 
 static bool add_line(struct rules *rules, const struct lines *lines, const char *file,

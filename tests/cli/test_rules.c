@@ -39,6 +39,28 @@ static void always_wins_and_never_drops(void **state)
     assert_contains(out, "we\tB-x\nmet\tI-x\nAna\tB-person\n");
 }
 
+static void the_spelling_of_an_accent_does_not_count(void **state)
+{
+    (void)state;
+    /* Letters with accents, a Korean syllable, and a letter whose composed form is the longer. */
+    static const char *const spellings[][3] = {
+        { "Zo\u00eb", "\ud55c", "\u0958" },
+        { "Zoe\u0308", "\u1112\u1161\u11ab", "\u0915\u093c" },
+    };
+    for (size_t i = 0; i < 4; i++) {
+        const char *const *rule = spellings[i / 2], *const *text = spellings[i % 2];
+        write_rules(
+            format("always\tx\t%s|%s|%s|Bo\nnever\tx\t%s\n", rule[0], rule[1], rule[2], rule[1]));
+        assert_runs(TAG_WITH_RULES "--threshold 1 --format text --quiet",
+                    format("%s %s %s Bo Zoe", text[0], text[1], text[2]));
+        assert_string_equal(out,
+                            format("[%s](x) %s [%s](x) [Bo](x) Zoe\n", text[0], text[1], text[2]));
+    }
+    write_rules("always\tx\t\u0915\n");
+    assert_runs(TAG_WITH_RULES "--threshold 1 --format text --quiet", "a \u0958 b");
+    assert_string_equal(out, "a [\u0958](x) b\n");
+}
+
 static void explanations_name_the_rule(void **state)
 {
     (void)state;
@@ -151,9 +173,13 @@ int main(void)
 {
     setenv("EXNER", "build/exner", 0);
     const struct CMUnitTest tests[] = {
-        TEST(always_wins_and_never_drops),         TEST(explanations_name_the_rule),
-        TEST(a_bad_rule_names_its_line_and_cause), TEST(no_pattern_can_hang_a_run),
-        TEST(a_type_has_its_own_threshold),        TEST(the_library_has_both),
+        TEST(always_wins_and_never_drops),
+        TEST(explanations_name_the_rule),
+        TEST(a_bad_rule_names_its_line_and_cause),
+        TEST(no_pattern_can_hang_a_run),
+        TEST(a_type_has_its_own_threshold),
+        TEST(the_library_has_both),
+        TEST(the_spelling_of_an_accent_does_not_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
