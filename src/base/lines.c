@@ -193,6 +193,10 @@ static bool refuse_bytes(const struct lines *lines, size_t valid, struct error *
                 "a bank goes to --bank, and a checkpoint to --model",
                 "a bank goes to exner_tagger_load(), and a checkpoint to exner_model_open()"),
             lines->name);
+    if (text_starts_with(line, "PK\3\4") || text_starts_with(line, "PAR1\x15"))
+        return error_set(
+            err, ERROR_INPUT, "%s: %s, not text; save its content as CSV or as text", lines->name,
+            line[1] == 'K' ? "a zip archive, such as .xlsx or .docx" : "a Parquet file");
     const unsigned char *bad = (const unsigned char *)line + valid;
     if (!bad[0])
         return error_set(err, ERROR_INPUT,

@@ -134,6 +134,8 @@ static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
         watch_end(&tag->watch);
     if (format->end)
         format->end(&tag->output, err);
+    if (tag->n_texts == 0 && tag->input.settings.field && !cli->quiet && !err->failed)
+        terminal_note("warning: the input holds no record");
     if (tag->n_skipped > 0 && !err->failed)
         terminal_note("skipped %zu of %zu texts, which could not be read", tag->n_skipped,
                       tag->n_texts);

@@ -175,8 +175,13 @@ static bool write_redacted(struct output *output, struct tagged text, struct are
 static void end_redacting(struct output *output, struct error *err)
 {
     (void)err;
-    if (output->converter)
-        iconv_close(output->converter);
+    if (!output->converter)
+        return;
+    /* Some encodings hold a letter back, in case an accent follows. */
+    char bytes[16], *end = bytes;
+    iconv(output->converter, NULL, NULL, &end, &(size_t){ sizeof bytes });
+    fwrite(bytes, 1, (size_t)(end - bytes), stdout);
+    iconv_close(output->converter);
 }
 
 const struct format redact_format = { begin_redacting, write_redacted, end_redacting,

@@ -23,6 +23,7 @@ struct table {
     size_t n_rows;
     struct row *row;      /* the one that found the header; NULL until then */
     struct header header; /* until then, the widest row so far */
+    struct error misfit;  /* until then, why the first line that no parser could read was refused */
     struct arena arena;
 };
 
@@ -72,6 +73,8 @@ static bool try_line(struct document_reader *reader, struct error *err)
 {
     struct table *table = reader->table;
     const size_t title_width = table->header.count;
+    struct error misfits = { 0 }; /* the first of them */
+    size_t n_misfits = 0;
     for (size_t i = 0; i < table->n_rows && !err->failed; i++) {
         struct row *row = &table->rows[i];
         struct error misfit = { 0 };
@@ -79,6 +82,8 @@ static bool try_line(struct document_reader *reader, struct error *err)
             continue;
         if (misfit.kind == ERROR_MEMORY)
             return error_merge(err, &misfit);
+        n_misfits += misfit.failed;
+        error_merge(&misfits, &misfit);
         const struct header header =
             misfit.failed ? (struct header){ .field = NOT_FOUND } : header_of(row, reader, err);
         const bool fits =
@@ -89,6 +94,10 @@ static bool try_line(struct document_reader *reader, struct error *err)
             table->row = fits ? row : NULL;
         }
         row_clear(row);
+    }
+    if (n_misfits == table->n_rows) {
+        error_prefix(&misfits, "%s:%zu", reader->lines.name, reader->lines.number);
+        error_merge(&table->misfit, &misfits);
     }
     return !err->failed || error_prefix(err, "%s:%zu", reader->lines.name, reader->lines.number);
 }
@@ -134,6 +143,8 @@ static bool read_header(struct document_reader *reader, struct document *documen
            reader_next_line(reader, err) && !err->failed && lines_append(&head, lines, err) &&
            try_line(reader, err))
         n_lines += !text_is_blank(lines->text, lines->length);
+    if (!table->row)
+        error_merge(err, &table->misfit);
     if (!table->row && n_lines > 0)
         error_set(err, ERROR_INPUT,
                   "%s:%zu: the header has no column '%.100s', only %s; check --field, and remove "

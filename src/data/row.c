@@ -107,8 +107,8 @@ bool row_add_line(struct row *row, const struct lines *lines, struct error *err)
         return false;
     if (row->is_whole)
         return error_set(err, ERROR_INPUT,
-                         "a carriage return lies outside quotes; save the file with one kind of "
-                         "line end");
+                         "a carriage return lies outside quotes; save the file with LF or CRLF "
+                         "line ends, as `tr '\\r' '\\n'` does");
     if (row->stored.count > DOCUMENT_LIMIT + lines->ending.count)
         return error_set(
             err, ERROR_INPUT,

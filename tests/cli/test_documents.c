@@ -112,7 +112,7 @@ static void a_copy_keeps_all_but_the_entities_words(void **state)
         { "Ana\rOslo\r", "[person]\r[city]\r" },
         { "Ana's, Ana-Li and (d’Oslo)\n", "[person], [person] and ([city])\n" },
         { "Oslo/Malmö xOslo-y-Malmöz OsloAna\n", "[city]/[city] [city]-[city] [city][person]\n" },
-        { "Oslo\u0301 Oslo\u00adx\n", "[city] [city]\n" },
+        { "Oslo\u0359 Oslo\u00adx\n", "[city] [city]\n" },
         { "เราชอบภูเก็ตมาก 在Oslo住\n", "เราชอบ[city]มาก 在[city]住\n" },
     };
     const char *units[] = { "line", "paragraph", "file" };
@@ -123,6 +123,8 @@ static void a_copy_keeps_all_but_the_entities_words(void **state)
     }
     assert_runs(TAG_BY_RULES "--format redact --input-encoding cp1252", "Zo\xeb in Malm\xf6\n");
     assert_string_equal(out, "Zo\xeb in [city]\n");
+    assert_runs(TAG_BY_RULES "--format redact --input-encoding SHIFT_JISX0213", "Oslo \x82\xa9");
+    assert_string_equal(out, "[city] \x82\xa9");
     write_text("a.conll", "Ana\tO\n");
     assert_stops(2, TAG_BY_RULES "--format redact $T/a.conll", "", "columns cannot be redacted");
     assert_stops(2, TAG_BY_RULES "--format redact --explain", "", "--explain needs");

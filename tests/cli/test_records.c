@@ -102,6 +102,11 @@ static void a_table_that_cannot_be_read_names_the_cause(void **state)
     assert_stops(1, TSV, "id\ttext\n1\t\"Hi\" she said\n", "--records unquoted-tsv");
     assert_stops(1, "iconv -f UTF-8 -t UTF-16 | " CSV "--bad-lines skip", "id,text\n",
                  "--input-encoding, such as cp1252 or UTF-16");
+    assert_stops(1, CSV, "id,text\r1,\"a\nb\"\r", "stdin:1: a carriage return lies outside quotes");
+    assert_stops(1, JSONL, "PK\3\4\x14\xff", "a zip archive, such as .xlsx");
+    assert_stops(1, CSV, "PAR1\x15\xff", "a Parquet file");
+    assert_stops(0, CSV, "", "the input holds no record");
+    assert_stops(0, CSV, "id,text\n", "the input holds no record");
     assert_stops(2, TAG_BY_RULES "--records csv", "", "--records needs --field");
     assert_stops(2, CSV "--unit file", "", "leave out --unit");
 }
