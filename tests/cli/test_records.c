@@ -171,6 +171,25 @@ static void a_record_is_answered_before_the_next_arrives(void **state)
     assert_int_equal(count_of(out, "label"), 2);
 }
 
+/* To keep the records would take 40 MB more. */
+static void records_stream_in_flat_memory(void **state)
+{
+    (void)state;
+    static const char *const commands[] = {
+        "$T/table | " CSV,
+        "$T/table | " CSV "--format redact",
+        "$T/json | " JSONL "--format csv",
+    };
+    assert_runs("id=$(printf %02000d 7); (echo id,text; yes $id,Oslo | head -n 25000) >$T/table;"
+                "yes '{\"id\": \"'$id'\", \"text\": \"Oslo\"}' | head -n 25000 >$T/json",
+                "");
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const long few = peak_memory(format("head -n 5000 %s", commands[i]));
+        const long all = peak_memory(format("cat %s", commands[i]));
+        CHECK(all - few < 10 << 10, "%s: %ld KiB, and then %ld", commands[i], few, all);
+    }
+}
+
 int main(void)
 {
     setenv("EXNER", "build/exner", 0);
@@ -182,6 +201,7 @@ int main(void)
         TEST(only_the_field_is_redacted),
         TEST(csv_has_a_safe_row_for_each_entity),
         TEST(a_record_is_answered_before_the_next_arrives),
+        TEST(records_stream_in_flat_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

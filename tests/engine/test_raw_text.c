@@ -2,10 +2,6 @@
  * random encoder gives a sentence the marks that it has as an example. */
 #include "shell.h"
 
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #define TAG "$EXNER tag --model " TINY " --format text --examples $T/examples "
 #define EVAL "$EXNER eval --model " TINY " --json --pool $T/examples --test $T/test "
 #define UNMARKED "sed -E 's/\\[([^]]*)\\]\\([a-z]*\\)/\\1/g' "
@@ -202,18 +198,7 @@ static long peak_for(const char *unit, size_t bytes)
 {
     assert_runs(format("yes '%s' | head -n %zu | tr -d '\\n' >$T/line", unit, bytes / strlen(unit)),
                 "");
-    const pid_t child = fork();
-    if (child == 0) {
-        execl("/bin/sh", "sh", "-c",
-              "ASAN_OPTIONS=quarantine_size_mb=1 " TAG
-              "--threads 1 --threshold 1 $T/line >/dev/null 2>&1",
-              NULL);
-        _exit(1);
-    }
-    int status;
-    struct rusage usage;
-    assert_true(wait4(child, &status, 0, &usage) == child && status == 0);
-    return usage.ru_maxrss;
+    return peak_memory(TAG "--threads 1 --threshold 1 $T/line");
 }
 
 /* A word takes 16 bytes. Its states and features would take over 300, even in the tiny model. */

@@ -2,7 +2,9 @@
 
 #include "base/json.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 const char *out, *messages;
 
@@ -14,6 +16,22 @@ int run(const char *command, const char *input)
     out = read_file(temporary("out"), NULL);
     messages = read_file(temporary("err"), NULL);
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+long peak_memory(const char *command)
+{
+    setenv("T", temporary("."), 1);
+    const char *line =
+        format("export ASAN_OPTIONS=quarantine_size_mb=1; (%s) >/dev/null 2>&1", command);
+    const pid_t child = fork();
+    if (child == 0) {
+        execl("/bin/sh", "sh", "-c", line, NULL);
+        _exit(1);
+    }
+    int status;
+    struct rusage usage;
+    CHECK(wait4(child, &status, 0, &usage) == child && status == 0, "%s", command);
+    return usage.ru_maxrss;
 }
 
 size_t count_of(const char *text, const char *words)
