@@ -1,6 +1,7 @@
 /* A line of JSON Lines as a document. jansson reads one value at a time, so that each can be kept
  * as it was written: it would round a long number, and respell a string. */
 #include "base/json.h"
+#include "base/text.h"
 #include "data/document_parts.h"
 
 #include <stdlib.h>
@@ -35,10 +36,24 @@ static bool refuse(const struct scan *scan, const char *cause)
                      min_size(scan->at + 1, scan->length));
 }
 
+/* Python writes these, though JSON has none of them. NaN is how pandas spells a missing value. */
+static const char *take_non_finite(struct scan *scan)
+{
+    static const char *const names[] = { "NaN", "Infinity", "-Infinity" };
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (text_starts_with(scan->text + scan->at, names[i])) {
+            scan->at += strlen(names[i]);
+            return i == 0 ? "" : names[i];
+        }
+    return NULL;
+}
+
 /* Moves past a value, and gives it as a cell would show it. On failure: NULL. */
 static const char *take_value(struct scan *scan)
 {
-    const char *start = scan->text + scan->at;
+    const char *start = scan->text + scan->at, *non_finite = take_non_finite(scan);
+    if (non_finite)
+        return non_finite;
     json_error_t problem;
     json_t *value = json_loadb(start, scan->length - scan->at,
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
@@ -112,7 +127,7 @@ static bool take_field(struct document *document, const struct scan *scan, const
                                       document->n_members, err));
     const struct member *member = &document->members[field];
     const bool is_string = member->json[0] == '"';
-    if (!is_string && strcmp(member->json, "null") != 0)
+    if (!is_string && *member->value)
         return error_set(err, ERROR_INPUT,
                          "the field '%.100s' is not a string; give a --field that holds text",
                          name);

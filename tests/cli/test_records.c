@@ -21,6 +21,11 @@ static void a_json_record_keeps_its_values(void **state)
     assert_string_equal(out, "{\"input_input_entities\": 1, \"input_entities\": 2, \"text\": \"\", "
                              "\"file\": 3, \"entities\": []}\n");
     assert_contains(messages, "own 'entities' is written as 'input_input_entities'");
+    const char *python = "{\"a\": Infinity, \"b\": -Infinity, \"text\": NaN";
+    assert_runs(JSONL, format("%s}", python));
+    assert_string_equal(out, format("%s, \"entities\": []}\n", python));
+    assert_runs(JSONL "--format redact", format("%s}", python));
+    assert_string_equal(out, format("%s}", python));
 }
 
 static void a_table_reads_the_same_however_it_was_saved(void **state)
@@ -60,6 +65,7 @@ static void a_bad_record_names_its_place_and_can_be_skipped(void **state)
     (void)state;
     static const char *const cases[][3] = {
         { JSONL, "{\"id\": 1}", "2: the record has no field 'text', only 'id'" },
+        { JSONL, "{\"text\": NaNa}", "2: not a JSON record (a comma" },
         { JSONL, "{\"text\": 1}", "2: the field 'text' is not a string" },
         { JSONL, "{\"text\": \"a\", \"text\": \"b\"}", "2: two fields are named 'text'" },
         { JSONL, "{\"text\": \"a\\u0000\"}", "2: the field 'text' holds a NUL" },
