@@ -32,6 +32,16 @@ static bool copy_unchanged(struct composed *composed, const char *text, size_t e
     return char_list_append(&composed->copy, text + start, end - start, err);
 }
 
+static bool respell(struct composed *composed, const char *text, size_t start, size_t end,
+                    const char *bytes, size_t length, struct error *err)
+{
+    struct char_list *copy = &composed->copy;
+    return copy_unchanged(composed, text, start, err) &&
+           char_list_append(copy, bytes, length, err) &&
+           list_push(&composed->changes,
+                     ((struct respelling){ start, end, copy->count - length, copy->count }), err);
+}
+
 static bool compose_character(struct composed *composed, const char *text, size_t start, size_t end,
                               struct error *err)
 {
@@ -41,22 +51,22 @@ static bool compose_character(struct composed *composed, const char *text, size_
                            codes, MOST_CODES, NFC);
     if (count < 0 || count > MOST_CODES)
         return true;
+    if (codes[0] == 0xa0 || codes[0] == 0x2007 || codes[0] == 0x202f)
+        codes[0] = ' ';
     const size_t length = (size_t)utf8proc_reencode(codes, count, NFC); /* bytes, in their place */
-    if (length == end - start && memcmp(codes, text + start, length) == 0)
-        return true;
-    struct char_list *copy = &composed->copy;
-    return copy_unchanged(composed, text, start, err) &&
-           char_list_append(copy, (const char *)codes, length, err) &&
-           list_push(&composed->changes,
-                     ((struct respelling){ start, end, copy->count - length, copy->count }), err);
+    return (length == end - start && memcmp(codes, text + start, length) == 0) ||
+           respell(composed, text, start, end, (const char *)codes, length, err);
 }
 
 bool composed_set(struct composed *composed, const char *text, size_t length, struct error *err)
 {
     composed->copy.count = composed->changes.count = 0;
     for (size_t start = 0, end; start < length; start = end) {
-        end = character_end(text, length, start);
-        if (end - start > 1 && !compose_character(composed, text, start, end, err))
+        const bool is_escape = text[start] == TEXT_ESCAPE;
+        end = is_escape ? text_escape_end(text, start + 1, length)
+                        : character_end(text, length, start);
+        if (is_escape ? !respell(composed, text, start, end, "", 0, err)
+                      : end - start > 1 && !compose_character(composed, text, start, end, err))
             return false;
     }
     const bool has_changed = composed->changes.count > 0;
@@ -69,10 +79,10 @@ bool composed_set(struct composed *composed, const char *text, size_t length, st
 
 static size_t original_byte(const struct composed *composed, size_t at, bool rounds_up)
 {
-    size_t n_before = 0; /* changes that start before `at` */
+    size_t n_before = 0; /* changes that start before `at`; or for a range's start, there too */
     for (size_t most = composed->changes.count; n_before < most;) {
         const size_t middle = (n_before + most) / 2;
-        if (composed->changes.items[middle].composed_start < at)
+        if (composed->changes.items[middle].composed_start < at + !rounds_up)
             n_before = middle + 1;
         else
             most = middle;

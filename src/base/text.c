@@ -83,6 +83,32 @@ static bool is_trimmed(int32_t code)
     return text_is_space(code) || code == 0xfeff;
 }
 
+static size_t skip_range(const char *text, size_t at, size_t end, char first, char last)
+{
+    while (at < end && text[at] >= first && text[at] <= last)
+        at++;
+    return at;
+}
+
+size_t text_escape_end(const char *text, size_t at, size_t end)
+{
+    if (at == end)
+        return at;
+    if (text[at] == '[') {
+        const size_t last = skip_range(text, at + 1, end, ' ', '?');
+        return last < end && text[last] >= '@' && text[last] <= '~' ? last + 1 : at;
+    }
+    if (text[at] == ']') {
+        size_t last = at;
+        while (last < end && (unsigned char)text[last] >= ' ')
+            last++;
+        return last < end && (text[last] == '\a' || text[last] == TEXT_ESCAPE) ? last : at;
+    }
+    if (text[at] == '(' && at + 1 < end && (text[at + 1] == 'B' || text[at + 1] == '0'))
+        return at + 2;
+    return at + (text[at] == '\\');
+}
+
 void text_trim(const char *text, size_t *start, size_t *end)
 {
     while (*end > *start) {

@@ -30,6 +30,11 @@ bool text_is_space(int32_t code);
 /* The Han ideographs that BERT's tokenizer sets apart. */
 bool text_is_ideograph(int32_t code);
 
+#define TEXT_ESCAPE '\x1b'
+/* Where the sequence ends whose ESC is just before `at`: a colour such as ESC[32m, a link or title
+ * (ESC] up to BEL or ESC\), or a choice of character set. Any other ESC stands alone. */
+size_t text_escape_end(const char *text, size_t at, size_t end);
+
 /* Narrows [*start, *end) past white space and byte-order marks at both ends. */
 void text_trim(const char *text, size_t *start, size_t *end);
 bool text_starts_with(const char *text, const char *prefix);

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#define ESCAPE '\x1b'
-
 enum role {
     SPACE,
     LETTER,    /* or digit */
@@ -30,34 +28,6 @@ static enum role role_of(int32_t code)
     return code == 0x2019 || (code < 0x80 && strchr("'-.:/&", code)) ? JOINER : ALONE;
 }
 
-static size_t skip_range(const char *text, size_t at, size_t end, char first, char last)
-{
-    while (at < end && text[at] >= first && text[at] <= last)
-        at++;
-    return at;
-}
-
-/* Where the sequence ends whose ESC is just before `at`: a colour such as ESC[32m, a link or title
- * (ESC] up to BEL or ESC\), or a choice of character set. Any other ESC stands alone. */
-static size_t escape_end(const char *text, size_t at, size_t end)
-{
-    if (at == end)
-        return at;
-    if (text[at] == '[') {
-        const size_t last = skip_range(text, at + 1, end, ' ', '?');
-        return last < end && text[last] >= '@' && text[last] <= '~' ? last + 1 : at;
-    }
-    if (text[at] == ']') {
-        size_t last = at;
-        while (last < end && (unsigned char)text[last] >= ' ')
-            last++;
-        return last < end && (text[last] == '\a' || text[last] == ESCAPE) ? last : at;
-    }
-    if (text[at] == '(' && at + 1 < end && (text[at + 1] == 'B' || text[at + 1] == '0'))
-        return at + 2;
-    return at + (text[at] == '\\');
-}
-
 /* Moves past one character as a reader sees it (a grapheme cluster), and gives its role. */
 static enum role next_character(const char *text, size_t end, size_t *at)
 {
@@ -65,8 +35,8 @@ static enum role next_character(const char *text, size_t end, size_t *at)
         return SPACE;
     int32_t code = text_next(text, end, at), state = 0;
     const enum role role = role_of(code);
-    if (code == ESCAPE)
-        *at = escape_end(text, *at, end);
+    if (code == TEXT_ESCAPE)
+        *at = text_escape_end(text, *at, end);
     for (size_t ahead = *at; role != SPACE && role != INVISIBLE && ahead < end; *at = ahead) {
         const int32_t next = text_next(text, end, &ahead);
         if (utf8proc_grapheme_break_stateful(code, next, &state) || text_is_space(next))

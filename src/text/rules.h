@@ -1,5 +1,5 @@
 /* Patterns for what is always an entity, and for what never is. They and the text are compared in
- * their composed forms, so the spelling of an accent does not count. docs/rules.md has the file. */
+ * their composed forms, so what a reader cannot see does not count. docs/rules.md has the file. */
 #pragma once
 
 #include "base/composed.h"

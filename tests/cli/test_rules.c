@@ -61,6 +61,18 @@ static void the_spelling_of_an_accent_does_not_count(void **state)
     assert_string_equal(out, "a [\u0958](x) b\n");
 }
 
+static void colours_and_no_break_spaces_hide_no_match(void **state)
+{
+    (void)state;
+    write_rules("always\tid\t\\bT-\\d+\nalways\tmail\t\\w+@\\w+\nalways\tprice\t\\d+ €\n"
+                "never\tid\tT-99\n");
+    assert_runs(TAG_WITH_RULES "--threshold 1 --format redact",
+                "\033[1m\033[32mT-1\033[0m \033[32ma@\033[1mb\033[0m T-\033[1m99\n\033[0m\n"
+                "5\u00a0€ or 6\u202f€\n");
+    assert_string_equal(out, "\033[1m\033[32m[id]\033[0m \033[32m[mail]\033[0m T-\033[1m99\n"
+                             "\033[0m\n[price] or [price]\n");
+}
+
 static void explanations_name_the_rule(void **state)
 {
     (void)state;
@@ -180,6 +192,7 @@ int main(void)
         TEST(a_type_has_its_own_threshold),
         TEST(the_library_has_both),
         TEST(the_spelling_of_an_accent_does_not_count),
+        TEST(colours_and_no_break_spaces_hide_no_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
