@@ -46,7 +46,7 @@ bool tag_page_begin(struct tag_page *page, FILE *out, const char *input, const s
     for (size_t type = 0; type < types->count; type++)
         fprintf(out,
                 "main:has(#t%zu:checked) :is(.line:not([data-types~='%zu']), "
-                ".hit:not([data-type='%zu']), mark:not([data-type='%zu']) .label)"
+                ":is(.hit, details):not([data-type='%zu']), mark:not([data-type='%zu']) .label)"
                 " { display: none !important }\n"
                 "main:has(#t%zu:checked) mark:not([data-type='%zu'])"
                 " { padding: 0; border: 0; background: none }\n",
@@ -87,7 +87,7 @@ static void write_notes(const struct tag_page *page, const struct sentence *sent
         if (!notes[i])
             continue;
         const struct word entity = bytes_of(sentence, spans->items[i]);
-        fputs("<details><summary><bdi>", out);
+        fprintf(out, "<details data-type=\"%zu\"><summary><bdi>", spans->items[i].type);
         html_text(out, sentence->text + entity.start, entity.end - entity.start);
         fputs("</bdi> ", out);
         html_type(out, page->types, spans->items[i].type);

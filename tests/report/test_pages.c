@@ -103,7 +103,8 @@ static void tagged_text_keeps_its_lines_and_notes(void **state)
     assert_contains(page, "class=\"hit\" data-type=\"2\" style=\"--score:9870\"");
     assert_int_equal(count_of(page, "class=\"hit\""), 4);
     assert_contains(page, "\"note\">a:1\n" ESCAPED "</p>");
-    assert_int_equal(count_of(page, "<details>"), 1);
+    assert_int_equal(count_of(page, "<details"), 1);
+    assert_contains(page, "<details data-type=\"2\">");
     assert_contains(page, "data-line=\"2\"><p class=\"text\" dir=\"auto\"></p>");
     corpus_free(&corpus);
     names_free(&types);
