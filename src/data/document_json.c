@@ -120,7 +120,7 @@ static bool take_field(struct document *document, const struct scan *scan, const
 {
     struct error *err = scan->err;
     const size_t field = members_find(document->members, document->n_members, name, err);
-    if (field == NOT_FOUND)
+    if (field >= scan->places.count)
         return error_set(err, ERROR_INPUT,
                          "the record has no field '%.100s', only %s; check --field", name,
                          members_join((char[NAMES_JOINED_SIZE]){ 0 }, document->members,

@@ -122,7 +122,7 @@ static bool add_line(struct rules *rules, const struct lines *lines, const char 
         !parse_rule(&rule, line, err))
         return error_prefix(err, "%s:%zu", file, rule.line);
     rules->list.items[rules->list.count++] = rule;
-    return !rule.always ||
+    return !rule.type || !rule.always ||
            names_intern(&rules->types, rule.type, strlen(rule.type), err) != NOT_FOUND;
 }
 

@@ -23,9 +23,9 @@ static const char *const jobs[] = {
     "tag " WITH_TINY
     "--examples $T/few.txt --save-bank $T/made/bank.h5 --format html examples/requests.txt",
     "tag " WITH_TINY "--examples $T/few.txt --rules tests/fixtures/rules.tsv --threshold who=0.5 "
-                     "--field text --format csv $T/records",
+    "--field text --format csv $T/records",
     "tag " WITH_TINY "--examples $T/few.txt --rules tests/fixtures/rules.tsv --unit paragraph "
-                     "--format redact $T/few.txt",
+    "--format redact $T/few.txt",
     "tag --bank tests/fixtures/bank1.h5 " WITH_TINY "examples/requests.txt",
     "tag --model tests/fixtures/gemnet1.h5 --gazetteer $T/names.tsv --explain $T/few.txt",
     "eval " WITH_TINY "--pool $T/few.txt --test $T/few.txt --shots 1 --draws 1 --json --scorer "

@@ -39,7 +39,7 @@ static void every_scorer_finds_parts_of_words(void **state)
     static const char *const scorers[] = { "fit", "hard", "soft", "topk-soft", "vote", "neighbor" };
     write_text("examples", "[Oslo](city)-[Rome](city)-[Bonn](city)\n");
     const char *texts = "Oslo-Rome-Bonn\n";
-    for (char letter = 'A'; letter <= 'Z'; letter++)
+    for (int letter = 'A'; letter <= 'Z'; letter++)
         texts = format("%s%cslo-%come-%conn\n", texts, letter, letter, letter);
     for (size_t i = 0; i < COUNT(scorers); i++) {
         assert_runs(format(TAG "--scorer %s", scorers[i]), texts);
