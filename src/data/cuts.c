@@ -1,6 +1,7 @@
 #include "data/cuts.h"
 
 #include "base/json.h"
+#include "data/abbreviations.h"
 #include "data/seams.h"
 #include "data/words.h"
 
@@ -86,15 +87,14 @@ static struct verdicts look_up(const struct cuts *cuts, const struct pattern *pa
     return number == NOT_FOUND ? (struct verdicts){ 0 } : cuts->verdicts.items[number];
 }
 
-/* Moves from one word, or from { 0 }, to the next by the word rule. Initials take their last full
+/* Moves from one word, or from { 0 }, to the next by the word rule. An abbreviation takes its full
  * stop, so that it is a seam. */
 static bool next_joined_word(struct word *word, const char *text, size_t length)
 {
     struct word stop;
     if (!word_next(word, text, word->end, length))
         return false;
-    if (text[word->end] == '.' && word_is_initials(text, *word) &&
-        word_next(&stop, text, word->end, length))
+    if (word_owns_stop(text, *word, length) && word_next(&stop, text, word->end, length))
         word->end = stop.end;
     return true;
 }

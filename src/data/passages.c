@@ -1,11 +1,11 @@
 #include "data/passages.h"
 
 #include "base/text.h"
+#include "data/abbreviations.h"
 #include "data/seams.h"
 #include "data/words.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* A window counts a word after a space as SPACED_COST, and any other as 1. So it holds about as
  * much of Chinese or Thai, whose words here are characters, as it does of English. */
@@ -13,31 +13,6 @@
 #define LONGEST_SENTENCE (64 * SPACED_COST)
 #define WINDOW (48 * SPACED_COST)
 #define MARGIN (8 * SPACED_COST)
-
-/* A full stop after one of these ends no sentence. */
-static const char *const abbreviations[] = {
-    "Adm",  "Apr", "Aug", "Ave", "Blvd", "Brig", "Bros",   "Capt", "Co",  "Col", "Corp", "Dec",
-    "Dept", "Dr",  "Feb", "Fig", "Fr",   "Ft",   "Gen",    "Gov",  "Hon", "Inc", "Jan",  "Jr",
-    "Jul",  "Jun", "Lt",  "Ltd", "Maj",  "Mar",  "Messrs", "Mlle", "Mme", "Mr",  "Mrs",  "Ms",
-    "Mt",   "No",  "Nov", "Nr",  "Oct",  "Prof", "Rd",     "Rep",  "Rev", "Sen", "Sep",  "Sept",
-    "Sgt",  "Sr",  "Sra", "St",  "Ste",  "Univ", "Vol",    "vs",
-};
-
-static bool is_abbreviation(const char *text, struct word word)
-{
-    const size_t length = word.end - word.start;
-    const enum part_kind kind = word_first_kind(text, word);
-    if (kind == PART_DIGITS) /* an ordinal, or an item's number */
-        return length <= 2;
-    if (kind != PART_NONE && kind != PART_CASELESS &&
-        text_count_code_points(text + word.start, length) == 1)
-        return true;
-    for (size_t i = 0; i < COUNT(abbreviations); i++)
-        if (strlen(abbreviations[i]) == length &&
-            strncasecmp(abbreviations[i], text + word.start, length) == 0)
-            return true;
-    return word_is_initials(text, word);
-}
 
 /* Whether a tab, a blank line or a page break lies between two words. */
 static bool is_wall(const char *text, size_t start, size_t end)
@@ -69,8 +44,8 @@ static bool stop_ends_sentence(const char *text, const struct word *words, size_
     if (word_is_among(text, sign, "。！？"))
         return true;
     const bool is_dot = text[sign.start] == '.' && next == stop + 1;
-    if (is_dot && before.end == sign.start && is_abbreviation(text, before))
-        return false;
+    if (is_dot && before.end == sign.start && word_may_be_abbreviation(text, before))
+        return opener_follows(text, after.start, after.end);
     if (words[next - 1].end == after.start)
         return is_dot && opening == PART_CAPITALISED;
     /* A short word may be an abbreviation that the list lacks. */
@@ -84,6 +59,10 @@ static size_t find_sentence_end(const char *text, const struct word_list *list, 
     const struct word *words = list->items;
     for (size_t next = first + 1, stop = 0; next < list->count; next++) {
         if (is_wall(text, words[next - 1].end, words[next].start))
+            return next;
+        if (stop == 0 && text[words[next - 1].end - 1] == '.' &&
+            !word_is_stop(text, words[next - 1]) && /* in the U.S. They */
+            opener_follows(text, words[next].start, words[next].end))
             return next;
         const bool trails = stop > 0 && words[next - 1].end == words[next].start &&
                             word_is_among(text, words[next], "\"')]’”»」』）");

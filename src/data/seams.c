@@ -104,17 +104,6 @@ enum part_kind word_first_kind(const char *text, struct word word)
     return find_part(text, word, word.start).kind;
 }
 
-bool word_is_initials(const char *text, struct word word)
-{
-    size_t count = 0;
-    for (size_t at = word.start; at < word.end; count++) {
-        const enum part_kind kind = kind_of(text_next(text, word.end, &at));
-        if ((kind != PART_INITIAL && kind != PART_LOWER) || (at < word.end && text[at++] != '.'))
-            return false;
-    }
-    return count > 1;
-}
-
 static char joiner_of(const char *text, size_t start, size_t end)
 {
     for (size_t at = start; at < end;) {

@@ -58,5 +58,3 @@ bool seam_next(struct seam_walk *walk, struct seam *seam);
 bool word_has_seam_at(const char *text, struct word word, size_t byte);
 /* The kind of the part that a word starts with. */
 enum part_kind word_first_kind(const char *text, struct word word);
-/* Whether it is like U.S or a.m, with or without a last full stop. */
-bool word_is_initials(const char *text, struct word word);

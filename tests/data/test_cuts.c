@@ -34,6 +34,9 @@ static const char *const cut_cases[][3] = {
     { "", "Ankara'da 서울에서 ไปกิน", "Ankara|'da|서울|에서|ไป|กิ|น" },
     { "", "AT&T 3:30 CE-108255-1 don't O'Neil U.S. a.m",
       "AT&T|3:30|CE-108255-1|don't|O'Neil|U.S.|a.m" },
+    { "", "J. Voss of St. Louis, Mo., on Dec. 5", "J.|Voss|of|St.|Louis|,|Mo.|,|on|Dec.|5" },
+    { "", "Plan B. The end of Acme Ltd. It was Dec. Ana of Acme Inc.",
+      "Plan|B|.|The|end|of|Acme|Ltd|.|It|was|Dec|.|Ana|of|Acme|Inc|." },
     { "", "Paris-Berlin well-known 500mg x.org", "Paris-Berlin|well-known|500mg|x.org" },
     { "", "\033[1;32mPeter\033[0m \033]8;;http://x\033\\Lund\033(B", "Peter|Lund" },
     /* A mark's edge teaches a cut at every seam of its kind, and at no other. */
@@ -180,6 +183,8 @@ static void a_long_text_is_cut_into_sentences(void **state)
     static const char *const cases[][3] = {
         { "", "We left. They\nstayed? \"Yes!\" Fine. ", "We left.|They\nstayed?|\"Yes!\"|Fine.|" },
         { "", "Dr. J. Voss met U.S. Steel. ", "Dr. J. Voss met U.S. Steel.|" },
+        { "", "Go to the U.S. They sold Acme Ltd. But why? ",
+          "Go to the U.S.|They sold Acme Ltd.|But why?|" },
         { "", "It cost 3.50 or so, etc. and more. ", "It cost 3.50 or so, etc. and more.|" },
         { "", "我们走了。他们留下！", "我们走了。|他们留下！|" },
         { "", "Ask Yahoo! Answers. ", "Ask Yahoo!|Answers.|" },
