@@ -11,7 +11,7 @@
 
 #define STOCK_MODEL "intfloat/e5-small-v2"
 #define GENERAL_MODEL "general"   /* an adapter over it, which is compiled in */
-#define DEFAULT_MODEL STOCK_MODEL /* for finding entities */
+#define DEFAULT_MODEL GENERAL_MODEL /* for finding entities */
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"
 /* The `head` of a checkpoint that has a struct name_head. */

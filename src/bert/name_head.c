@@ -88,7 +88,7 @@ bool name_head_start(struct model *model, const struct names *names, struct erro
     return !err->failed;
 }
 
-bool name_head_keys(float *keys, const struct model *model, const struct names *names,
+bool name_head_keys(float *keys, const struct model *model, const char *const *names, size_t count,
                     struct error *err)
 {
     const struct device *dev = model->bert.dev;
@@ -97,9 +97,9 @@ bool name_head_keys(float *keys, const struct model *model, const struct names *
     float *centre = arena_alloc(&arena, 2 * dim, sizeof *centre, err);
     if (centre)
         dev->download(dev, centre, model->name_head.centre.value, dim * sizeof *centre, err);
-    for (size_t i = 0; centre && i < names->count && !err->failed; i++, keys += dim + 1) {
+    for (size_t i = 0; centre && i < count && !err->failed; i++, keys += dim + 1) {
         memset(keys, 0, (dim + 1) * sizeof *keys);
-        add_embedding(keys, centre + dim, model, names->items[i], err);
+        add_embedding(keys, centre + dim, model, names[i], err);
         float squares = 1e-12f;
         for (size_t j = 0; j < dim; j++) {
             keys[j] -= centre[j];

@@ -25,9 +25,9 @@ bool name_head_init(struct name_head *head, const struct device *dev, size_t dim
 /* The weights that training starts from: a word's vector is its own state. */
 bool name_head_start(struct model *model, const struct names *names, struct error *err);
 
-/* keys: host, [names.count, dim + 1]. A name's key is the mean embedding of its pieces, less the
+/* keys: host, [count, dim + 1]. A name's key is the mean embedding of its pieces, less the
  * centre, at length 1, and then a 0. `StartDate`, `start_date` and `start date` have one key. */
-bool name_head_keys(float *keys, const struct model *model, const struct names *names,
+bool name_head_keys(float *keys, const struct model *model, const char *const *names, size_t count,
                     struct error *err);
 
 /* The head's pass over some words. All of it is on the device. */

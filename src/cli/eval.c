@@ -5,6 +5,7 @@
 #include "cli/compute.h"
 #include "cli/flags.h"
 #include "cli/tagging.h"
+#include "engine/type_names.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -87,7 +88,7 @@ static bool load_gazetteer(struct eval *eval, struct error *err)
 /* So that a type spelled two ways does not pass for a poor score. */
 static void note_unknown_types(const struct eval *eval)
 {
-    const char *source = engine_takes_examples(&eval->engine) ? "pool" : "model";
+    const char *source = !engine_takes_examples(&eval->engine) ? "model" : eval->pool.count > 0 ? "pool" : "list of --types";
     size_t missed = 0, example = 0;
     for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
         for (size_t i = 0; i < s->n_spans; i++)
@@ -103,11 +104,14 @@ static void note_unknown_types(const struct eval *eval)
 static bool read_data(struct eval *eval, struct error *err)
 {
     const struct cli *cli = eval->cli;
-    const bool has_pool = engine_takes_examples(&eval->engine);
+    const bool takes_examples = engine_takes_examples(&eval->engine);
+    const bool has_pool = takes_examples && (eval->pool_files.count > 0 || !eval->settings.types);
     if ((has_pool && !options_require(&cli->options, "pool", err)) ||
         !options_require(&cli->options, "test", err))
         return false;
-    if (!has_pool)
+    if (takes_examples && !has_pool)
+        cli_warn_unused(cli, FLAGS("shots", "draws", "labels"), "with no --pool");
+    if (!takes_examples)
         cli_warn_unused(cli,
                         FLAGS("pool", "shots", "draws", "labels", "top-k", "temperature",
                               "exact-limit", "centres"),
@@ -115,7 +119,7 @@ static bool read_data(struct eval *eval, struct error *err)
     if (!names_copy(&eval->types, engine_own_types(&eval->engine), err) ||
         (has_pool && !read_pool(eval, err)))
         return false;
-    if (!read_test(eval, err))
+    if (!type_names_read(&eval->types, eval->settings.types, err) || !read_test(eval, err))
         return false;
     eval->uses_gazetteer = gazetteer_is_wanted(cli, &eval->engine, eval->uses_gazetteer);
     return true;
@@ -188,7 +192,7 @@ static bool run(struct cli *cli, void *state, struct error *err)
 
 const struct command eval_command = {
     .name = "eval",
-    .usage = "(--pool FILE | --model WITH_HEAD) --test FILE [FLAGS]",
+    .usage = "(--pool FILE | --types A,B | --model WITH_HEAD) --test FILE [FLAGS]",
     .summary = "benchmark: tag a test set from drawn examples, or with a head, and report F1",
     .example = "exner eval --pool train.conll --test test.conll --shots 5,10 --scorer fit,neighbor",
     .reads_text = true,

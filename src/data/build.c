@@ -26,12 +26,12 @@ void reader_free(struct reader *reader)
     free(reader->marks.items);
 }
 
-size_t reader_type(struct reader *reader, struct field name, struct error *err)
+size_t type_intern(struct names *types, const char *text, size_t length, struct error *err)
 {
-    size_t start = 0, end = name.length;
-    text_trim(name.text, &start, &end);
-    name = (struct field){ name.text + start, end - start };
-    const size_t known = names_find(reader->types, name.text, name.length);
+    size_t start = 0, end = length;
+    text_trim(text, &start, &end);
+    const struct field name = { text + start, end - start };
+    const size_t known = names_find(types, name.text, name.length);
     if (known != NOT_FOUND)
         return known;
     if (name.length == 0)
@@ -43,11 +43,16 @@ size_t reader_type(struct reader *reader, struct field name, struct error *err)
         if ((unsigned char)name.text[i] < ' ')
             error_set(err, ERROR_INPUT, "the type '%.*s' holds a control character; rename it",
                       SHOW(name));
-    if (reader->types->count >= TYPE_LIMIT)
+    if (types->count >= TYPE_LIMIT)
         error_set(err, ERROR_INPUT,
                   "more than %d types; check that '%.*s' is one, and merge the rare ones",
                   TYPE_LIMIT, SHOW(name));
-    return err->failed ? NOT_FOUND : names_append(reader->types, name.text, name.length, err);
+    return err->failed ? NOT_FOUND : names_append(types, name.text, name.length, err);
+}
+
+size_t reader_type(struct reader *reader, struct field name, struct error *err)
+{
+    return type_intern(reader->types, name.text, name.length, err);
 }
 
 bool reader_end_sentence(struct reader *reader, struct error *err)

@@ -63,12 +63,13 @@ bool finder_encode(struct finder *finder, struct encoder *encoder, struct error 
         .head = plan->head,
         .dev = plan->model->bert.dev,
         .dim = plan->model->config.dim,
+        .layer = plan->approach.layer,
         .tap = taps_add(&taps, plan->approach.layer),
         .memory.dev = plan->model->bert.dev,
     };
     assert(taps.count == encoder->taps.count);
     return model_check_files(plan->model, err) && cut_examples(finder, err) &&
-           type_names_encode(finder, encoder, err) &&
+           type_names_join(finder, err) &&
            selection_encode(&finder->examples, method->reads_markers, plan->model, encoder, err) &&
            encodings_match(supports->encodings, plan->gazetteer, supports->sentences,
                            supports->count, &finder->examples.arena, err);

@@ -9,11 +9,12 @@ static struct explanation take_largest(struct inquiry *q, const struct support_s
                                        size_t type)
 {
     struct explanation explanation = { 0 };
-    double total = 0;
+    double total = q->name_weight;
     for (size_t mark = 0; mark < q->n_marks; mark++)
         total += q->weights[mark] =
             supports_span(supports, q->marks[mark]).type == type ? fmax(q->weights[mark], 0) : 0;
-    while (explanation.count < MAX_CREDITS) {
+    explanation.name_share = q->name_weight > 0 ? (float)(q->name_weight / total) : 0;
+    while (explanation.count < min_size(MAX_CREDITS, q->n_marks)) {
         size_t best = 0;
         for (size_t mark = 0; mark < q->n_marks; mark++)
             best = q->weights[mark] > q->weights[best] ? mark : best;
@@ -44,6 +45,7 @@ bool explain_tagging(struct tagging *tagging, const struct scorer *scorer,
     for (size_t i = 0; ready && i < found->count && !err->failed; i++) {
         for (size_t mark = 0; mark < q.n_marks; mark++)
             q.weights[mark] = 0;
+        q.name_weight = 0;
         scorer->method->weigh(scorer, &q, found->items[i], err);
         tagging->reasons.items[tagging->reasons.count++] =
             take_largest(&q, scorer->supports, found->items[i].type);

@@ -18,6 +18,7 @@ struct inquiry {
     const struct mention *marks; /* all of the support set's */
     size_t n_marks;
     double *weights; /* [n_marks] */
+    double name_weight; /* of the entity's type */
     float *room;     /* [n_marks], for the method */
     void *state;     /* the method's own; NULL at first */
     struct arena arena;
@@ -35,7 +36,7 @@ struct method {
     bool (*update)(struct scorer *scorer, struct scorer *previous, struct error *err);
     /* The batch has at least one word. */
     bool (*tag)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
-    /* Adds to each mark's weight what it says for this entity. NULL if it takes no examples. */
+    /* Adds to each weight what its mark or name says for this entity. NULL for a trained head. */
     void (*weigh)(const struct scorer *scorer, struct inquiry *inquiry, struct span entity,
                   struct error *err);
     /* Frees what the state holds outside the scorer's arenas. It may be NULL. */

@@ -46,7 +46,7 @@ struct scorer {
     const struct model *model;
     const struct head *head; /* for SCORER_HEAD */
     const struct device *dev;
-    size_t dim, tap;
+    size_t dim, layer, tap; /* the tap is that layer's */
     struct device_arena memory;
 
     void *state; /* the method's own */

@@ -18,8 +18,7 @@ struct support_set {
     size_t count;
     size_t n_types; /* above every span's type; some may have no mark */
     const struct names *types;
-    const bool *named;      /* [n_types]: those to find even with no mark; NULL if none is */
-    struct encoding *names; /* [n_types]: their names, encoded; NULL unless the scorer reads them */
+    const bool *named; /* [n_types]: those to find even with no mark; NULL if none is */
     enum labels labels;
     struct sentence *sentences; /* with the marks that count here */
     struct encoding *encodings; /* the states may be NULL if the method `reads_markers` */

@@ -25,8 +25,9 @@ static void marks_account_for_all_of_fits_score(void **state)
         workbench_tag(w, SCORER_FIT, finder);
         struct scorer *scorer = &finder->scorer;
         struct fit_words words;
-        assert_ok(fit_query_words(&words, scorer, w->queries, 1, &scorer->memory, &err));
         const struct fit *fit = scorer->state;
+        const struct fit_input input = { w->queries, 1, scorer->tap, scorer->dim, fit->moments, 0 };
+        assert_ok(fit_words_build(&words, input, &scorer->memory, &err));
         assert_true(on_centres ? fit->model.keys.count == 100 : fit->model.keys.count > 1024);
         float *scores = zeros(fit->model.n_columns, sizeof *scores),
               *parts = zeros(n_marks, sizeof *parts);

@@ -17,6 +17,18 @@ static inline size_t chain_columns(size_t n_types)
     return 1 + n_types * N_PLACES;
 }
 
+/* Of any column but O's. */
+static inline size_t chain_type_of(size_t column)
+{
+    return (column - 1) / N_PLACES;
+}
+
+/* Whether a word with this column ends an entity. */
+static inline bool chain_closes(size_t column)
+{
+    return column > 0 && (column - 1) % N_PLACES >= PLACE_LAST;
+}
+
 enum place chain_place_of(struct span span, size_t word);
 /* The column of one of a span's words. */
 size_t chain_column_of(struct span span, size_t word);

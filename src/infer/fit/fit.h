@@ -3,7 +3,9 @@
 
 #include "infer/fit/chain.h"
 #include "infer/fit/panels.h"
+#include "infer/fit/prior.h"
 #include "infer/fit/ridge.h"
+#include "infer/fit/tuning.h"
 #include "infer/method.h"
 
 /* An exact solve of wholly marked sentences standardises by only its first so many words. Later
@@ -14,7 +16,10 @@ struct fit {
     struct ridge_model model;
     float *moments; /* device: of the example words */
     struct chain_rules rules;
-    size_t *types; /* the caller's number of each type that has an example */
+    size_t *types; /* the caller's number of each type that has a mark, then of the named ones */
+    float *gains;  /* of each one's scores */
+    struct prior prior;
+    double squares; /* as in struct tuning */
 
     struct ridge_model marks; /* with `explain`: a column for each mark of the examples */
     float *left_out; /* with `leave_out`: host, [example words, columns], as ridge_leave_out() */
@@ -33,23 +38,30 @@ struct fit_targets {
     const struct range *marks; /* [n_marks]: the words of each */
 };
 
+/* rows [count, columns] = Y - g for the words `first` and on: what the regression has to learn. */
+void fit_residuals(float *rows, const struct fit *fit, const uint32_t *columns, size_t first,
+                   size_t count);
+
 /* The most example words that are solved exactly. */
 static inline size_t fit_exact_limit(const struct scorer *scorer)
 {
     return max_size(scorer->settings.exact_limit, scorer->settings.centres);
 }
 
-/* The exact solve of wholly marked sentences. It does no work again for the leading sentences that
- * `previous` had too. That may be NULL. */
-bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
-                       struct error *err);
+static inline bool fit_can_grow(const struct scorer *scorer, struct fit_targets targets)
+{
+    return scorer->supports->labels == LABELS_SENTENCE && targets.n_words <= fit_exact_limit(scorer);
+}
+
+bool fit_solve_whole(struct scorer *scorer, struct fit_targets targets, struct error *err);
+/* How many leading sentences are as `previous` had them, if its work can go on. It may be NULL. */
+size_t fit_count_kept(const struct scorer *scorer, const struct scorer *previous);
+/* The exact solve of wholly marked sentences. It does no work again for those n_kept. */
+bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, size_t n_kept,
+                       struct fit_targets targets, struct error *err);
 /* Frees what that added to the state. */
 void fit_release(struct scorer *scorer);
 
-/* The words of queries, in `memory`. */
-bool fit_query_words(struct fit_words *words, const struct scorer *scorer,
-                     const struct encoding *queries, size_t count, struct device_arena *memory,
-                     struct error *err);
 /* Sets `found` from one sentence's scores [n_words, columns], which it uses up. */
 bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
                 struct error *err);

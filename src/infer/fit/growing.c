@@ -41,10 +41,12 @@ static bool same_words(const struct encoding *a, const struct encoding *b,
     return same;
 }
 
-/* How many leading sentences keep their features: none, unless they settle the moments. */
-static size_t count_kept(const struct scorer *scorer, const struct support_set *before)
+/* No sentence keeps its features, unless the kept ones settle the moments. */
+size_t fit_count_kept(const struct scorer *scorer, const struct scorer *previous)
 {
-    const struct support_set *now = scorer->supports;
+    if (!previous || !previous->state || !((const struct fit *)previous->state)->panels.items)
+        return 0;
+    const struct support_set *now = scorer->supports, *before = previous->supports;
     size_t count = 0;
     while (count < min_size(now->count, before->count) &&
            same_words(&now->encodings[count], &before->encodings[count], scorer))
@@ -100,14 +102,25 @@ static bool finish_model(struct ridge_model *model, struct scorer *scorer, float
     return !err->failed;
 }
 
-/* How many of the kept words have the tags that they had, in whole panels. */
+/* How many of the kept words have the targets that they had, in whole panels. */
 static size_t count_solved(const struct fit *fit, const struct fit *old, size_t kept_words)
 {
+    if (kept_words == 0 || fit->rules.n_types != old->rules.n_types ||
+        !prior_equals(&fit->prior, &old->prior))
+        return 0;
     size_t count = 0;
-    while (old && count < kept_words && fit->rules.n_types == old->rules.n_types &&
-           fit->columns[count] == old->columns[count])
+    while (count < kept_words && fit->columns[count] == old->columns[count])
         count++;
     return count - count % PANEL;
+}
+
+/* From y [n_columns, n], which is halfway: Y A^-1 Y is the square of Y L^-T. */
+static double sum_squares(const float *y, size_t n_columns, size_t n)
+{
+    double sum = 0;
+    for (size_t column = 0; column < n_columns; column++)
+        sum += dot_in_double(y + column * n, y + column * n, min_size(n, SURPRISE_WORDS));
+    return sum;
 }
 
 static bool solve_tags(struct scorer *scorer, const struct fit *old, size_t kept_words,
@@ -117,17 +130,22 @@ static bool solve_tags(struct scorer *scorer, const struct fit *old, size_t kept
     const size_t n = targets.n_words, n_columns = chain_columns(fit->rules.n_types);
     struct arena arena = { 0 };
     float *y = arena_alloc(&arena, n_columns * n, sizeof *y, err);
+    float *row = arena_alloc(&arena, n_columns, sizeof *row, err);
     fit->columns = arena_copy(&scorer->arena, targets.columns, n, sizeof *fit->columns, err);
-    if (y && fit->columns) {
+    if (y && row && fit->columns) {
         const size_t n_done = count_solved(fit, old, kept_words);
         for (size_t column = 0; n_done > 0 && column < n_columns; column++)
             memcpy(y + column * n, old->halfway + column * old->model.keys.count,
                    n_done * sizeof *y);
-        for (size_t word = n_done; word < n; word++)
-            y[targets.columns[word] * n + word] = 1.0f;
+        for (size_t word = n_done; word < n; word++) {
+            fit_residuals(row, fit, targets.columns, word, 1);
+            for (size_t column = 0; column < n_columns; column++)
+                y[column * n + word] = row[column];
+        }
         if (panels_solve_forward(&fit->panels, y, n_columns, n_done, err) &&
             scorer->settings.updatable)
             fit->halfway = arena_copy(&scorer->arena, y, n_columns * n, sizeof *y, err);
+        fit->squares = sum_squares(y, n_columns, n);
         finish_model(&fit->model, scorer, y, n_columns, err);
     }
     arena_free(&arena);
@@ -149,17 +167,15 @@ static bool solve_marks(struct scorer *scorer, struct fit_targets targets, struc
     return ok;
 }
 
-bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fit_targets targets,
-                       struct error *err)
+bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, size_t n_kept,
+                       struct fit_targets targets, struct error *err)
 {
     struct fit *fit = scorer->state, *old = previous ? previous->state : NULL;
     const size_t n = targets.n_words;
     const bool grows = scorer->settings.updatable && n >= FIT_MOMENT_WORDS;
-    size_t n_kept = 0;
     if (grows && old && old->panels.items) {
         fit->panels = old->panels;
         old->panels = (struct panels){ 0 };
-        n_kept = count_kept(scorer, previous->supports);
     } else if (!panels_init(&fit->panels, grows ? fit_exact_limit(scorer) : n, scorer->dev, err)) {
         return false;
     }
@@ -167,7 +183,7 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, struct fi
     const bool ok = set_keys(scorer, old, n_kept, n, err) &&
                     panels_factor(&fit->panels, fit->model.keys, kept_words, err) &&
                     solve_tags(scorer, old, kept_words, targets, err) &&
-                    (!scorer->settings.explain || solve_marks(scorer, targets, err));
+                    (!scorer->settings.explain || targets.n_marks == 0 || solve_marks(scorer, targets, err));
     if (!grows)
         panels_free(&fit->panels);
     return ok;

@@ -3,13 +3,16 @@
 #include "base/random.h"
 #include "infer/fit/chain.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define ROUNDS 3
 #define RIDGE 0.05f
+#define LEAD 0.75
+#define MOST_OUTSIDE_COST 0.4
 
 /* How far a word's tag is trusted. A mark has 1. */
-#define ESTIMATED 0.1f
+#define ESTIMATED 0.2f
 #define BESIDE_A_MARK 0.1f /* at first: the mark would have taken it in, so it is likely O */
 #define UNMARKED 0.1f      /* at first, over the number of types: more types hide more entities */
 #define LIKE_A_MARK 1e-4f  /* at first: the same words are marked elsewhere */
@@ -43,7 +46,7 @@ static size_t hash_mentions(struct hash_list *hashes, struct marked_words marked
                 continue;
             hash = hash_word(hash, &s->tokens, word);
             longest = max_size(longest, ++length);
-            if ((*column - 1) % N_PLACES >= PLACE_LAST && list_push(hashes, hash, err))
+            if (chain_closes(*column) && list_push(hashes, hash, err))
                 hash = length = 0;
         }
     if (hashes->count > 1)
@@ -82,6 +85,21 @@ static bool set_first_weights(float *weights, struct marked_words marked, struct
     return !err->failed;
 }
 
+/* Scores are shrunk towards O while marks are few, and towards entities once the marks, which weigh
+ * most, are many. Any fixed cost of O would therefore relabel ever more plain words as entities.
+ * This one holds the left-out marks at a fixed lead over O. */
+static double outside_cost(const float *scores, struct marked_words marked, size_t n_words)
+{
+    const size_t n_columns = chain_columns(marked.n_types);
+    double lead = 0, n_marked = 0;
+    for (size_t word = 0; word < n_words; word++, scores += n_columns) {
+        for (size_t column = 0; marked.columns[word] > 0 && column < n_columns; column++)
+            lead += column > 0 ? scores[column] : -scores[column];
+        n_marked += marked.columns[word] > 0;
+    }
+    return n_marked > 0 ? fmin(LEAD - lead / n_marked, MOST_OUTSIDE_COST) : 0;
+}
+
 /* From left-out scores to the probability of each tag, with the marks held fixed. */
 static void estimate_tags(float *scores, struct chain chain, struct marked_words marked)
 {
@@ -105,8 +123,8 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
         longest = max_size(longest, marked.sentences[s].tokens.n_words);
     struct arena arena = { 0 };
 
-    const struct chain chain = {
-        .rules = { marked.n_types, .sharpness = 20, .outside_cost = 0.3,
+    struct chain chain = {
+        .rules = { marked.n_types, .sharpness = 20,
                    .entity_cost = CHAIN_ENTITY_COST, .repeat_cost = CHAIN_REPEAT_COST },
         .weights =
             arena_alloc(&arena, longest * chain_columns(marked.n_types), sizeof(double), err),
@@ -120,7 +138,10 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
     for (size_t round = 0; ok && round < ROUNDS; round++) {
         if (!ridge_leave_out_sentences(ridge, targets, marked.sentences, marked.n_sentences, err))
             break;
+        prior_add(targets, 1, marked.prior, marked.prior->guesses, 0, n);
+        chain.rules.outside_cost = outside_cost(targets, marked, n);
         estimate_tags(targets, chain, marked);
+        prior_add(targets, -1, marked.prior, marked.prior->guesses, 0, n);
         if (round == 0) { /* the weights change only once */
             for (size_t i = 0; i < n; i++)
                 precisions[i] = (marked.columns[i] ? 1.0f : ESTIMATED) / RIDGE;

@@ -21,7 +21,6 @@ void fit_kernel(const struct device *dev, float *k, struct fit_words a, struct f
                 b.count);
 }
 
-/* vectors [words, dim] = the mean of each word's pieces. */
 static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch, size_t n_tokens,
                        const struct device *dev, struct error *err)
 {
@@ -42,7 +41,8 @@ static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch,
     const struct range *words = device_copy(&scratch, pieces, n, sizeof *pieces, err);
     if (!err->failed) {
         encodings_upload(dev, states, batch.sentences, batch.count, batch.tap, batch.dim);
-        dev->upload(dev, shapes, host_shapes, n * sizeof *shapes);
+        if (shapes)
+            dev->upload(dev, shapes, host_shapes, n * sizeof *shapes);
         dev->pool_forward(dev, vectors, states, words, n, batch.dim);
     }
     device_arena_free(&scratch);
@@ -50,7 +50,7 @@ static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch,
 }
 
 /* In batches, so that many examples need no second copy of their states. */
-static bool pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
+bool fit_pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
                        const struct device *dev, struct error *err)
 {
     for (size_t next = 0, word = 0; next < input.count && !err->failed;) {
@@ -60,7 +60,7 @@ static bool pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
             n_tokens += input.sentences[next].tokens.n_ids;
             n_words += input.sentences[next].tokens.n_words;
         }
-        pool_batch(vectors + word * input.dim, shapes + word, batch, n_tokens, dev, err);
+        pool_batch(vectors + word * input.dim, shapes ? shapes + word : NULL, batch, n_tokens, dev, err);
         word += n_words;
     }
     return !err->failed;
@@ -90,7 +90,7 @@ bool fit_words_fill(struct fit_words words, struct fit_input input, const struct
     float *vectors = device_floats(&scratch, n * dim, err);
     float *unused_lengths = device_floats(&scratch, 2 * n, err);
 
-    if (pool_words(vectors, words.shapes, input, dev, err)) {
+    if (fit_pool_words(vectors, words.shapes, input, dev, err)) {
         if (input.n_moment_words > 0)
             dev->moments(dev, input.moments, vectors, min_size(n, input.n_moment_words), dim);
         dev->standardise_forward(dev, vectors, input.moments, n, dim);

@@ -32,6 +32,9 @@ struct fit_input {
     size_t n_moment_words; /* unless 0, they are set from that many of the first words */
 };
 
+/* vectors [words, dim] = the mean of each word's pieces. `shapes` may be NULL. */
+bool fit_pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
+                    const struct device *dev, struct error *err);
 /* Room for that many words, in `memory`. */
 bool fit_words_alloc(struct fit_words *words, size_t count, size_t dim, struct device_arena *memory,
                      struct error *err);
