@@ -27,6 +27,13 @@ static bool is_spaced_words(const struct sentence *sentence)
     return true;
 }
 
+/* As in [Maren](person)'s. In columns, the words would then show a scorer where the mark ends. */
+static bool is_cut_at_marks(struct sentence sentence, struct error *err)
+{
+    sentence.n_spans = 0;
+    return sentence.is_raw && !marked_keeps_words(&sentence, err);
+}
+
 static void warn_of_loss(const struct cli *cli, const char *file, const char *what, size_t count)
 {
     if (count > 0 && !cli->quiet)
@@ -38,7 +45,7 @@ static void warn_of_loss(const struct cli *cli, const char *file, const char *wh
 static bool check_target(const struct cli *cli, enum target target, const struct corpus *corpus,
                          const struct names *types, struct error *err)
 {
-    size_t n_respaced = 0, n_recut = 0;
+    size_t n_respaced = 0, n_recut = 0, n_telling = 0;
     for (size_t i = 0; i < corpus->count && target != TO_JSONL; i++) {
         const struct sentence *sentence = &corpus->items[i];
         struct error cause = { 0 };
@@ -49,6 +56,7 @@ static bool check_target(const struct cli *cli, enum target target, const struct
         n_respaced +=
             strpbrk(sentence->text, "\t\r\n") || (target == TO_CONLL && !is_spaced_words(sentence));
         n_recut += target == TO_MARKED && !marked_keeps_words(sentence, err);
+        n_telling += target == TO_CONLL && is_cut_at_marks(*sentence, err);
     }
     if (err->failed)
         return false;
@@ -58,6 +66,8 @@ static bool check_target(const struct cli *cli, enum target target, const struct
                                     : "whose line breaks and tabs become spaces",
                  n_respaced);
     warn_of_loss(cli, file, "that will be cut into other words when read again", n_recut);
+    warn_of_loss(cli, file, "with a word cut at a mark, on which eval would score too high",
+                 n_telling);
     return true;
 }
 

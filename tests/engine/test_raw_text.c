@@ -93,6 +93,18 @@ static void a_gazetteer_matches_inside_joined_words(void **state)
     }
 }
 
+static void a_trained_head_gets_matches_inside_joined_words(void **state)
+{
+    (void)state;
+    write_text("train", "we met [Ana](person) in [London](city)\n");
+    write_text("names.tsv", "London\tx\n");
+    assert_runs("$EXNER train --model " TINY " --objective gemnet --dense-size 8 --steps 1 "
+                "--gazetteer $T/names.tsv --train $T/train --out $T/run >&2 && $EXNER tag "
+                "--model $T/run/last.h5 --gazetteer $T/names.tsv --explain",
+                "London's\nLondon-based\nBonn-London\nLondoner\n");
+    assert_int_equal(count_of(out, "\"text\": \"London\", \"label\": \"x\""), 3);
+}
+
 static void given_words_stay_as_they_are(void **state)
 {
     (void)state;
@@ -158,6 +170,16 @@ static void eval_and_audit_do_not_cut_at_the_marks(void **state)
     assert_near(number_at(out, "recall"), 100, 0);
 }
 
+static void convert_warns_of_columns_that_give_marks_away(void **state)
+{
+    (void)state;
+    const char *text = "[Maren](person)'s son\nto [Oslo](city).\nit's [AT&T](firm)\n";
+    assert_runs("$EXNER convert --to conll $T/in", text);
+    assert_contains(messages, "eval would score too high: 1;");
+    assert_runs("$EXNER convert --to jsonl $T/in", text);
+    assert_string_equal(messages, "");
+}
+
 static void entities_cross_a_line_end_but_no_wall(void **state)
 {
     (void)state;
@@ -173,6 +195,16 @@ static void entities_cross_a_line_end_but_no_wall(void **state)
         assert_runs(EVAL "--draws 1", "");
         assert_near(number_at(out, "recall"), cases[i].recall, 0);
     }
+}
+
+static void a_tab_parts_two_names(void **state)
+{
+    (void)state;
+    write_text("examples", "[Clara Voss](person)\n[Peter Lund](person)\n"
+                           "[Clara Voss Peter Lund](firm)\nwe met\n");
+    assert_runs(TAG, "Clara Voss Peter Lund\nClara Voss\tPeter Lund\n");
+    assert_contains(out, "[Clara Voss Peter Lund](firm)\n[Clara Voss](person)");
+    assert_contains(out, "[Peter Lund](person)\n");
 }
 
 static void a_full_stop_or_a_colour_is_no_part_of_a_name(void **state)
@@ -222,11 +254,14 @@ int main(void)
         TEST(a_bank_keeps_the_cuts),
         TEST(a_trained_head_keeps_the_cuts_of_its_training_set),
         TEST(a_gazetteer_matches_inside_joined_words),
+        TEST(a_trained_head_gets_matches_inside_joined_words),
         TEST(given_words_stay_as_they_are),
         TEST(examples_in_columns_serve_raw_text),
         TEST(eval_scores_what_tag_finds),
         TEST(eval_and_audit_do_not_cut_at_the_marks),
+        TEST(convert_warns_of_columns_that_give_marks_away),
         TEST(entities_cross_a_line_end_but_no_wall),
+        TEST(a_tab_parts_two_names),
         TEST(a_full_stop_or_a_colour_is_no_part_of_a_name),
         TEST(a_long_text_gets_the_entities_of_its_sentences),
         TEST(memory_grows_only_by_the_text_and_its_words),
