@@ -26,6 +26,8 @@ const struct option_spec scorer_options[] = {
     { "types", OPTION_TEXT, FIELD(types),
       .help = "fit: types to find by their names, even with no example", .placeholder = "A,B" },
     { "no-names", OPTION_SWITCH, FIELD(no_names), .help = "fit: take nothing from the names of types" },
+    { "no-tuning", OPTION_SWITCH, FIELD(no_tuning),
+      .help = "fit: a fixed sharpness and cost of O, whatever the examples" },
     { "seed", OPTION_COUNT, FIELD(seed), "1", "of every random choice", .max = UINT32_MAX },
     { 0 },
 };

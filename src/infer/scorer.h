@@ -29,6 +29,7 @@ struct scorer_settings {
     size_t seed;
     const char *types; /* known by name, with or without examples: "a,b"; or NULL */
     bool no_names;     /* `fit` takes nothing from the names of types */
+    bool no_tuning;    /* `fit` keeps fixed rules for its chain */
     bool explain;      /* say which marks each entity came from */
     bool updatable;    /* keep what makes the next scorer quick to prepare */
     bool leave_out;    /* keep what audit_examples() needs */

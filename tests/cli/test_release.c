@@ -77,6 +77,8 @@ static size_t replay(const char *path, enum likeness likeness)
         if (*line == '$') {
             CHECK(!*output, "%s wrote more: %s", command, output);
             command = line + 2;
+            if (likeness == SAME_VALUES && strstr(command, " tag "))
+                command = format("%s --no-tuning", command); /* which changes fit's scores */
             assert_runs(command, "");
             output = format("%s", out);
             continue;

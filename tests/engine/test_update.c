@@ -2,6 +2,7 @@
  */
 #include "api/library.h"
 #include "engine/edition.h"
+#include "episode_step.h"
 #include "infer/fit/fit.h"
 #include "taggers.h"
 
@@ -58,10 +59,8 @@ static void assert_like_fresh(exner_model *model, exner_tagger *tagger, const ch
 }
 
 /* Past the moments, across the edges of panels, onto centres and back. */
-static void every_route_to_the_same_examples_gives_the_same_bits(void **state)
+static void take_every_route(exner_model *model)
 {
-    (void)state;
-    exner_model *model = open_tiny(NULL);
     exner_tagger *tagger = tagger_of(model, 144);
     const size_t counts[] = { 145, 146, 147, 148, 164, 165, 205, 206, 250 };
     exner_id last = 144;
@@ -98,6 +97,18 @@ static void every_route_to_the_same_examples_gives_the_same_bits(void **state)
     assert_like_fresh(model, tagger, names);
     exner_tagger_free(tagger);
     exner_model_close(model);
+}
+
+static void every_route_to_the_same_examples_gives_the_same_bits(void **state)
+{
+    (void)state;
+    take_every_route(open_tiny(NULL));
+}
+
+static void so_it_does_with_the_names_of_types(void **state)
+{
+    (void)state;
+    take_every_route(exner_model_open(train_for_names(20), NULL, &error));
 }
 
 static size_t n_compared; /* pairs of words */
@@ -258,6 +269,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_route_to_the_same_examples_gives_the_same_bits),
+        TEST(so_it_does_with_the_names_of_types),
         TEST(one_more_example_meets_each_word_once),
         TEST(tagging_goes_on_while_a_change_is_solved),
         TEST(threads_that_save_to_one_path_leave_it_whole),

@@ -98,7 +98,7 @@ static void tag_cites_examples_by_file_and_line(void **state)
         out, "ex\ufffd<b>\", \"line\": 3, \"text\": \"Zoë \\u001B met Bo\", \"start\": 10, "
              "\"end\": 12, \"weight\": 1.0}]}]}\n{\"text\": \"it rained\", \"entities\": []}");
     assert_runs("$EXNER check -", out);
-    assert_runs(TAG "$T/ex* --format text", "Zoë \033 met Bo");
+    assert_runs(TAG "$T/ex* --no-tuning --format text", "Zoë \033 met Bo");
     assert_contains(out, "[Bo](who)\n  Bo (who) 1.00\n    100%  ");
     assert_contains(out, "ex\\xFF<b>:3  Zoë \\x1B met [Bo]\n");
     assert_runs(TAG "$T/ex* --format html", "Zoë \033 met Bo");

@@ -344,18 +344,66 @@ static void the_whole_scorer_matches_brute_force(void **state)
             p.targets[at * COLUMNS + column] = 1;
             p.precisions[at] = 10;
         }
+    /* A^-1 Y is the precision times Y less the fitted scores. Each type has four words, so
+     * neither has a gain. */
+    const float *fitted = refit(&p, (struct range){ 0 }, p.words);
+    double squares = 0;
+    for (size_t i = 0; i < p.words.count * COLUMNS; i++)
+        squares += p.targets[i] * 10 * (p.targets[i] - fitted[i]);
+    const struct fit *fit = finder->scorer.state;
+    assert_near(fit->squares, squares, 1e-3 * squares);
+    const struct chain_rules rules = fit->rules;
     size_t total = 0;
     for (size_t q = 0; q < w->test.count; q++) {
         const struct fit_words words = plain_words(&w->queries[q], 1, moments, false);
-        const float *scores = refit(&p, (struct range){ 0 }, words);
+        float *scores = refit(&p, (struct range){ 0 }, words);
         float *shared = zeros(words.count * COLUMNS, sizeof *shared);
         for (size_t i = 0; i < words.count; i++)
             share_plainly(shared + i * COLUMNS, scores + i * COLUMNS);
-        const struct chain_rules rules = { TYPES, 16, 0.25, 0.2, 0.1 };
         total +=
             check_spans(&w->taggings[q].found, enumerate(rules, words.count, shared, NULL), 0.02);
     }
     assert_true(total >= 6);
+    workbench_close(w);
+}
+
+static struct chain_rules rules_for(double surprise, size_t n_marks)
+{
+    uint32_t *columns = zeros(2 * n_marks, sizeof *columns);
+    for (size_t i = 0; i < n_marks; i++)
+        columns[2 * i] = (uint32_t)chain_column(i % TYPES, PLACE_ALONE);
+    return tuned_rules((struct tuning){ columns, 2 * n_marks, TYPES, surprise * (double)n_marks });
+}
+
+static void surprising_or_few_examples_soften_the_chain_and_cheapen_entities(void **state)
+{
+    (void)state;
+    assert_true(rules_for(3.5, 20).sharpness < 0.7 * rules_for(1.5, 20).sharpness);
+    assert_true(rules_for(3.5, 20).outside_cost > rules_for(1.5, 20).outside_cost);
+    assert_true(rules_for(2, 2).outside_cost > rules_for(2, 200).outside_cost + 0.1);
+    assert_near(rules_for(NAN, 20).sharpness, rules_for(0, 20).sharpness, 0);
+
+    const uint32_t rare = (uint32_t)chain_column(1, PLACE_ALONE), columns[] = { 1, 2, 2, 3, 0, rare };
+    float gains[3];
+    tuned_gains(gains, (struct tuning){ columns, COUNT(columns), COUNT(gains) });
+    assert_arrays_near(gains, ((float[]){ powf(0.5f, 0.1f), powf(2, 0.1f), 1 }), 3, 1e-6);
+}
+
+/* An audit solves in another way, and centres measure their surprise apart. */
+static void every_solve_measures_the_same_surprise(void **state)
+{
+    (void)state;
+    struct workbench *w = workbench_open("examples/news.txt", "tests/fixtures/episode.txt");
+    struct finder *finder = workbench_all(w);
+    workbench_tag(w, SCORER_FIT, finder);
+    const double grown = ((const struct fit *)finder->scorer.state)->squares;
+    assert_true(grown > 100);
+    for (int on_centres = 0; on_centres < 2; on_centres++) {
+        w->settings.leave_out = !on_centres;
+        w->settings.exact_limit = w->settings.centres = on_centres ? 100 : 8192;
+        workbench_tag(w, SCORER_FIT, finder);
+        assert_near(((const struct fit *)finder->scorer.state)->squares, grown, 1e-3 * grown);
+    }
     workbench_close(w);
 }
 
@@ -397,6 +445,8 @@ int main(void)
         TEST(so_do_those_in_panels),
         TEST(the_chain_matches_enumeration),
         TEST(the_whole_scorer_matches_brute_force),
+        TEST(surprising_or_few_examples_soften_the_chain_and_cheapen_entities),
+        TEST(every_solve_measures_the_same_surprise),
         TEST(mention_labels_recover_unmarked_entities),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

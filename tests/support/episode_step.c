@@ -3,7 +3,7 @@
 #include "nn/cpu/cpu.h"
 #include "train/run.h"
 
-const struct objective_case objective_cases[7] = {
+const struct objective_case objective_cases[9] = {
     { "ce", OBJECTIVE_SPAN, LOSS_CE },
     { "bce", OBJECTIVE_SPAN, LOSS_BCE },
     { "neighbor", OBJECTIVE_NEIGHBOR, LOSS_CE },
@@ -11,6 +11,8 @@ const struct objective_case objective_cases[7] = {
     { "tagger", OBJECTIVE_TAGGER },
     { "gemnet", OBJECTIVE_GEMNET },
     { "concat", OBJECTIVE_GEMNET, .fusion = FUSION_CONCAT, .match_tags = MATCH_BIO },
+    { "names", OBJECTIVE_NAMES },
+    { "names+fit", OBJECTIVE_NAMES_FIT },
 };
 
 float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols)
@@ -85,6 +87,10 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
     s->params[s->n_params++] = &s->model.bert.params;
     if (is_supervised(&s->settings))
         add_head(s, c);
+    if (teaches_names(&s->settings)) {
+        assert_ok(source_names_load(&s->source, 1, &s->model, NULL, &s->settings, &err));
+        s->params[s->n_params++] = &s->model.name_head.params;
+    }
     struct episode_limits limits = { 0 };
     episode_limits_include(&limits, &s->episode);
     /* An anchor that differs from the model, as after some training. */
@@ -92,7 +98,7 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
     assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
     dev->zero(dev, s->anchor.bert.layers[1].down.weight.value, sizeof(float[20][28]));
     assert_ok(objective_init(&s->objective, &s->model, &s->anchor.bert,
-                             s->n_params > 1 ? &s->supervision : NULL, &s->settings, limits, &err));
+                             is_supervised(&s->settings) ? &s->supervision : NULL, &s->settings, limits, &err));
     return s;
 }
 
@@ -127,6 +133,18 @@ struct train_settings tiny_run_settings(const char *out, enum objective_kind obj
     settings.gazetteers = (struct option_files){ { "tests/fixtures/gazetteer.tsv" }, 1 };
     settings.dropout = settings.attention_dropout = 0.1;
     return settings;
+}
+
+const char *train_for_names(size_t steps)
+{
+    struct train_settings settings = tiny_run_settings("names", OBJECTIVE_NAMES);
+    settings.steps = steps;
+    settings.layer = 2;
+    settings.lr = settings.head_lr = 2e-2;
+    settings.queries = 12;
+    settings.dropout = settings.attention_dropout = 0;
+    assert_ok(trains(&settings));
+    return temporary("names/last.h5");
 }
 
 bool trains(struct train_settings *settings)

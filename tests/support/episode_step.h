@@ -12,7 +12,8 @@ struct objective_case {
     enum match_tags match_tags;
 };
 
-extern const struct objective_case objective_cases[7];
+extern const struct objective_case objective_cases[9];
+#define N_PYTORCH_CASES 7 /* the first so many have figures in the fixtures */
 
 struct step {
     struct train_settings settings;
@@ -36,6 +37,8 @@ float *expected_tensor(const char *group, const char *name, size_t rows, size_t 
 
 /* Settings for a short run of the tiny model, into a temporary folder. */
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective);
+/* A checkpoint of the tiny model that has learnt the names in examples/news.txt. */
+const char *train_for_names(size_t steps);
 /* Alone, on the CPU. */
 bool trains(struct train_settings *settings);
 

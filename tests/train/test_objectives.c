@@ -28,7 +28,7 @@ static void loss_and_every_gradient_match_pytorch(void **state)
 {
     (void)state;
     for (const struct objective_case *c = objective_cases;
-         c < objective_cases + COUNT(objective_cases); c++) {
+         c < objective_cases + N_PYTORCH_CASES; c++) {
         struct step *s = step_open(dev, c, 0, 1);
         const float loss = (float)step_run(s);
         assert_arrays_near(&loss, expected_tensor(c->name, "loss", 0, 1), 1, 1e-5);
@@ -73,6 +73,18 @@ static void gradients_with_dropout_match_finite_differences(void **state)
         }
         step_close(s);
     }
+}
+
+/* With equal scores, a word's loss is the log of the number of its choices. The episode's two ways
+ * are always offered, beside no entity, and its third type may be. */
+static void the_loss_of_names_is_two_cross_entropies(void **state)
+{
+    (void)state;
+    struct step *s = step_open(dev, &objective_cases[N_PYTORCH_CASES], 0, 1);
+    dev->zero(dev, s->params[1]->values, s->params[1]->size * sizeof(float));
+    const double of_types = step_run(s) - 0.5 * log(4);
+    CHECK(fabs(of_types - log(3)) < 1e-5 || fabs(of_types - log(4)) < 1e-5, "it is %g", of_types);
+    step_close(s);
 }
 
 /* Of the six pairs, query 0 has both ways, query 1 neither, and query 2 the second. */
@@ -131,6 +143,7 @@ int main(void)
         TEST(loss_and_every_gradient_match_pytorch),
         TEST(ten_adamw_steps_match_pytorch),
         TEST(gradients_with_dropout_match_finite_differences),
+        TEST(the_loss_of_names_is_two_cross_entropies),
         TEST(negative_share_reweights_the_pairs),
         TEST(a_step_neither_allocates_nor_reads_back),
     };

@@ -83,7 +83,7 @@ static bool update(struct scorer *scorer, struct scorer *previous, struct error 
     if (!err->failed)
         set_columns(columns, fit, supports);
     if (!err->failed && solve(scorer, previous, targets, err)) {
-        const struct tuning tuning = { columns, n_words, fit->rules.n_types, fit->squares };
+        const struct tuning tuning = { columns, n_words, fit->rules.n_types, fit->squares, scorer->settings.no_tuning };
         fit->rules = tuned_rules(tuning);
         tuned_gains(fit->gains, tuning);
     }

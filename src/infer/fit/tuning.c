@@ -22,6 +22,8 @@ static double surprise_of(struct tuning t)
 
 struct chain_rules tuned_rules(struct tuning t)
 {
+    if (t.is_off)
+        return (struct chain_rules){ t.n_types, 16, 0.25, CHAIN_ENTITY_COST, CHAIN_REPEAT_COST };
     const double surprise = surprise_of(t), n_types = fmax((double)t.n_types, 1);
     const double marks_a_type = fmax((double)count_marks(t.columns, t.n_words) / n_types, 1);
     return (struct chain_rules){
@@ -47,5 +49,5 @@ void tuned_gains(float *gains, struct tuning t)
         log_mean += logf(gains[n_marked]);
     for (size_t type = 0; type < t.n_types; type++)
         gains[type] =
-            type < n_marked ? expf(BALANCE * (log_mean / (float)n_marked - logf(gains[type]))) : 1;
+            type < n_marked && !t.is_off ? expf(BALANCE * (log_mean / (float)n_marked - logf(gains[type]))) : 1;
 }

@@ -14,6 +14,7 @@ struct tuning {
     const uint32_t *columns; /* of the example words */
     size_t n_words, n_types;
     double squares; /* sum(Y A^-1 Y) of the first SURPRISE_WORDS alone; 0 if it is not known */
+    bool is_off;
 };
 
 struct chain_rules tuned_rules(struct tuning tuning);
