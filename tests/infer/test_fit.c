@@ -1,4 +1,5 @@
 /* Scorer `fit`, part by part against plain solves in double and against enumeration. */
+#include "infer/fit/fit.h"
 #include "gradient.h"
 #include "infer/fit/chain.h"
 #include "infer/fit/panels.h"

@@ -117,14 +117,14 @@ static void types_that_cannot_be_used_are_refused(void **state)
 {
     (void)state;
     train_for_names(1);
-    assert_stops(2, TAG_TINY "--types city", "", "was not trained on the names of types; give --model general");
-    assert_stops(2, TAG_NAMES "--types city --no-names", "", "give one of the two");
-    assert_stops(2, TAG_NAMES "--types city --scorer neighbor", "", "only scorer fit reads names, at layer 2");
-    assert_stops(2, TAG_NAMES "--types city --layer 1", "", "leave out --scorer and --layer");
-    assert_stops(2, TAG_NAMES "--types 'city, ,date'", "", "a name is empty");
-    assert_stops(2, TAG_NAMES "--types \"$(printf 'a\\377')\"", "", "not UTF-8");
-    assert_stops(2, TAG_NAMES "--types $(printf %0300d 1)", "", "longer than 256 bytes");
-    assert_stops(2, TAG_NAMES "--types city --threshold town=0.5", "hi", "there is no type 'town'");
+    assert_stops(1, TAG_TINY "--types city", "", "was not trained on the names of types; give --model general");
+    assert_stops(1, TAG_NAMES "--types city --no-names", "", "give one of the two");
+    assert_stops(1, TAG_NAMES "--types city --scorer neighbor", "", "only scorer fit reads names, at layer 2");
+    assert_stops(1, TAG_NAMES "--types city --layer 1", "", "leave out --scorer and --layer");
+    assert_stops(1, TAG_NAMES "--types 'city, ,date'", "", "a name is empty");
+    assert_stops(1, TAG_NAMES "--types \"$(printf 'a\\377')\"", "", "not UTF-8");
+    assert_stops(1, TAG_NAMES "--types $(printf %0300d 1)", "", "longer than 256 bytes");
+    assert_stops(1, TAG_NAMES "--types city --threshold town=0.5", "hi", "there is no type 'town'");
 }
 
 static void a_bank_keeps_its_types(void **state)

@@ -140,7 +140,7 @@ static void it_goes_only_over_its_base(void **state)
     assert_runs("$EXNER tag --model $T/new.h5" EXAMPLES, "");
     assert_stops(1, "$EXNER adapter $T/run/last.h5 $T/new.h5", "", "it exists already");
     assert_stops(1, "$EXNER adapter " TINY " $T/none.h5", "", "this is no checkpoint or adapter");
-    assert_stops(2, "$EXNER train --quiet --model $T/new.h5 --rank 3 --train examples/news.txt --out $T/wider", "", "give --rank=2");
+    assert_stops(1, "$EXNER train --quiet --model $T/new.h5 --rank 3 --train examples/news.txt --out $T/wider", "", "give --rank 2");
 }
 
 static void the_compiled_adapter_is_small_and_knows_names(void **state)

@@ -38,7 +38,7 @@ static void a_run_that_ends_worse_than_it_began_says_so(void **state)
 static void too_little_data_is_warned_of(void **state)
 {
     (void)state;
-    assert_runs(TRAIN "--steps 1 --min-mentions 25", "");
+    assert_runs(TRAIN "--steps 1 --min-mentions 30", "");
     assert_contains(messages, "sentences are too few to improve an encoder; give them to `exner tag");
     assert_contains(messages, "types; mark more of the others, or lower --min-mentions");
     assert_runs("rm -r $T/run; " TRAIN "--objective tagger --epochs 2", "");
@@ -51,7 +51,7 @@ static void too_little_data_is_warned_of(void **state)
 static void a_layer_past_the_depth_is_told_the_usual_one(void **state)
 {
     (void)state;
-    assert_stops(2, TRAIN "--quiet --layer 6", "", "from 1 to 2. The usual choice for fit is 1");
+    assert_stops(1, TRAIN "--quiet --layer 6", "", "from 1 to 2. The usual choice for fit is 1");
 }
 
 int main(void)

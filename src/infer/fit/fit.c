@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define LEAST_THRESHOLD 0.001
-#define LONE_OUTSIDE 0.7f /* the score of O before the names speak, if there is no example */
+#define LONE_OUTSIDE 0.9f /* the score of O before the names speak, if there is no example */
 
 /* The chain column of each example word. Numbers the types in order of appearance. */
 static void set_columns(uint32_t *columns, struct fit *fit, const struct support_set *supports)
@@ -83,7 +83,7 @@ static bool update(struct scorer *scorer, struct scorer *previous, struct error 
     if (!err->failed)
         set_columns(columns, fit, supports);
     if (!err->failed && solve(scorer, previous, targets, err)) {
-        const struct tuning tuning = { columns, n_words, fit->rules.n_types, fit->squares, scorer->settings.no_tuning };
+        const struct tuning tuning = { columns, n_words, fit->rules.n_types, fit->squares, supports->labels, scorer->settings.no_tuning };
         fit->rules = tuned_rules(tuning);
         tuned_gains(fit->gains, tuning);
     }
@@ -120,6 +120,7 @@ bool fit_decode(struct span_list *found, const struct scorer *scorer, float *sco
 {
     const struct fit *fit = scorer->state;
     const size_t n_columns = chain_columns(fit->rules.n_types);
+    const bool is_tuned = !scorer->settings.no_tuning;
     double least = 1;
     for (size_t type = 0; type < fit->rules.n_types; type++)
         least = fmin(least, fmax(scorer_threshold(scorer, fit->types[type]), LEAST_THRESHOLD));
@@ -134,10 +135,12 @@ bool fit_decode(struct span_list *found, const struct scorer *scorer, float *sco
             chain_share_evidence(row, fit->rules.n_types);
         }
         chain_solve(&chain, scores, NULL);
-        chain_spans(found, &chain, scores, least, err);
+        chain_spans(found, &chain, scores, is_tuned ? tuned_probability(least) : least, err);
     }
-    for (size_t s = 0; s < found->count; s++)
-        found->items[s].type = fit->types[found->items[s].type];
+    for (struct span *span = found->items; span < found->items + found->count; span++) {
+        span->type = fit->types[span->type];
+        span->score = is_tuned ? (float)tuned_score(span->score) : span->score;
+    }
     arena_free(&arena);
     return !err->failed;
 }

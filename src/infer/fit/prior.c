@@ -11,10 +11,10 @@
 #define SOFTENING 0.7f
 #define NO_ENTITY_HANDICAP 1.5f
 
-#define MOST_TRUST 0.7    /* in the name of a type that has one mark */
+#define MOST_TRUST 0.8    /* in the name of a type that has one mark */
 #define LASTING_SHARE 0.3 /* of that, however many marks there are */
 #define DOUBT 0.5         /* words' worth of belief that a name is right half the time */
-#define LONE_TRUST 0.6f   /* in the name of a type that has no mark */
+#define LONE_TRUST 1.0f   /* in the name of a type that has no mark */
 #define TRUST_STEPS 32    /* it is rounded, so that one more example seldom changes it */
 
 static_assert(NAME_HEAD_PLACES == N_PLACES, "the head's places are the chain's");

@@ -10,9 +10,11 @@
 #define RIDGE 0.05f
 #define LEAD 0.75
 #define MOST_OUTSIDE_COST 0.4
+#define UNTUNED_OUTSIDE_COST 0.3
 
 /* How far a word's tag is trusted. A mark has 1. */
 #define ESTIMATED 0.2f
+#define UNTUNED_ESTIMATED 0.1f
 #define BESIDE_A_MARK 0.1f /* at first: the mark would have taken it in, so it is likely O */
 #define UNMARKED 0.1f      /* at first, over the number of types: more types hide more entities */
 #define LIKE_A_MARK 1e-4f  /* at first: the same words are marked elsewhere */
@@ -139,12 +141,13 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
         if (!ridge_leave_out_sentences(ridge, targets, marked.sentences, marked.n_sentences, err))
             break;
         prior_add(targets, 1, marked.prior, marked.prior->guesses, 0, n);
-        chain.rules.outside_cost = outside_cost(targets, marked, n);
+        chain.rules.outside_cost = marked.no_tuning ? UNTUNED_OUTSIDE_COST : outside_cost(targets, marked, n);
         estimate_tags(targets, chain, marked);
         prior_add(targets, -1, marked.prior, marked.prior->guesses, 0, n);
         if (round == 0) { /* the weights change only once */
+            const float estimated = marked.no_tuning ? UNTUNED_ESTIMATED : ESTIMATED;
             for (size_t i = 0; i < n; i++)
-                precisions[i] = (marked.columns[i] ? 1.0f : ESTIMATED) / RIDGE;
+                precisions[i] = (marked.columns[i] ? 1.0f : estimated) / RIDGE;
             ridge_weigh(ridge, precisions);
         }
         ok = ridge_solve(ridge, targets, err);

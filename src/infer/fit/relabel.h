@@ -10,6 +10,7 @@ struct marked_words {
     size_t n_sentences, n_types;
     const uint32_t *columns; /* of each word, as in chain.h; 0 where it is unmarked */
     const struct prior *prior;
+    bool no_tuning;
 };
 
 /* `targets` holds the marks, with O elsewhere, less the prior. Leaves the estimates there, less the
