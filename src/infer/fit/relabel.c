@@ -8,12 +8,10 @@
 
 #define ROUNDS 3
 #define RIDGE 0.05f
-#define LEAD 0.75
-#define MOST_OUTSIDE_COST 0.4
-#define UNTUNED_OUTSIDE_COST 0.3
+#define MOST_OUTSIDE_COST 0.3
 
 /* How far a word's tag is trusted. A mark has 1. */
-#define ESTIMATED 0.2f
+#define ESTIMATED 0.25f
 #define UNTUNED_ESTIMATED 0.1f
 #define BESIDE_A_MARK 0.1f /* at first: the mark would have taken it in, so it is likely O */
 #define UNMARKED 0.1f      /* at first, over the number of types: more types hide more entities */
@@ -89,17 +87,21 @@ static bool set_first_weights(float *weights, struct marked_words marked, struct
 
 /* Scores are shrunk towards O while marks are few, and towards entities once the marks, which weigh
  * most, are many. Any fixed cost of O would therefore relabel ever more plain words as entities.
- * This one holds the left-out marks at a fixed lead over O. */
+ * This one holds the left-out marks at a set lead over O, which is less as marks are added. */
 static double outside_cost(const float *scores, struct marked_words marked, size_t n_words)
 {
     const size_t n_columns = chain_columns(marked.n_types);
-    double lead = 0, n_marked = 0;
+    double lead = 0, n_marked = 0, n_marks = 0;
     for (size_t word = 0; word < n_words; word++, scores += n_columns) {
         for (size_t column = 0; marked.columns[word] > 0 && column < n_columns; column++)
             lead += column > 0 ? scores[column] : -scores[column];
         n_marked += marked.columns[word] > 0;
+        n_marks += chain_closes(marked.columns[word]);
     }
-    return n_marked > 0 ? fmin(LEAD - lead / n_marked, MOST_OUTSIDE_COST) : 0;
+    if (n_marks == 0)
+        return 0;
+    const double wanted = 0.5 + 1.2 / sqrt(n_marks / (double)marked.n_types);
+    return fmin(wanted - lead / n_marked, MOST_OUTSIDE_COST);
 }
 
 /* From left-out scores to the probability of each tag, with the marks held fixed. */
@@ -141,7 +143,7 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
         if (!ridge_leave_out_sentences(ridge, targets, marked.sentences, marked.n_sentences, err))
             break;
         prior_add(targets, 1, marked.prior, marked.prior->guesses, 0, n);
-        chain.rules.outside_cost = marked.no_tuning ? UNTUNED_OUTSIDE_COST : outside_cost(targets, marked, n);
+        chain.rules.outside_cost = marked.no_tuning ? MOST_OUTSIDE_COST : outside_cost(targets, marked, n);
         estimate_tags(targets, chain, marked);
         prior_add(targets, -1, marked.prior, marked.prior->guesses, 0, n);
         if (round == 0) { /* the weights change only once */

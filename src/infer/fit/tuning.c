@@ -36,7 +36,7 @@ struct chain_rules tuned_rules(struct tuning t)
     const double marks_a_type = fmax((double)count_marks(t.columns, t.n_words) / n_types, 1);
     const double scarcity = 1 / sqrt(marks_a_type);
     rules.sharpness = 11 * pow(surprise, -0.7) * pow(n_types, 0.2) * (1 + 0.3 * scarcity);
-    rules.outside_cost = is_partly_marked ? 0.6 * scarcity : 0.21 + 0.02 * surprise + 0.2 * scarcity;
+    rules.outside_cost = is_partly_marked ? fmin(0.05 + 0.8 * scarcity, 0.4) : 0.21 + 0.02 * surprise + 0.2 * scarcity;
     return rules;
 }
 
