@@ -25,7 +25,7 @@ from torch_jobs import Sentences, Work
 from transformers import AutoModel, AutoTokenizer
 
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
-DEFAULT_MODEL = "intfloat/e5-small-v2"
+STOCK_MODEL = "intfloat/e5-small-v2"
 JOBS = [
     *["bulk", "single", "train"],
     *["bulk-bf16", "single-bf16", "train-bf16"],
@@ -154,22 +154,22 @@ def race_tag(bench: Bench, name: str, model: Any, sentences: Sentences) -> None:
 def race_start(bench: Bench) -> None:
     texts = bench.corpus.texts
     rounds: list[tuple[float, ...]] = []
-    python = [sys.executable, "-c", PYTHON_START, DEFAULT_MODEL, bench.args.threads]
+    python = [sys.executable, "-c", PYTHON_START, STOCK_MODEL, bench.args.threads]
     for _ in range(1 + bench.args.rounds):  # the first fills the file cache
         theirs, _ = time_process(python, "\n".join(texts[:80]), HF_HUB_OFFLINE=str(len(rounds) > 0))
-        seconds, mib = bench.tag(80, texts[-1:])
+        seconds, mib = bench.tag(80, texts[-1:], "--model", STOCK_MODEL)
         rounds.append((seconds, mib, theirs, seconds / theirs))
     seconds, mib, theirs, share = map(statistics.median, zip(*rounds[1:], strict=True))
-    print(f"The first answer from 80 examples, with {DEFAULT_MODEL}")
+    print(f"The first answer from 80 examples, with {STOCK_MODEL}")
     print(
         f"  exner {seconds:.2f} s in {mib:.0f} MiB; Python {theirs:.2f} s; {share:.3f} of its time"
     )
 
 
 def measure_stream(bench: Bench) -> None:
-    print(f"Tagging more input, from five examples, with {DEFAULT_MODEL}")
+    print(f"Tagging more input, from five examples, with {STOCK_MODEL}")
     for times in [1, 10]:
-        seconds, mib = bench.tag(5, bench.corpus.texts * times)
+        seconds, mib = bench.tag(5, bench.corpus.texts * times, "--model", STOCK_MODEL)
         print(f"  {len(bench.corpus.texts) * times} lines: {seconds:.1f} s in {mib:.0f} MiB")
 
 

@@ -122,7 +122,9 @@ evaluate() {
         done
     done
     ((${#lacking_shots[@]})) || return 0
-    [[ $1 == stock ]] && files+=(${STOCK:+--model "$STOCK"}) || files+=(--model "$work/$1/last.h5")
+    # Not the model `general`, whose corpora are too like the targets for the paper's protocol.
+    [[ $1 == stock ]] && files+=(--model "${STOCK:-intfloat/e5-small-v2}") ||
+        files+=(--model "$work/$1/last.h5")
     local counts scorers
     counts=$(IFS=, && echo "${lacking_shots[*]}") scorers=$(IFS=, && echo "${lacking_scorers[*]}")
     if [[ $planning ]]; then

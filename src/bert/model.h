@@ -10,7 +10,7 @@
 #include "text/tokenizer.h"
 
 #define STOCK_MODEL "intfloat/e5-small-v2"
-#define GENERAL_MODEL "general"   /* an adapter over it, which is compiled in */
+#define GENERAL_MODEL "general"     /* an adapter over it, which is compiled in */
 #define DEFAULT_MODEL GENERAL_MODEL /* for finding entities */
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"

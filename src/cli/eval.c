@@ -88,7 +88,9 @@ static bool load_gazetteer(struct eval *eval, struct error *err)
 /* So that a type spelled two ways does not pass for a poor score. */
 static void note_unknown_types(const struct eval *eval)
 {
-    const char *source = !engine_takes_examples(&eval->engine) ? "model" : eval->pool.count > 0 ? "pool" : "list of --types";
+    const char *source = !engine_takes_examples(&eval->engine) ? "model"
+                         : eval->pool.count > 0                ? "pool"
+                                                               : "list of --types";
     size_t missed = 0, example = 0;
     for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
         for (size_t i = 0; i < s->n_spans; i++)

@@ -164,9 +164,11 @@ static bool run(struct cli *cli, void *state, struct error *err)
         terminal_note("%s/last.h5 holds step %zu of %zu", settings->out, step, settings->steps);
     if (!cli->quiet && run_verdict(verdict, settings->out, err) && *verdict)
         terminal_note("warning: %s: %s", settings->out, verdict);
-    return !err->failed && (!cli->json || json_write_line(stdout,
-                                         json_pack("{ss+ sI}", "checkpoint", settings->out,
-                                                   "/last.h5", "step", (json_int_t)step), err));
+    return !err->failed &&
+           (!cli->json || json_write_line(stdout,
+                                          json_pack("{ss+ sI}", "checkpoint", settings->out,
+                                                    "/last.h5", "step", (json_int_t)step),
+                                          err));
 }
 
 const struct command train_command = {

@@ -119,7 +119,8 @@ bool corpus_drop_duplicates(struct corpus *corpus, struct error *err)
     return !err->failed;
 }
 
-static uint64_t hash_marked(uint64_t hash, const struct sentence *sentence, const struct names *types)
+static uint64_t hash_marked(uint64_t hash, const struct sentence *sentence,
+                            const struct names *types)
 {
     for (const struct word *w = sentence->words; w < sentence->words + sentence->n_words; w++)
         hash = hash_bytes(hash, sentence->text + w->start, w->end - w->start);
@@ -136,7 +137,8 @@ uint64_t corpus_file_digest(const struct corpus *corpus, size_t first, size_t *e
 {
     const struct sentence *sentences = corpus->items;
     uint64_t hash = 0;
-    for (*end = first; *end < corpus->count && sentences[*end].file == sentences[first].file; ++*end)
+    for (*end = first; *end < corpus->count && sentences[*end].file == sentences[first].file;
+         ++*end)
         hash = hash_marked(hash, &sentences[*end], types);
     return hash;
 }

@@ -8,7 +8,8 @@
 #define TYPE_LIMIT 10000
 #define TYPE_NAME_LIMIT 256 /* bytes */
 
-/* The number of a type, once its name is trimmed. NOT_FOUND if it is no fit name, or one too many. */
+/* The number of a type, once its name is trimmed. NOT_FOUND if it is no fit name, or one too many.
+ */
 size_t type_intern(struct names *types, const char *text, size_t length, struct error *err);
 
 enum input_format {

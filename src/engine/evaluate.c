@@ -97,7 +97,8 @@ static void keep_encodings(struct job *job, struct error *err)
 bool evaluate(const struct evaluation *evaluation, struct encoder *encoder, struct error *err)
 {
     const struct protocol *protocol = &evaluation->protocol;
-    const bool draws = !evaluation->ready && evaluation->approaches[0].kind != SCORER_HEAD && evaluation->pool->count > 0;
+    const bool draws = !evaluation->ready && evaluation->approaches[0].kind != SCORER_HEAD &&
+                       evaluation->pool->count > 0;
     const struct option_numbers *shots =
         draws ? &protocol->shots : &(struct option_numbers){ .count = 1 };
     const size_t n_test = evaluation->test->count;

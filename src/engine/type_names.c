@@ -28,15 +28,19 @@ bool type_names_check(const struct finder_plan *plan, struct error *err)
     if (!plan->settings.types)
         return true;
     if (plan->settings.no_names)
-        return error_set(err, ERROR_SETTING, "--types needs the names that --no-names hides; give one of the two");
+        return error_set(err, ERROR_SETTING,
+                         "--types needs the names that --no-names hides; give one of the two");
     if (!model_knows_names(model))
-        return error_set(err, ERROR_SETTING,
-                         "--types: %s was not trained on the names of types; give --model " GENERAL_MODEL
-                         ", or examples in place of --types", model->name);
+        return error_set(
+            err, ERROR_SETTING,
+            "--types: %s was not trained on the names of types; give --model " GENERAL_MODEL
+            ", or examples in place of --types",
+            model->name);
     if (plan->approach.kind != SCORER_FIT || plan->approach.layer != model->trained_layers)
-        return error_set(err, ERROR_SETTING,
-                         "--types: only scorer fit reads names, at layer %zu; leave out --scorer and --layer",
-                         model->trained_layers);
+        return error_set(
+            err, ERROR_SETTING,
+            "--types: only scorer fit reads names, at layer %zu; leave out --scorer and --layer",
+            model->trained_layers);
     return true;
 }
 
@@ -46,8 +50,9 @@ bool type_names_join(struct finder *finder, struct error *err)
     struct support_set *supports = &examples->supports;
     struct names named = { 0 };
     supports->types = &examples->types;
-    if (type_names_check(&finder->plan, err) && type_names_read(&named, finder->plan.settings.types, err) &&
-        named.count > 0 && names_copy(&examples->types, &named, err)) {
+    if (type_names_check(&finder->plan, err) &&
+        type_names_read(&named, finder->plan.settings.types, err) && named.count > 0 &&
+        names_copy(&examples->types, &named, err)) {
         supports->n_types = examples->types.count;
         bool *is_named = arena_alloc(&examples->arena, supports->n_types, sizeof *is_named, err);
         for (size_t i = 0; is_named && i < named.count; i++)

@@ -17,10 +17,10 @@ struct inquiry {
     const struct encoding *query;
     const struct mention *marks; /* all of the support set's */
     size_t n_marks;
-    double *weights; /* [n_marks] */
+    double *weights;    /* [n_marks] */
     double name_weight; /* of the entity's type */
-    float *room;     /* [n_marks], for the method */
-    void *state;     /* the method's own; NULL at first */
+    float *room;        /* [n_marks], for the method */
+    void *state;        /* the method's own; NULL at first */
     struct arena arena;
     struct device_arena memory;
 };

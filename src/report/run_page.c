@@ -58,7 +58,8 @@ static bool read_step(struct run *run, const char *line, size_t length, struct e
     run->tokens += json_number_value(json_object_get(record, "tokens"));
     const json_t *start = json_object_get(record, "start_dev_f1");
     const struct point before = { 0, json_number_value(start), 0 };
-    bool ok = !err->failed && (!json_is_number(start) || list_push(&run->curves[DEV_F1], before, err));
+    bool ok =
+        !err->failed && (!json_is_number(start) || list_push(&run->curves[DEV_F1], before, err));
     for (size_t i = 0; ok && i < N_CURVES; i++) {
         const json_t *value = json_object_get(record, curve_keys[i]);
         const struct point point = { run->step, json_number_value(value), 0 };
@@ -145,7 +146,8 @@ static void judge(char text[VERDICT_SIZE], const struct point_list *curve)
         return;
     const double start = curve->items->y, last = curve->items[curve->count - 1].y;
     if (last < start)
-        snprintf(text, VERDICT_SIZE, "dev F1 fell from %.2f before training to %.2f; %s", start, last,
+        snprintf(text, VERDICT_SIZE, "dev F1 fell from %.2f before training to %.2f; %s", start,
+                 last,
                  best_of(curve)->x > 0
                      ? "use best.h5, which is better than both"
                      : "no step beat the starting model, so keep that one, or train on more "

@@ -117,7 +117,8 @@ bool source_names_load(struct source *sources, size_t count, struct model *model
     float *keys = err->failed ? NULL
                               : arena_alloc(&sources->arena, list.count * (model->config.dim + 1),
                                             sizeof *keys, err);
-    if (keys && ready_head(model, &list, err) && name_head_keys(keys, model, list.items, list.count, err))
+    if (keys && ready_head(model, &list, err) &&
+        name_head_keys(keys, model, list.items, list.count, err))
         for (size_t i = 0; i < count; i++)
             sources[i].names->keys = keys;
     names_free(&list);

@@ -1,7 +1,7 @@
 /* Scorer `fit`, part by part against plain solves in double and against enumeration. */
-#include "infer/fit/fit.h"
 #include "gradient.h"
 #include "infer/fit/chain.h"
+#include "infer/fit/fit.h"
 #include "infer/fit/panels.h"
 #include "infer/fit/ridge.h"
 #include "nn/cpu/cpu.h"
@@ -219,14 +219,16 @@ static struct enumeration *enumerate(struct chain_rules rules, size_t n_words, c
     return e;
 }
 
-static size_t check_spans(const struct span_list *found, const struct enumeration *e, double least)
+static size_t check_spans(const struct span_list *found, const struct enumeration *e, double least,
+                          double power)
 {
     struct span_list expected = { 0 };
     for (size_t first = 0; first < e->n_words; first++)
         for (size_t end = first + 1; end <= e->n_words; end++)
             for (size_t type = 0; type < TYPES; type++) {
-                const struct span span = { first, end, type,
-                                           (float)(e->by_span[first][end][type] / e->total) };
+                const double weight = e->by_span[first][end][type];
+                const double odds = pow(weight / (e->total - weight), power);
+                const struct span span = { first, end, type, (float)(1 - 1 / (1 + odds)) };
                 assert_ok(span.score < least || list_push(&expected, span, &err));
             }
     spans_drop_overlaps(&expected);
@@ -257,7 +259,7 @@ static void the_chain_matches_enumeration(void **state)
             assert_near(scores[i], e->by_column[i / COLUMNS][i % COLUMNS] / e->total, 1e-5);
         struct span_list found = { 0 };
         assert_ok(chain_spans(&found, &chain, scores, 0.05, &err));
-        total += check_spans(&found, e, 0.05);
+        total += check_spans(&found, e, 0.05, 1);
         free(found.items);
     }
     assert_true(total > 60);
@@ -361,8 +363,8 @@ static void the_whole_scorer_matches_brute_force(void **state)
         float *shared = zeros(words.count * COLUMNS, sizeof *shared);
         for (size_t i = 0; i < words.count; i++)
             share_plainly(shared + i * COLUMNS, scores + i * COLUMNS);
-        total +=
-            check_spans(&w->taggings[q].found, enumerate(rules, words.count, shared, NULL), 0.02);
+        total += check_spans(&w->taggings[q].found, enumerate(rules, words.count, shared, NULL),
+                             0.02, 0.7);
     }
     assert_true(total >= 6);
     workbench_close(w);
@@ -384,7 +386,8 @@ static void surprising_or_few_examples_soften_the_chain_and_cheapen_entities(voi
     assert_true(rules_for(2, 2).outside_cost > rules_for(2, 200).outside_cost + 0.1);
     assert_near(rules_for(NAN, 20).sharpness, rules_for(0, 20).sharpness, 0);
 
-    const uint32_t rare = (uint32_t)chain_column(1, PLACE_ALONE), columns[] = { 1, 2, 2, 3, 0, rare };
+    const uint32_t rare = (uint32_t)chain_column(1, PLACE_ALONE),
+                   columns[] = { 1, 2, 2, 3, 0, rare };
     float gains[3];
     tuned_gains(gains, (struct tuning){ columns, COUNT(columns), COUNT(gains) });
     assert_arrays_near(gains, ((float[]){ powf(0.5f, 0.1f), powf(2, 0.1f), 1 }), 3, 1e-6);
@@ -438,6 +441,43 @@ static void mention_labels_recover_unmarked_entities(void **state)
     workbench_close(w);
 }
 
+static const char *filler(struct rng *rng, size_t least, size_t most)
+{
+    const char *words[] = { "it", "rained", "visited", "fly", "arrived", "wins", "at",  "the",
+                            "on", "my",     "and",     "we",  "last",    "hi",   "met", "in" };
+    const char *text = words[rng_below(rng, COUNT(words))];
+    for (size_t left = least + rng_below(rng, most - least + 1); left > 1; left--)
+        text = format("%s %s", text, words[rng_below(rng, COUNT(words))]);
+    return text;
+}
+
+static const char *write_plots(const char *name, size_t count, struct rng *rng)
+{
+    const char *text = "";
+    for (size_t i = 0; i < count; i++) {
+        const char *before = filler(rng, 2, 5), *between = filler(rng, 1, 3);
+        text = format("%s%s [%s](who) %s to [%s](plot)\n", text, before, i % 2 ? "Ana" : "Bo",
+                      between, filler(rng, 2, 5));
+    }
+    return write_text(name, text);
+}
+
+/* A plot is made of the same words as plain text, so marks that outweigh it can take it over. */
+static void mention_labels_gain_from_more_marks(void **state)
+{
+    (void)state;
+    struct rng rng = rng_stream(1, RNG_CENTRES, 0);
+    const char *pool = write_plots("pool", 400, &rng);
+    struct workbench *w = workbench_open(pool, write_plots("test", 150, &rng));
+    const double few = f1_of(w, workbench_draw(w, 20, LABELS_MENTION, 0));
+    struct finder *finder = workbench_draw(w, 100, LABELS_MENTION, 0);
+    const double many = f1_of(w, finder);
+    w->settings.no_tuning = true;
+    const double untuned = f1_of(w, finder);
+    CHECK(many > 97 && many > few && many > untuned + 1, "%g %g %g", few, many, untuned);
+    workbench_close(w);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -449,6 +489,7 @@ int main(void)
         TEST(surprising_or_few_examples_soften_the_chain_and_cheapen_entities),
         TEST(every_solve_measures_the_same_surprise),
         TEST(mention_labels_recover_unmarked_entities),
+        TEST(mention_labels_gain_from_more_marks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

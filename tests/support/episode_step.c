@@ -98,7 +98,8 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
     assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
     dev->zero(dev, s->anchor.bert.layers[1].down.weight.value, sizeof(float[20][28]));
     assert_ok(objective_init(&s->objective, &s->model, &s->anchor.bert,
-                             is_supervised(&s->settings) ? &s->supervision : NULL, &s->settings, limits, &err));
+                             is_supervised(&s->settings) ? &s->supervision : NULL, &s->settings,
+                             limits, &err));
     return s;
 }
 
@@ -140,7 +141,8 @@ const char *train_for_names(size_t steps)
     struct train_settings settings = tiny_run_settings("names", OBJECTIVE_NAMES);
     settings.steps = steps;
     settings.layer = 2;
-    settings.lr = settings.head_lr = 2e-2;
+    settings.lr = settings.head_lr = 1e-2;
+    settings.ways = 7;
     settings.queries = 12;
     settings.dropout = settings.attention_dropout = 0;
     assert_ok(trains(&settings));

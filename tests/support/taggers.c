@@ -35,7 +35,7 @@ exner_model *open_tiny(const char *setting)
 
 exner_tagger *tagger_with_episode(exner_model *model, const char *setting)
 {
-    exner_tagger *tagger = exner_tagger_new(model, SETTINGS("threshold=0.01", setting), &error);
+    exner_tagger *tagger = exner_tagger_new(model, SETTINGS("threshold=0.04", setting), &error);
     size_t count;
     assert_done(tagger && exner_add_file(tagger, EPISODE, &count, NULL, &error) == 1);
     assert_int_equal(count, 7);

@@ -29,10 +29,12 @@ static void gradients_match_finite_differences(void **state)
     params_freeze_first(&s.step->model.bert.params);
     assert_ok(adapter_init(&s.adapter, &s.step->model.bert, 2, 3, cpu_device(), &err) &&
               adapter_start_training(&s.adapter, &err));
-    cpu_device()->scale(cpu_device(), params->values, random_floats(params->size), 0.1f, params->size);
+    cpu_device()->scale(cpu_device(), params->values, random_floats(params->size), 0.1f,
+                        params->size);
     run_adapted(&s);
     const float *gradient = arena_copy(&scratch, params->grads, params->size, sizeof(float), &err);
-    const double error = gradient_error(run_adapted, &s, params->values, gradient, params->size, 2e-3);
+    const double error =
+        gradient_error(run_adapted, &s, params->values, gradient, params->size, 2e-3);
     CHECK(error <= 2e-3, "error %g", error);
     adapter_free(&s.adapter);
     step_close(s.step);
@@ -58,7 +60,8 @@ static void every_objective_trains_one_and_resumes_to_the_same_bits(void **state
     (void)state;
     for (size_t objective = 0; objective_names[objective]; objective++) {
         const char *a = format("whole%zu", objective), *b = format("parts%zu", objective);
-        struct train_settings whole = tiny_run_settings(a, objective), parts = tiny_run_settings(b, objective);
+        struct train_settings whole = tiny_run_settings(a, objective),
+                              parts = tiny_run_settings(b, objective);
         whole.rank = parts.rank = whole.layer = parts.layer = 2;
         assert_ok(trains(&whole));
         parts.resume = true;
@@ -71,7 +74,9 @@ static void every_objective_trains_one_and_resumes_to_the_same_bits(void **state
         const float *change = change_of(format("%s/last.h5", a), &size);
         assert_true(project(change, change, size) > 1e-3);
         const bool has_head = objectives[objective].scorer == SCORER_HEAD;
-        assert_runs(format("$EXNER tag --model $T/%s/last.h5 %s", a, has_head ? "examples/news.txt" : EXAMPLES), "");
+        assert_runs(format("$EXNER tag --model $T/%s/last.h5 %s", a,
+                           has_head ? "examples/news.txt" : EXAMPLES),
+                    "");
     }
 }
 
@@ -135,12 +140,16 @@ static void it_goes_only_over_its_base(void **state)
     assert_runs("mv $T/base $T/moved", "");
     assert_stops(1, "$EXNER tag --model $T/run/last.h5" EXAMPLES, "", "an adapter, needs its base");
     assert_runs("$EXNER export $T/other/last.h5 $T/base", "");
-    assert_stops(1, "$EXNER tag --model $T/run/last.h5" EXAMPLES, "", "is not the model that this adapter was made for");
+    assert_stops(1, "$EXNER tag --model $T/run/last.h5" EXAMPLES, "",
+                 "is not the model that this adapter was made for");
     assert_runs("$EXNER adapter $T/run/last.h5 $T/new.h5 --base $T/moved", "");
     assert_runs("$EXNER tag --model $T/new.h5" EXAMPLES, "");
     assert_stops(1, "$EXNER adapter $T/run/last.h5 $T/new.h5", "", "it exists already");
     assert_stops(1, "$EXNER adapter " TINY " $T/none.h5", "", "this is no checkpoint or adapter");
-    assert_stops(1, "$EXNER train --quiet --model $T/new.h5 --rank 3 --train examples/news.txt --out $T/wider", "", "give --rank 2");
+    assert_stops(
+        1,
+        "$EXNER train --quiet --model $T/new.h5 --rank 3 --train examples/news.txt --out $T/wider",
+        "", "give --rank 2");
 }
 
 static void the_compiled_adapter_is_small_and_knows_names(void **state)

@@ -27,8 +27,8 @@ static void compare_buffer(const struct params *params, const char *group, const
 static void loss_and_every_gradient_match_pytorch(void **state)
 {
     (void)state;
-    for (const struct objective_case *c = objective_cases;
-         c < objective_cases + N_PYTORCH_CASES; c++) {
+    for (const struct objective_case *c = objective_cases; c < objective_cases + N_PYTORCH_CASES;
+         c++) {
         struct step *s = step_open(dev, c, 0, 1);
         const float loss = (float)step_run(s);
         assert_arrays_near(&loss, expected_tensor(c->name, "loss", 0, 1), 1, 1e-5);

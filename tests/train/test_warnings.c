@@ -8,11 +8,13 @@ static void scoring_the_training_data_is_warned_of(void **state)
 {
     (void)state;
     assert_runs(TRAIN "--steps 2 && cp " NEWS " $T/copy.txt", "");
-    const char *commands[] = { "eval --shots 1 --draws 1 --limit 9 --pool " NEWS " --test", "audit --examples" };
+    const char *commands[] = { "eval --shots 1 --draws 1 --limit 9 --pool " NEWS " --test",
+                               "audit --examples" };
     for (size_t i = 0; i < COUNT(commands); i++) {
         assert_runs(format("$EXNER %s $T/copy.txt --model $T/run/last.h5", commands[i]), "");
         assert_contains(messages, "last.h5 was trained on this file, so its F1 here is too high");
-        assert_runs(format("$EXNER %s examples/support.txt --model $T/run/last.h5", commands[i]), "");
+        assert_runs(format("$EXNER %s examples/support.txt --model $T/run/last.h5", commands[i]),
+                    "");
         assert_null(strstr(messages, "was trained on"));
         assert_runs(format("$EXNER %s $T/copy.txt --model " TINY, commands[i]), "");
         assert_null(strstr(messages, "was trained on"));
@@ -39,12 +41,13 @@ static void too_little_data_is_warned_of(void **state)
 {
     (void)state;
     assert_runs(TRAIN "--steps 1 --min-mentions 30", "");
-    assert_contains(messages, "sentences are too few to improve an encoder; give them to `exner tag");
+    assert_contains(messages,
+                    "sentences are too few to improve an encoder; give them to `exner tag");
     assert_contains(messages, "types; mark more of the others, or lower --min-mentions");
     assert_runs("rm -r $T/run; " TRAIN "--objective tagger --epochs 2", "");
-    assert_contains(messages, "make only 10 steps, too few for a head to learn");
-    assert_contains(messages, "raise --epochs to 20");
-    assert_runs("rm -r $T/run; " TRAIN "--objective tagger --epochs 20", "");
+    assert_contains(messages, "make only 20 steps, too few for a head to learn");
+    assert_contains(messages, "raise --epochs to 10");
+    assert_runs("rm -r $T/run; " TRAIN "--objective tagger --epochs 10", "");
     assert_null(strstr(messages, "warning"));
 }
 

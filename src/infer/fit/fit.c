@@ -55,7 +55,8 @@ static bool solve(struct scorer *scorer, struct scorer *previous, struct fit_tar
     const size_t n_kept = fit_count_kept(scorer, previous);
     if (prior_is_possible(scorer)) {
         fit->prior = (struct prior){ fit->rules.n_types, .types = fit->types };
-        if (!prior_build(&fit->prior, scorer, targets.columns, old ? &old->prior : NULL, n_kept, err))
+        if (!prior_build(&fit->prior, scorer, targets.columns, old ? &old->prior : NULL, n_kept,
+                         err))
             return false;
     }
     if (targets.n_words == 0)
@@ -83,7 +84,8 @@ static bool update(struct scorer *scorer, struct scorer *previous, struct error 
     if (!err->failed)
         set_columns(columns, fit, supports);
     if (!err->failed && solve(scorer, previous, targets, err)) {
-        const struct tuning tuning = { columns, n_words, fit->rules.n_types, fit->squares, supports->labels, scorer->settings.no_tuning };
+        const struct tuning tuning = { columns,      n_words,          fit->rules.n_types,
+                                       fit->squares, supports->labels, scorer->settings.no_tuning };
         fit->rules = tuned_rules(tuning);
         tuned_gains(fit->gains, tuning);
     }
@@ -109,8 +111,8 @@ static bool read_queries(struct query_words *read, const struct scorer *scorer,
     const struct fit *fit = scorer->state;
     const struct fit_input input = { queries,     count,        scorer->tap,
                                      scorer->dim, fit->moments, .n_moment_words = 0 };
-    *read = (struct query_words){ .guesses =
-                                      prior_guess(&fit->prior, scorer, queries, count, arena, err) };
+    *read = (struct query_words){ .guesses = prior_guess(&fit->prior, scorer, queries, count, arena,
+                                                         err) };
     return !err->failed &&
            (fit->model.keys.count == 0 || fit_words_build(&read->words, input, memory, err));
 }
@@ -151,8 +153,8 @@ static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, st
     const size_t n_columns = chain_columns(fit->rules.n_types);
     float *scores = arena_alloc(&batch->arena, batch->n_words * n_columns, sizeof *scores, err);
     struct query_words read;
-    bool ok = scores &&
-              read_queries(&read, scorer, batch->queries, batch->count, &batch->arena, &batch->memory, err);
+    bool ok = scores && read_queries(&read, scorer, batch->queries, batch->count, &batch->arena,
+                                     &batch->memory, err);
     if (ok && read.words.count > 0)
         ok = ridge_predict(scores, &fit->model, read.words, scorer->dev, err);
     for (size_t word = 0; ok && read.words.count == 0 && word < batch->n_words; word++)
@@ -179,7 +181,8 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
         return;
     q->name_weight = prior_sum(&fit->prior, read->guesses, entity);
     for (size_t word = entity.first; q->n_marks > 0 && word < entity.end && !err->failed; word++)
-        if (ridge_predict(q->room, &fit->marks, fit_words_slice(read->words, word, 1), scorer->dev, err))
+        if (ridge_predict(q->room, &fit->marks, fit_words_slice(read->words, word, 1), scorer->dev,
+                          err))
             for (size_t mark = 0; mark < q->n_marks; mark++)
                 q->weights[mark] += q->room[mark];
 }

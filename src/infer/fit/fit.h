@@ -50,7 +50,8 @@ static inline size_t fit_exact_limit(const struct scorer *scorer)
 
 static inline bool fit_can_grow(const struct scorer *scorer, struct fit_targets targets)
 {
-    return scorer->supports->labels == LABELS_SENTENCE && targets.n_words <= fit_exact_limit(scorer);
+    return scorer->supports->labels == LABELS_SENTENCE &&
+           targets.n_words <= fit_exact_limit(scorer);
 }
 
 bool fit_solve_whole(struct scorer *scorer, struct fit_targets targets, struct error *err);

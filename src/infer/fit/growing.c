@@ -180,10 +180,11 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, size_t n_
         return false;
     }
     const size_t kept_words = encodings_count_words(scorer->supports->encodings, n_kept);
-    const bool ok = set_keys(scorer, old, n_kept, n, err) &&
-                    panels_factor(&fit->panels, fit->model.keys, kept_words, err) &&
-                    solve_tags(scorer, old, kept_words, targets, err) &&
-                    (!scorer->settings.explain || targets.n_marks == 0 || solve_marks(scorer, targets, err));
+    const bool ok =
+        set_keys(scorer, old, n_kept, n, err) &&
+        panels_factor(&fit->panels, fit->model.keys, kept_words, err) &&
+        solve_tags(scorer, old, kept_words, targets, err) &&
+        (!scorer->settings.explain || targets.n_marks == 0 || solve_marks(scorer, targets, err));
     if (!grows)
         panels_free(&fit->panels);
     return ok;

@@ -150,7 +150,8 @@ bool prior_build(struct prior *prior, struct scorer *scorer, const uint32_t *col
     const size_t kept = encodings_count_words(supports->encodings, n_kept) * width;
     if (kept > 0)
         memcpy(guesses, previous->guesses, kept * sizeof *guesses);
-    if (n_kept < supports->count && !guess_words(guesses + kept, prior, scorer, supports->encodings + n_kept,
+    if (n_kept < supports->count &&
+        !guess_words(guesses + kept, prior, scorer, supports->encodings + n_kept,
                      supports->count - n_kept, err))
         return false;
     for (size_t type = 0; type < prior->n_types; type++)

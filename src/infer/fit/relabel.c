@@ -128,8 +128,8 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
     struct arena arena = { 0 };
 
     struct chain chain = {
-        .rules = { marked.n_types, .sharpness = 20,
-                   .entity_cost = CHAIN_ENTITY_COST, .repeat_cost = CHAIN_REPEAT_COST },
+        .rules = { marked.n_types, .sharpness = 20, .entity_cost = CHAIN_ENTITY_COST,
+                   .repeat_cost = CHAIN_REPEAT_COST },
         .weights =
             arena_alloc(&arena, longest * chain_columns(marked.n_types), sizeof(double), err),
     };
@@ -143,7 +143,8 @@ bool relabel(struct ridge *ridge, float *targets, float *precisions, struct mark
         if (!ridge_leave_out_sentences(ridge, targets, marked.sentences, marked.n_sentences, err))
             break;
         prior_add(targets, 1, marked.prior, marked.prior->guesses, 0, n);
-        chain.rules.outside_cost = marked.no_tuning ? MOST_OUTSIDE_COST : outside_cost(targets, marked, n);
+        chain.rules.outside_cost =
+            marked.no_tuning ? MOST_OUTSIDE_COST : outside_cost(targets, marked, n);
         estimate_tags(targets, chain, marked);
         prior_add(targets, -1, marked.prior, marked.prior->guesses, 0, n);
         if (round == 0) { /* the weights change only once */

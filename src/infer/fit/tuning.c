@@ -27,7 +27,8 @@ static double surprise_of(struct tuning t)
 struct chain_rules tuned_rules(struct tuning t)
 {
     const bool is_partly_marked = t.labels == LABELS_MENTION;
-    struct chain_rules rules = { t.n_types, .sharpness = 16, .outside_cost = is_partly_marked ? 0.2 : 0.25,
+    struct chain_rules rules = { t.n_types, .sharpness = 16,
+                                 .outside_cost = is_partly_marked ? 0.2 : 0.25,
                                  .entity_cost = CHAIN_ENTITY_COST,
                                  .repeat_cost = CHAIN_REPEAT_COST };
     if (t.is_off)
@@ -36,7 +37,8 @@ struct chain_rules tuned_rules(struct tuning t)
     const double marks_a_type = fmax((double)count_marks(t.columns, t.n_words) / n_types, 1);
     const double scarcity = 1 / sqrt(marks_a_type);
     rules.sharpness = 11 * pow(surprise, -0.7) * pow(n_types, 0.2) * (1 + 0.3 * scarcity);
-    rules.outside_cost = is_partly_marked ? fmin(0.05 + 0.8 * scarcity, 0.4) : 0.21 + 0.02 * surprise + 0.2 * scarcity;
+    rules.outside_cost = is_partly_marked ? fmin(0.05 + 0.8 * scarcity, 0.4)
+                                          : 0.21 + 0.02 * surprise + 0.2 * scarcity;
     return rules;
 }
 

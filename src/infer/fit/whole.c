@@ -86,8 +86,9 @@ static bool solve_words(struct scorer *scorer, struct fit_words words, struct fi
     bool ok = ridge_init(&ridge, words, n_columns, centres, scorer->settings.centres,
                          &scorer->memory, err);
     ridge_weigh(&ridge, precisions);
-    const struct marked_words marked = { supports->encodings, supports->count, fit->rules.n_types,
-                                         said.columns, &fit->prior, scorer->settings.no_tuning };
+    const struct marked_words marked = { supports->encodings, supports->count,
+                                         fit->rules.n_types,  said.columns,
+                                         &fit->prior,         scorer->settings.no_tuning };
     ok = ok &&
          (supports->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
                                              : ridge_solve(&ridge, targets, err));

@@ -51,7 +51,7 @@ static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch,
 
 /* In batches, so that many examples need no second copy of their states. */
 bool fit_pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
-                       const struct device *dev, struct error *err)
+                    const struct device *dev, struct error *err)
 {
     for (size_t next = 0, word = 0; next < input.count && !err->failed;) {
         struct fit_input batch = { input.sentences + next, 0, .tap = input.tap, .dim = input.dim };
@@ -60,7 +60,8 @@ bool fit_pool_words(float *vectors, uint32_t *shapes, struct fit_input input,
             n_tokens += input.sentences[next].tokens.n_ids;
             n_words += input.sentences[next].tokens.n_words;
         }
-        pool_batch(vectors + word * input.dim, shapes ? shapes + word : NULL, batch, n_tokens, dev, err);
+        pool_batch(vectors + word * input.dim, shapes ? shapes + word : NULL, batch, n_tokens, dev,
+                   err);
         word += n_words;
     }
     return !err->failed;
