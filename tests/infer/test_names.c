@@ -59,8 +59,9 @@ static void names_find_entities_and_are_trusted_as_far_as_examples_agree(void **
     const char *person = strstr(out, "\"label\": \"person\""),
                *date = strstr(out, "\"label\": \"date\"");
     CHECK(person && date, "%s", out);
-    assert_in_range(100 * number_at(person, "name_share"), 5, 70);
-    assert_near(number_at(person, "name_share") + number_at(person, "weight"), 1, 2e-4);
+    const double share = strtod(strchr(strstr(person, "name_share"), ' '), NULL);
+    assert_in_range(100 * share, 5, 70);
+    assert_near(share + strtod(strchr(strstr(person, "weight"), ' '), NULL), 1, 2e-4);
     assert_contains(date, "\"examples\": [], \"name_share\": 1.0");
     assert_runs(TAG_NAMES "--types date --explain --format text", "We left on Monday.");
     assert_contains(out, "the type's name: 100%");
