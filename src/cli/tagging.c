@@ -81,10 +81,11 @@ static bool read_examples(struct bank *bank, const struct tagging_flags *flags, 
         return false;
     if (path && !bank_suggest_settings(bank, &cli->options, err))
         return error_prefix(err, "%s", path);
+    const unsigned how = READ_PLAIN_TOO | (flags->settings.scoring.types ? READ_NO_MARKS_TOO : 0);
     return flags->examples.count == 0 ||
            (corpus_read_labelled(&bank->examples.corpus, &bank->examples.types,
-                                 flags->examples.items, flags->examples.count, &cli->reading,
-                                 READ_PLAIN_TOO, err) &&
+                                 flags->examples.items, flags->examples.count, &cli->reading, how,
+                                 err) &&
             check_new(bank, path, err));
 }
 

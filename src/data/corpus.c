@@ -1,6 +1,8 @@
 #include "data/corpus.h"
 
 #include "base/random.h"
+#include "base/text.h"
+#include "data/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,9 +78,12 @@ bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
             spans->count < sentence->n_spans ? &sentence->spans[spans->count] : NULL;
         if (next && next->first == i)
             start = letters->count;
-        for (size_t at = sentence->words[i].start; at < sentence->words[i].end; at++)
-            if (sentence->text[at] != ' ')
-                letters->items[letters->count++] = sentence->text[at];
+        const struct word word = sentence->words[i];
+        for (size_t at = word.start, after = at; at < word.end; at = after) {
+            const bool is_blank = character_is_blank(text_next(sentence->text, word.end, &after));
+            while (!is_blank && at < after)
+                letters->items[letters->count++] = sentence->text[at++];
+        }
         if (next && next->end == i + 1)
             spans->items[spans->count++] =
                 (struct span){ start, letters->count, next->type, next->score };

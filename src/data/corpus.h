@@ -44,7 +44,7 @@ struct span span_move(struct span span, const struct word *from, const struct wo
 bool sentence_take_words(struct sentence *sentence, const struct word_list *words,
                          struct arena *arena, struct error *err);
 
-/* Sets `letters` to a sentence's words end to end, with no spaces, and `spans` to its spans as
+/* Sets `letters` to a sentence's words end to end, with no blanks, and `spans` to its spans as
  * bytes of that. Sentences that differ only in how they were cut into words then compare equal. */
 bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
                       const struct sentence *sentence, struct error *err);

@@ -236,7 +236,7 @@ bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char
     for (size_t i = 0; i < n_paths; i++)
         if (!corpus_read(corpus, types, paths[i], settings, flags, err))
             return false;
-    if (corpus_count_spans(corpus) == 0)
+    if (corpus_count_spans(corpus) == 0 && !(flags & READ_NO_MARKS_TOO))
         return error_set(err, ERROR_INPUT, "%s: no entity is marked; " FORMATS, paths[0]);
     return true;
 }

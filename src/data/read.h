@@ -45,9 +45,10 @@ struct read_settings {
 extern const struct option_spec read_options[];
 
 enum {
-    READ_STRICT = 1,     /* as in tags_to_spans() */
-    READ_PLAIN_TOO = 2,  /* a file with neither tags nor marks is text that holds no entity */
-    READ_WORDS_ONLY = 4, /* columns, whatever the settings say; tags are optional, and dropped */
+    READ_STRICT = 1,       /* as in tags_to_spans() */
+    READ_PLAIN_TOO = 2,    /* a file with neither tags nor marks is text that holds no entity */
+    READ_WORDS_ONLY = 4,   /* columns, whatever the settings say; tags are optional, and dropped */
+    READ_NO_MARKS_TOO = 8, /* corpus_read_labelled() takes files that have no mark at all */
 };
 
 /* Appends a file's sentences; `path` must outlive them. Span types are numbers in `types`, which

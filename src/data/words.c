@@ -28,6 +28,12 @@ static enum role role_of(int32_t code)
     return code == 0x2019 || (code < 0x80 && strchr("'-.:/&", code)) ? JOINER : ALONE;
 }
 
+bool character_is_blank(int32_t code)
+{
+    const enum role role = role_of(code);
+    return role == SPACE || role == INVISIBLE;
+}
+
 /* Moves past one character as a reader sees it (a grapheme cluster), and gives its role. */
 static enum role next_character(const char *text, size_t end, size_t *at)
 {

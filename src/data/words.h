@@ -12,6 +12,8 @@ bool words_split(struct word_list *words, const char *text, size_t start, size_t
 bool word_next(struct word *word, const char *text, size_t start, size_t end);
 /* Whether there is any. */
 bool words_exist(const char *text, size_t start, size_t end);
+/* Whether it is a space or cannot be seen, so that one way of cutting words may drop it. */
+bool character_is_blank(int32_t code);
 /* Whether the word is one of these characters. */
 bool word_is_among(const char *text, struct word word, const char *characters);
 /* Whether it is a full stop, a question mark or the like. */

@@ -155,6 +155,14 @@ static void encode_gives_ids_and_offsets(void **state)
         "{\"ids\": [2, 3], \"offsets\": [[0, 0], [0, 0]]}\n");
 }
 
+static void score_ignores_what_cannot_be_seen(void **state)
+{
+    (void)state;
+    write_text("gold.conll", "we\u200bmet\tO\n\u00ad\tO\nNew\u00a0Rome\tB-city\n");
+    assert_runs("$EXNER score --json $T/gold.conll -", "we\u200bmet [New Rome](city)\n");
+    assert_near(number_at(out, "f1"), 100, 0);
+}
+
 static void eval_saves_what_score_and_tag_can_read(void **state)
 {
     (void)state;
@@ -294,6 +302,7 @@ int main(void)
         TEST(each_level_can_be_forced_and_auto_takes_its_fastest),
         TEST(training_in_bf16_follows_fp32),
         TEST(encode_gives_ids_and_offsets),
+        TEST(score_ignores_what_cannot_be_seen),
         TEST(eval_saves_what_score_and_tag_can_read),
         TEST(eval_joins_files_and_drops_duplicates),
         TEST(train_then_use_the_checkpoint),
