@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "data/abbreviations.h"
+#include "data/addresses.h"
 #include "data/seams.h"
 #include "data/words.h"
 
@@ -87,15 +88,18 @@ static struct verdicts look_up(const struct cuts *cuts, const struct pattern *pa
     return number == NOT_FOUND ? (struct verdicts){ 0 } : cuts->verdicts.items[number];
 }
 
-/* Moves from one word, or from { 0 }, to the next by the word rule. An abbreviation takes its full
- * stop, so that it is a seam. */
+/* Moves from one word, or from { 0 }, to the next by the word rule. An address is one word, and an
+ * abbreviation takes its full stop, so that their signs are seams. */
 static bool next_joined_word(struct word *word, const char *text, size_t length)
 {
-    struct word stop;
+    struct word next;
     if (!word_next(word, text, word->end, length))
         return false;
-    if (word_owns_stop(text, *word, length) && word_next(&stop, text, word->end, length))
-        word->end = stop.end;
+    const size_t end = address_end(text, word->start);
+    while (word->end < end && word_next(&next, text, word->end, length))
+        word->end = next.end;
+    if (word_owns_stop(text, *word, length) && word_next(&next, text, word->end, length))
+        word->end = next.end;
     return true;
 }
 
@@ -339,8 +343,11 @@ static bool cut_word(struct cutter cutter, struct word_list *words, const char *
                      struct word word, struct error *err)
 {
     struct seam_walk walk = { text, word, .wants_inner = cutter.cuts->has_inner };
+    const bool is_address = address_end(text, word.start) > word.start;
     size_t done = word.start;
     for (struct seam seam; !err->failed && seam_next(&walk, &seam);) {
+        if (is_address && seam.joiner && seam.lean == LEAN_CUT)
+            seam.lean = LEAN_WHOLE;
         if (!is_cut(cutter, text, &seam, err))
             continue;
         if (add_word(words, text, done, seam.start, err) && seam.joiner != '~')

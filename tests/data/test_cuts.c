@@ -39,6 +39,12 @@ static const char *const cut_cases[][3] = {
       "Plan|B|.|The|end|of|Acme|Ltd|.|It|was|Dec|.|Ana|of|Acme|Inc|." },
     { "", "Paris-Berlin well-known 500mg x.org", "Paris-Berlin|well-known|500mg|x.org" },
     { "", "\033[1;32mPeter\033[0m \033]8;;http://x\033\\Lund\033(B", "Peter|Lund" },
+    { "", "(https://x.org/wiki/München_Ost?a=1), WWW.Oslo.No/Bo/ www. a_b@c",
+      "(|https://x.org/wiki/München|_|Ost|?|a|=|1|)|,|WWW.Oslo.No/Bo|/|www|.|a|_|b|@|c" },
+    { "", "<Ana.Voss+x@mail.example.com>, a_b@c.de's. @bo",
+      "<|Ana.Voss+x@mail.example.com|>|,|a_b@c.de|'s|.|@|bo" },
+    { "[ana](a)@[x.org](b)", "bo@y.net", "bo|@|y.net" },
+    { "see https://[x.org](a)/[ana](b)", "http://y.net/bo", "http|://|y.net|/|bo" },
     /* A mark's edge teaches a cut at every seam of its kind, and at no other. */
     { "[Paris](a)-[Berlin](a)", "Vienna-Prague CE-108255-1", "Vienna|-|Prague|CE-108255-1" },
     { "take [500](dose)mg", "20ml 3:30 B12", "20|ml|3:30|B12" },
