@@ -59,16 +59,17 @@ exner_kind exner_error_kind(const exner_error *error);
 
 const char *exner_version(void);
 
-/* `name` is a checkpoint, a Hugging Face folder, a hub name, or NULL for the default model.
+/* `name` is a checkpoint, a Hugging Face folder, a hub name, or NULL for the model `general`.
  * Settings: device, precision, threads, scorer, layer. With bank=PATH, the model, the scorer and
  * the layer are by default those that the bank was saved with. Close it after its taggers. */
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error);
 void exner_model_close(exner_model *model);
 
-/* It starts with no examples, and so finds nothing unless the model has a trained head.
- * Settings: labels, threshold, types, no-names, explain, top-k, temperature, exact-limit, centres,
- * seed; and for the files that it reads, encoding and input-format. threshold=TYPE=X is for one
- * type, and may be repeated. Tagging fails until the tagger has had that type. */
+/* It starts with no examples, and so finds nothing unless it has `types` or a trained head.
+ * Settings: labels, threshold, types, no-names, no-tuning, explain, top-k, temperature,
+ * exact-limit, centres, seed; and for the files that it reads, encoding and input-format.
+ * threshold=TYPE=X is for one type, and may be repeated. Tagging fails until the tagger has had
+ * that type. */
 exner_tagger *exner_tagger_new(exner_model *model, const char *const *settings, exner_error *error);
 void exner_tagger_free(exner_tagger *tagger);
 

@@ -17,7 +17,7 @@ static const struct option_spec eval_options[] = {
     { "pool", OPTION_FILES, FIELD(pool_files), .help = "where examples are drawn; repeat to join" },
     { "test", OPTION_FILES, FIELD(test_files), .help = "what is tagged; repeat to join" },
     { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
-      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+      "general, a checkpoint, a Hugging Face folder or a hub name", .placeholder = "MODEL" },
     { "scorer", OPTION_CHOICES, FIELD(choice.scorers),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
     { "shots", OPTION_COUNTS, FIELD(protocol.shots), "10", "mentions of each type", .min = 1, .max = 1e6 },

@@ -13,7 +13,7 @@ const struct option_spec example_options[] = {
     { "examples", OPTION_FILES, FIELD(examples),
       .help = "[words](type) lines, or any labelled file; repeat for more" },
     { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
-      "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
+      "general, a checkpoint, a Hugging Face folder or a hub name", .placeholder = "MODEL" },
     { "gazetteer", OPTION_FILES, FIELD(gazetteers),
       .help = "fit, GEMNET: name<TAB>TYPE lines; repeat for more" },
     { 0 },
