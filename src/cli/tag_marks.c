@@ -10,14 +10,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The entities as spans that count bytes. On failure there are none. */
-static struct span_list spans_in_bytes(struct tagged text, struct arena *arena, struct error *err)
+/* The entities and any others, left to right, as spans that count bytes. On failure there are none.
+ */
+static struct span_list spans_in_bytes(struct tagged text, struct shown_list others,
+                                       struct arena *arena, struct error *err)
 {
-    const struct shown_list *entities = &tagged_shown(text)->entities;
-    struct span_list spans = { .items =
-                                   arena_alloc(arena, entities->count, sizeof *spans.items, err) };
-    for (; spans.items && spans.count < entities->count; spans.count++) {
-        const struct shown_entity *shown = &entities->items[spans.count];
+    const struct shown_list own = tagged_shown(text)->entities;
+    struct span_list spans = { .items = arena_alloc(arena, own.count + others.count,
+                                                    sizeof *spans.items, err) };
+    for (size_t a = 0, b = 0; spans.items && spans.count < own.count + others.count;
+         spans.count++) {
+        const bool takes_own =
+            b == others.count ||
+            (a < own.count && own.items[a].entity.start <= others.items[b].entity.start);
+        const struct shown_entity *shown = takes_own ? &own.items[a++] : &others.items[b++];
         spans.items[spans.count] = (struct span){ shown->entity.start, shown->entity.end,
                                                   shown->type, (float)shown->entity.score };
     }
@@ -54,7 +60,7 @@ static bool write_text(struct output *output, struct tagged text, struct arena *
 {
     const char *const *notes = text.result->explained ? explain_in_notes(text, arena, err) : NULL;
     const char *file = new_file(output, text);
-    struct span_list spans = spans_in_bytes(text, arena, err);
+    struct span_list spans = spans_in_bytes(text, (struct shown_list){ 0 }, arena, err);
     spans_drop_overlaps(&spans);
     const struct sentence sentence = word_for_each(&spans, text, arena, err);
     if (err->failed)
@@ -76,7 +82,7 @@ static bool write_columns(struct output *output, struct tagged text, struct aren
 {
     (void)output;
     const struct word_list *words = &tagged_shown(text)->words;
-    struct span_list spans = spans_in_bytes(text, arena, err);
+    struct span_list spans = spans_in_bytes(text, (struct shown_list){ 0 }, arena, err);
     size_t kept = 0;
     for (size_t i = 0, first = 0; i < spans.count; i++) {
         const struct span bytes = spans.items[i];
@@ -114,7 +120,7 @@ static bool write_on_page(struct output *output, struct tagged text, struct aren
     const char *remark =
         text.document->error ? text.document->error : explain_dropped(text, arena, err);
     const char *file = new_file(output, text);
-    struct span_list spans = spans_in_bytes(text, arena, err);
+    struct span_list spans = spans_in_bytes(text, (struct shown_list){ 0 }, arena, err);
     const struct sentence sentence = word_for_each(&spans, text, arena, err);
     if (err->failed)
         return false;
@@ -164,7 +170,8 @@ static bool write_redacted(struct output *output, struct tagged text, struct are
                            struct error *err)
 {
     const struct span_list spans =
-        text.document->is_filler ? (struct span_list){ 0 } : spans_in_bytes(text, arena, err);
+        text.document->is_filler ? (struct span_list){ 0 }
+                                 : spans_in_bytes(text, tagged_shown(text)->overruled, arena, err);
     struct char_list copy = { 0 };
     if (!err->failed && redact(&copy, text.document, &spans, output->types, err))
         write_encoded(output, copy.items, copy.count, err);

@@ -193,6 +193,9 @@ bool tagging_open(struct tagging_flags *flags, struct cli *cli, struct error *er
                        (bank.examples.corpus.count == 0 || add_examples(flags, cli, &bank, err));
     if (added)
         advise_on_examples(&bank.examples.corpus, cli_adviser(cli));
+    if (added && engine_takes_examples(&flags->engine) &&
+        corpus_count_spans(&bank.examples.corpus) == 0)
+        cli_warn_unused(cli, FLAGS("gazetteer"), "until an example marks one of its names");
     if (added && flags->settings.scoring.leave_out)
         advise_on_scoring(&flags->engine.model, &bank.examples.corpus, &bank.examples.types,
                           cli_adviser(cli));

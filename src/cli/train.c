@@ -54,6 +54,11 @@ static void on_start(const struct trainer *trainer)
         terminal_note("%s: resuming after step %zu", trainer->settings->out, trainer->state.step);
     else
         warn_of_little_data(trainer);
+    if (trainer->state.step == 0 && model_knows_names(&trainer->model) &&
+        !teaches_names(trainer->settings) && !is_supervised(trainer->settings))
+        terminal_note("warning: this objective makes %s forget the names of types; give "
+                      "--objective names+fit to keep them",
+                      trainer->settings->model);
 }
 
 static void on_source(const struct source *source)

@@ -1,5 +1,7 @@
 #include "data/addresses.h"
 
+#include "data/words.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -33,4 +35,14 @@ size_t address_end(const char *text, size_t start)
     const char *sign = skip(first, "-._+", LONGEST_PART);
     const char *end = *sign == '@' ? less_signs(sign, skip(sign + 1, "-.", LONGEST_PART)) : sign;
     return memchr(sign, '.', (size_t)(end - sign)) ? (size_t)(end - text) : start;
+}
+
+bool next_word_or_address(struct word *word, const char *text, size_t length)
+{
+    if (!word_next(word, text, word->end, length))
+        return false;
+    const size_t end = address_end(text, word->start);
+    for (struct word next; word->end < end && word_next(&next, text, word->end, length);)
+        word->end = next.end;
+    return true;
 }

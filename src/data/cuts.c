@@ -93,11 +93,8 @@ static struct verdicts look_up(const struct cuts *cuts, const struct pattern *pa
 static bool next_joined_word(struct word *word, const char *text, size_t length)
 {
     struct word next;
-    if (!word_next(word, text, word->end, length))
+    if (!next_word_or_address(word, text, length))
         return false;
-    const size_t end = address_end(text, word->start);
-    while (word->end < end && word_next(&next, text, word->end, length))
-        word->end = next.end;
     if (word_owns_stop(text, *word, length) && word_next(&next, text, word->end, length))
         word->end = next.end;
     return true;

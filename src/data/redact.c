@@ -1,7 +1,7 @@
 #include "data/redact.h"
 
 #include "base/text.h"
-#include "data/words.h"
+#include "data/addresses.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static bool is_unspaced(int32_t code)
 static void seek_word(struct word *word, const char *text, size_t length, size_t at)
 {
     while (word->end <= at && word->start < length)
-        if (!word_next(word, text, word->end, length))
+        if (!next_word_or_address(word, text, length))
             *word = (struct word){ length, length };
 }
 

@@ -34,7 +34,9 @@ bool bank_suggest_settings(const struct bank *bank, struct options *options, str
               options_suggest(options, "model", bank->header.model, err);
     for (size_t i = 0; ok && i < COUNT(kept_settings); i++) {
         const char *value = json_string_value(json_object_get(saved, kept_settings[i]));
-        ok = !value || options_suggest(options, kept_settings[i], value, err);
+        const bool is_hidden =
+            strcmp(kept_settings[i], "types") == 0 && options_flagged(options, "no-names");
+        ok = !value || is_hidden || options_suggest(options, kept_settings[i], value, err);
     }
     const json_t *thresholds = json_object_get(saved, TYPE_THRESHOLDS);
     for (size_t i = 0; ok && i < json_array_size(thresholds); i++) {

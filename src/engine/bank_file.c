@@ -251,7 +251,7 @@ static bool read_contents(hid_t file, struct bank *saved, struct error *err)
         ok = take_example(corpus, &lists, saved->sentences.items[i], types->count, err);
     names_free(&lists.files);
     return ok && n_ids == saved->ids.count && lists.text.count == 0 && lists.words.count == 0 &&
-           lists.spans.count == 0 && corpus_count_spans(corpus) > 0 &&
+           lists.spans.count == 0 && corpus->count > 0 && types->count > 0 &&
            read_rawness(file, saved, &lists, err);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/evaluate.h"
 
 #include "bert/memo.h"
+#include "engine/type_names.h"
 
 struct job {
     const struct evaluation *evaluation;
@@ -107,6 +108,11 @@ bool evaluate(const struct evaluation *evaluation, struct encoder *encoder, stru
     job.found = arena_alloc(&job.arena, n_test, sizeof *job.found, err);
     job.aligned.items = arena_alloc(&job.arena, n_test, sizeof *job.aligned.items, err);
     job.aligned.count = n_test;
+    struct finder_plan plan = evaluation->plan;
+    for (size_t a = 0; !evaluation->ready && a < evaluation->n_approaches; a++) {
+        plan.approach = evaluation->approaches[a];
+        type_names_check(&plan, err);
+    }
     if (draws && !err->failed)
         examples_add(&job.pool, evaluation->pool, evaluation->types, err);
 

@@ -99,6 +99,7 @@ void result_free(exner_result *result)
         free(result->texts[i].entities.items);
         free(result->texts[i].matches.items);
         free(result->texts[i].dropped.items);
+        free(result->texts[i].overruled.items);
     }
     names_free(&result->types);
     names_free(&result->gazetteer_types);

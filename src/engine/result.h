@@ -20,6 +20,7 @@ struct shown_text {
     struct word_list words; /* as the finder cut it; a rule's entity may lie inside one */
     struct shown_list entities;
     struct shown_list matches, dropped; /* with `explain`: of the gazetteer, and by a rule */
+    struct shown_list overruled; /* entities and matches that lost an overlap to a rule's match */
 };
 
 struct exner_result {

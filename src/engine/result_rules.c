@@ -46,6 +46,16 @@ static bool drops(struct ruling *ruling, struct shown_text *text, struct shown_e
     return rule != NOT_FOUND;
 }
 
+static bool stands(struct ruling *ruling, struct shown_text *text, struct shown_entity shown,
+                   bool is_overlapped)
+{
+    if (drops(ruling, text, shown))
+        return false;
+    if (is_overlapped)
+        (void)list_push(&text->overruled, shown, ruling->err);
+    return !is_overlapped;
+}
+
 /* Left to right; then the longest, and the first rule. */
 static int compare_hits(const void *left, const void *right)
 {
@@ -74,8 +84,8 @@ static void find_hits(struct ruling *ruling, struct shown_text *text)
     size_t kept = 0;
     for (size_t i = 0; i < hits->count && !ruling->err->failed; i++) {
         const struct hit hit = hits->items[i];
-        if ((kept == 0 || hits->items[kept - 1].end <= hit.start) &&
-            !drops(ruling, text, show_hit(ruling, hit)))
+        if (stands(ruling, text, show_hit(ruling, hit),
+                   kept > 0 && hits->items[kept - 1].end > hit.start))
             hits->items[kept++] = hit;
     }
     hits->count = kept;
@@ -97,8 +107,8 @@ static bool rule_on(struct ruling *ruling, struct shown_text *text)
         const struct shown_entity shown = entities->items[i];
         while (next < hits->count && hits->items[next].end <= shown.entity.start)
             next++;
-        if ((next == hits->count || hits->items[next].start >= shown.entity.end) &&
-            !drops(ruling, text, shown))
+        if (stands(ruling, text, shown,
+                   next < hits->count && hits->items[next].start < shown.entity.end))
             entities->items[kept++] = shown;
     }
     entities->count = kept + hits->count;
@@ -113,6 +123,7 @@ static bool rule_on(struct ruling *ruling, struct shown_text *text)
             *last = show_hit(ruling, hits->items[--n_hits]);
     }
     sort_entities(&text->dropped);
+    sort_entities(&text->overruled);
     return !ruling->err->failed;
 }
 

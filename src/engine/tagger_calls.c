@@ -72,7 +72,7 @@ static bool save_edition(struct tagger *tagger, const char *path, const json_t *
     struct bank_header header = bank_header_of(tagger->engine);
     char *text = json_dumps(settings, 0);
     header.settings = text;
-    if (examples->types.count == 0)
+    if (examples->types.count == 0 || examples->supports.count == 0)
         error_set(err, ERROR_INPUT, "%s: there is no example with a mark to save; add one first",
                   path);
     else if (!text)

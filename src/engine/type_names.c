@@ -44,6 +44,21 @@ bool type_names_check(const struct finder_plan *plan, struct error *err)
     return true;
 }
 
+/* Such a name would be a rival of the type that it means. */
+static bool check_case(const struct names *named, const struct names *marked, struct error *err)
+{
+    for (size_t i = 0; i < named->count; i++) {
+        const char *name = named->items[i];
+        for (size_t j = 0; j < marked->count && names_find(marked, name, strlen(name)) == NOT_FOUND;
+             j++)
+            if (text_equals_in_any_case(name, marked->items[j]))
+                return error_set(err, ERROR_SETTING,
+                                 "--types: the examples write '%s' as '%s'; write it as they do",
+                                 name, marked->items[j]);
+    }
+    return true;
+}
+
 bool type_names_join(struct finder *finder, struct error *err)
 {
     struct selection *examples = &finder->examples;
@@ -52,7 +67,7 @@ bool type_names_join(struct finder *finder, struct error *err)
     supports->types = &examples->types;
     if (type_names_check(&finder->plan, err) &&
         type_names_read(&named, finder->plan.settings.types, err) && named.count > 0 &&
-        names_copy(&examples->types, &named, err)) {
+        check_case(&named, &examples->types, err) && names_copy(&examples->types, &named, err)) {
         supports->n_types = examples->types.count;
         bool *is_named = arena_alloc(&examples->arena, supports->n_types, sizeof *is_named, err);
         for (size_t i = 0; is_named && i < named.count; i++)

@@ -73,6 +73,17 @@ static void colours_and_no_break_spaces_hide_no_match(void **state)
                              "\033[0m\n[price] or [price]\n");
 }
 
+static void no_rule_uncovers_what_another_finding_hides(void **state)
+{
+    (void)state;
+    write_rules("always\tx\tAna\nalways\ty\tone two\nalways\tz\ttwo three\nalways\tname\tvoss\n");
+    assert_runs(TAG_WITH_RULES "--format redact", TEXT "\n");
+    assert_string_equal(out, "we met [x] in [city] and [city]\n");
+    assert_runs(TAG_WITH_RULES "--threshold 1 --format redact",
+                "one two three, maren.voss@x.org (http://x.org/a_voss?b=c)\n");
+    assert_string_equal(out, "[y], [name] ([name])\n");
+}
+
 static void explanations_name_the_rule(void **state)
 {
     (void)state;
@@ -186,6 +197,7 @@ int main(void)
     setenv("EXNER", "build/exner", 0);
     const struct CMUnitTest tests[] = {
         TEST(always_wins_and_never_drops),
+        TEST(no_rule_uncovers_what_another_finding_hides),
         TEST(explanations_name_the_rule),
         TEST(a_bad_rule_names_its_line_and_cause),
         TEST(no_pattern_can_hang_a_run),

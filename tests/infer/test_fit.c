@@ -441,6 +441,16 @@ static void mention_labels_recover_unmarked_entities(void **state)
     workbench_close(w);
 }
 
+static void two_examples_are_too_few_to_relabel(void **state)
+{
+    (void)state;
+    const char *path = write_text(
+        "pool", "we flew to [New Rome](where) last night\n[Ana](who) met us at the inn\n");
+    struct workbench *w = workbench_open(path, path);
+    assert_near(f1_of(w, workbench_draw(w, 1, LABELS_MENTION, 0)), 100, 0);
+    workbench_close(w);
+}
+
 static const char *filler(struct rng *rng, size_t least, size_t most)
 {
     const char *words[] = { "it", "rained", "visited", "fly", "arrived", "wins", "at",  "the",
@@ -489,6 +499,7 @@ int main(void)
         TEST(surprising_or_few_examples_soften_the_chain_and_cheapen_entities),
         TEST(every_solve_measures_the_same_surprise),
         TEST(mention_labels_recover_unmarked_entities),
+        TEST(two_examples_are_too_few_to_relabel),
         TEST(mention_labels_gain_from_more_marks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,7 +110,8 @@ static void examples_overrule_names_in_every_solve(void **state)
 {
     (void)state;
     train_for_names(40);
-    write_text("swapped.txt", LINE("date", "person") "\n" LINE("date", "person") " Hi.\n");
+    write_text("swapped.txt", LINE("date", "person") "\n" LINE("date", "person") " Hi.\n" LINE(
+                                  "date", "person") " Yes.\n" LINE("date", "person") " No.\n");
     const char *flags[] = { "", "--labels mention", "--exact-limit 0 --centres 12" };
     for (size_t i = 0; i < COUNT(flags); i++) {
         assert_runs(format(TAG_NAMES "--examples $T/swapped.txt --format text %s", flags[i]),
@@ -132,6 +133,12 @@ static void types_that_cannot_be_used_are_refused(void **state)
     assert_stops(1, TAG_NAMES "--types city --scorer neighbor", "",
                  "only scorer fit reads names, at layer 2");
     assert_stops(1, TAG_NAMES "--types city --layer 1", "", "leave out --scorer and --layer");
+    assert_stops(1, TAG_NAMES "--types Who --examples " EPISODE, "hi", "write 'Who' as 'who'");
+    assert_stops(1,
+                 "$EXNER eval --model $T/names/last.h5 --types city --scorer fit,neighbor --quiet "
+                 "--test " NEWS " --pool " NEWS,
+                 "", "only scorer fit reads names");
+    assert_string_equal(out, "");
     assert_stops(1, TAG_NAMES "--types 'city, ,date'", "", "a name is empty");
     assert_stops(1, TAG_NAMES "--types \"$(printf 'a\\377')\"", "", "not UTF-8");
     assert_stops(1, TAG_NAMES "--types $(printf %0300d 1)", "", "longer than 256 bytes");
@@ -149,6 +156,30 @@ static void a_bank_keeps_its_types(void **state)
     assert_contains(before, "\"label\": \"date\"");
     assert_runs("$EXNER tag --threads 1 --bank $T/a.bank " NEWS, "");
     assert_string_equal(out, before);
+    assert_runs("$EXNER tag --threads 1 --bank $T/a.bank --no-names " NEWS, "");
+    assert_null(strstr(out, "\"label\": \"date\""));
+
+    write_text("plain.txt", "it rained\n");
+    assert_runs(TAG_NAMES "--examples $T/plain.txt --types date --threshold 0.001 --save-bank "
+                          "$T/a.bank --gazetteer tests/fixtures/gazetteer.tsv </dev/null",
+                "");
+    assert_contains(messages, "until an example marks one of its names");
+    assert_runs("$EXNER tag --threads 1 --bank $T/a.bank " NEWS, "");
+    assert_contains(out, "\"label\": \"date\"");
+}
+
+static void training_says_when_it_forgets_names(void **state)
+{
+    (void)state;
+    train_for_names(1);
+    const char *objectives[] = { "names+fit", "fit" };
+    for (size_t i = 0; i < COUNT(objectives); i++) {
+        assert_runs(format("$EXNER train --model $T/names/last.h5 --train " NEWS
+                           " --steps 1 --out $T/%zu --objective %s",
+                           i, objectives[i]),
+                    "");
+        assert_int_equal(strstr(messages, "forget the names of types") != NULL, i);
+    }
 }
 
 static void other_names_are_read_and_checked(void **state)
@@ -178,6 +209,7 @@ int main(void)
         TEST(examples_overrule_names_in_every_solve),
         TEST(types_that_cannot_be_used_are_refused),
         TEST(a_bank_keeps_its_types),
+        TEST(training_says_when_it_forgets_names),
         TEST(other_names_are_read_and_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 #include "infer/fit/prior.h"
 #include "infer/fit/ridge.h"
 
+#define FEWEST_TO_RELABEL 4 /* sentences: with fewer, the others show next to no plain word */
+
 struct marked_words {
     const struct encoding *sentences;
     size_t n_sentences, n_types;

@@ -89,9 +89,10 @@ static bool solve_words(struct scorer *scorer, struct fit_words words, struct fi
     const struct marked_words marked = { supports->encodings, supports->count,
                                          fit->rules.n_types,  said.columns,
                                          &fit->prior,         scorer->settings.no_tuning };
-    ok = ok &&
-         (supports->labels == LABELS_MENTION ? relabel(&ridge, targets, precisions, marked, err)
-                                             : ridge_solve(&ridge, targets, err));
+    const bool relabels =
+        supports->labels == LABELS_MENTION && supports->count >= FEWEST_TO_RELABEL;
+    ok = ok && (relabels ? relabel(&ridge, targets, precisions, marked, err)
+                         : ridge_solve(&ridge, targets, err));
     fit->model = ridge.model;
     if (ok && scorer->settings.explain && said.n_marks > 0)
         ok =
