@@ -93,14 +93,17 @@ static double outside_cost(const float *scores, struct marked_words marked, size
     const size_t n_columns = chain_columns(marked.n_types);
     double lead = 0, n_marked = 0, n_marks = 0;
     for (size_t word = 0; word < n_words; word++, scores += n_columns) {
-        for (size_t column = 0; marked.columns[word] > 0 && column < n_columns; column++)
-            lead += column > 0 ? scores[column] : -scores[column];
-        n_marked += marked.columns[word] > 0;
+        if (marked.columns[word] == 0)
+            continue;
+        for (enum place place = 0; place < N_PLACES; place++)
+            lead += scores[chain_column(chain_type_of(marked.columns[word]), place)];
+        lead -= scores[0];
+        n_marked++;
         n_marks += chain_closes(marked.columns[word]);
     }
     if (n_marks == 0)
         return 0;
-    const double wanted = 0.5 + 1.2 / sqrt(n_marks / (double)marked.n_types);
+    const double wanted = 0.35 + 1.7 / sqrt(n_marks / (double)marked.n_types);
     return fmin(wanted - lead / n_marked, MOST_OUTSIDE_COST);
 }
 
