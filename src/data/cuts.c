@@ -124,7 +124,7 @@ static void count(struct lesson *lesson, const struct pattern *pattern, struct v
         pattern->length <= sizeof pattern->text &&
         list_push(&cuts->verdicts, (struct verdicts){ 0 }, lesson->err))
         number = names_append(&cuts->patterns, pattern->text, pattern->length, lesson->err);
-    if (number == NOT_FOUND)
+    if (number >= cuts->verdicts.count) /* as NOT_FOUND is */
         return;
     cuts->verdicts.items[number].cut += added.cut;
     cuts->verdicts.items[number].whole += added.whole;

@@ -109,7 +109,7 @@ static char joiner_of(const char *text, size_t start, size_t end)
     for (size_t at = start; at < end;) {
         const int32_t code = text_next(text, end, &at);
         if (code < 0x80 || code == 0x2019)
-            return code < 0x80 ? (char)code : '\'';
+            return (char)(code < 0x80 ? code : '\'');
     }
     return start < end ? '~' : '\0';
 }

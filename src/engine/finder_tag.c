@@ -86,7 +86,7 @@ static bool score_lot(struct lot *lot, struct error *err)
     struct tagging *parts = arena_alloc(&arena, texts.count, sizeof *parts, err);
     if (parts && texts_encode(&texts, &lot->finder->plan, lot->encoder, &arena, err))
         scorer_tag(&lot->finder->scorer, parts, texts.encodings, texts.count, err);
-    for (size_t i = 0; i < texts.count && !err->failed; i++)
+    for (size_t i = 0; parts && i < lot->origins.count && !err->failed; i++)
         keep_passage(lot->origins.items[i], &parts[i], err);
     taggings_free(parts, texts.count);
     arena_free(&arena);

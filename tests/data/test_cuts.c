@@ -149,7 +149,7 @@ static const char *repeated(const char *text, size_t times)
     const size_t length = strlen(text);
     char *all = zeros(length * times + 1, 1);
     for (size_t i = 0; i < times; i++)
-        memcpy(all + i * length, text, length);
+        memcpy(all + i * length, text, length + 1);
     return all;
 }
 

@@ -71,7 +71,7 @@ static bool set_keys(const struct scorer *scorer, const struct fit *old, size_t 
     const struct support_set *supports = scorer->supports;
     const size_t kept_words = encodings_count_words(supports->encodings, n_kept);
     const bool shares =
-        n_kept > 0 &&
+        old && n_kept > 0 &&
         (kept_words == n || (kept_words == old->model.keys.count && old->keys->holders == 1));
     struct fit_input input = { supports->encodings, supports->count, scorer->tap,
                                scorer->dim,         fit->moments,    FIT_MOMENT_WORDS };
@@ -105,7 +105,7 @@ static bool finish_model(struct ridge_model *model, struct scorer *scorer, float
 /* How many of the kept words have the targets that they had, in whole panels. */
 static size_t count_solved(const struct fit *fit, const struct fit *old, size_t kept_words)
 {
-    if (kept_words == 0 || fit->rules.n_types != old->rules.n_types ||
+    if (!old || kept_words == 0 || fit->rules.n_types != old->rules.n_types ||
         !prior_equals(&fit->prior, &old->prior))
         return 0;
     size_t count = 0;
