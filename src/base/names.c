@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/random.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,16 @@ size_t names_append(struct names *names, const char *text, size_t length, struct
         return NOT_FOUND;
     *find_slot(names, text, length) = (uint32_t)names->count;
     return names->count - 1;
+}
+
+const char *names_find_miscased(const struct names *names, const char *text)
+{
+    if (names_find(names, text, strlen(text)) != NOT_FOUND)
+        return NULL;
+    for (size_t i = 0; i < names->count; i++)
+        if (text_equals_in_any_case(names->items[i], text))
+            return names->items[i];
+    return NULL;
 }
 
 size_t names_intern(struct names *names, const char *text, size_t length, struct error *err)

@@ -18,6 +18,9 @@ struct names {
 
 /* The number of the last item with this text, or NOT_FOUND. */
 size_t names_find(const struct names *names, const char *text, size_t length);
+/* The first item that differs from the text only in letter case. NULL if none does, or if the text
+ * is itself an item. */
+const char *names_find_miscased(const struct names *names, const char *text);
 /* Adds a copy as the next item, even if the text is there already. NOT_FOUND on failure. */
 size_t names_append(struct names *names, const char *text, size_t length, struct error *err);
 /* Finds the text, or else appends it. */

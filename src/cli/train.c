@@ -50,15 +50,16 @@ static void warn_of_little_data(const struct trainer *trainer)
 static void on_start(const struct trainer *trainer)
 {
     catch_signals(trainer);
-    if (trainer->state.step > 0)
-        terminal_note("%s: resuming after step %zu", trainer->settings->out, trainer->state.step);
-    else
-        warn_of_little_data(trainer);
-    if (trainer->state.step == 0 && model_knows_names(&trainer->model) &&
-        !teaches_names(trainer->settings) && !is_supervised(trainer->settings))
+    const struct train_settings *settings = trainer->settings;
+    if (trainer->state.step > 0) {
+        terminal_note("%s: resuming after step %zu", settings->out, trainer->state.step);
+        return;
+    }
+    warn_of_little_data(trainer);
+    if (model_knows_names(&trainer->model) && !teaches_names(settings) && !is_supervised(settings))
         terminal_note("warning: this objective makes %s forget the names of types; give "
                       "--objective names+fit to keep them",
-                      trainer->settings->model);
+                      settings->model);
 }
 
 static void on_source(const struct source *source)

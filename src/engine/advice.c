@@ -73,21 +73,13 @@ void advise_on_scoring(const struct model *model, const struct corpus *corpus,
                    corpus->items[first].file, model->name);
 }
 
-static const char *find_in_any_case(const struct names *types, const char *type)
-{
-    for (size_t i = 0; i < types->count; i++)
-        if (text_equals_in_any_case(types->items[i], type))
-            return types->items[i];
-    return NULL;
-}
-
 void advise_on_rules(const struct rules *rules, const struct names *types, struct adviser adviser)
 {
     for (size_t i = 0; i < rules->list.count; i++) {
         const struct rule *rule = &rules->list.items[i];
         if (!rule->type || names_find(types, rule->type, strlen(rule->type)) != NOT_FOUND)
             continue;
-        const char *twin = find_in_any_case(types, rule->type);
+        const char *twin = names_find_miscased(types, rule->type);
         if (twin)
             advise(adviser,
                    "%s:%zu: the type '%s' is not '%s', since letter case counts; write it as that",

@@ -48,13 +48,11 @@ bool type_names_check(const struct finder_plan *plan, struct error *err)
 static bool check_case(const struct names *named, const struct names *marked, struct error *err)
 {
     for (size_t i = 0; i < named->count; i++) {
-        const char *name = named->items[i];
-        for (size_t j = 0; j < marked->count && names_find(marked, name, strlen(name)) == NOT_FOUND;
-             j++)
-            if (text_equals_in_any_case(name, marked->items[j]))
-                return error_set(err, ERROR_SETTING,
-                                 "--types: the examples write '%s' as '%s'; write it as they do",
-                                 name, marked->items[j]);
+        const char *twin = names_find_miscased(marked, named->items[i]);
+        if (twin)
+            return error_set(err, ERROR_SETTING,
+                             "--types: the examples write '%s' as '%s'; write it as they do",
+                             named->items[i], twin);
     }
     return true;
 }

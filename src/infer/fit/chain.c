@@ -78,7 +78,7 @@ static void weigh_word(const struct chain *chain, size_t word, const float *scor
     for (size_t column = 0; column < n_columns; column++) {
         double score = scores[column] - rules->outside_cost, after = onward.after_outside;
         if (column > 0) {
-            const size_t type = (column - 1) / N_PLACES, place = (column - 1) % N_PLACES;
+            const size_t type = chain_type_of(column), place = (column - 1) % N_PLACES;
             score = scores[column] -
                     (place == PLACE_FIRST || place == PLACE_ALONE ? rules->entity_cost : 0);
             after = place < PLACE_LAST ? after_open(onward.row, type) : after_closed(onward, type);

@@ -99,13 +99,12 @@ static bool set_keys(struct prior *prior, struct scorer *scorer, struct error *e
     const size_t width = scorer->dim + 1, size = (1 + prior->n_types) * width;
     struct arena arena = { 0 };
     float *keys = arena_alloc(&arena, size, sizeof *keys, err);
-    for (size_t type = 0; type < prior->n_types && !err->failed; type++) {
-        const char *name = scorer->supports->types->items[prior->types[type]];
-        name_head_keys(keys + (1 + type) * width, scorer->model, &name, 1, err);
-        prior->digest = hash_bytes(prior->digest, keys + (1 + type) * width, width * sizeof *keys);
-    }
-    if (!err->failed) {
+    const char **names = arena_alloc(&arena, prior->n_types, sizeof *names, err);
+    for (size_t type = 0; names && type < prior->n_types; type++)
+        names[type] = scorer->supports->types->items[prior->types[type]];
+    if (keys && names && name_head_keys(keys + width, scorer->model, names, prior->n_types, err)) {
         keys[scorer->dim] = 1;
+        prior->digest = hash_bytes(0, keys, size * sizeof *keys);
         prior->keys = device_copy(&scorer->memory, keys, size, sizeof *keys, err);
     }
     arena_free(&arena);

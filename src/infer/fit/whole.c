@@ -79,7 +79,7 @@ static bool solve_words(struct scorer *scorer, struct fit_words words, struct fi
     fit_residuals(targets, fit, said.columns, 0, n);
     for (size_t i = 0; i < n; i++)
         precisions[i] = 1.0f / FIT_RIDGE;
-    if (supports->labels == LABELS_SENTENCE)
+    if (supports->labels == LABELS_SENTENCE && !scorer->settings.no_tuning)
         fit->squares = sum_squares(scorer, words, n_columns, targets, precisions, err);
 
     struct ridge ridge;
