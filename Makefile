@@ -21,10 +21,12 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla
 
-HDF5 := $(shell pkg-config --exists hdf5-serial && echo hdf5-serial || echo hdf5)
-PACKAGES := $(HDF5) libutf8proc jansson inih zlib libcurl libcrypto libpcre2-8
+# libcsv has no file for pkg-config, and HDF5 has one only if CMake built it. If such a library is
+# not where the compiler looks, CPPFLAGS and LDFLAGS say where it is.
+HDF5 := $(firstword $(foreach name,hdf5-serial hdf5,$(shell pkg-config --exists $(name) && echo $(name))))
+PACKAGES := $(HDF5) libutf8proc jansson zlib libcurl libcrypto libpcre2-8
 
-INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(CPPFLAGS) $(shell pkg-config --cflags $(PACKAGES)))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -pthread -fopenmp-simd $(INCLUDES)
 # These let loops vectorise and use FMA. Unlike -ffast-math they keep NaN and infinity.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
@@ -32,7 +34,7 @@ MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 STACK := -fstack-clash-protection
 # The program and the libraries share their objects, and only exner.h is exported.
 LINKAGE := -fPIC -fvisibility=hidden
-LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
+LDLIBS := $(shell pkg-config --libs $(PACKAGES)) $(if $(HDF5),,-lhdf5) -lcsv -lm
 
 SIMD := src/nn/cpu/simd
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c $(SIMD)/*.c))
@@ -44,7 +46,7 @@ ALONE := $(NO_CUDA) $(NO_MPI)
 TEST_SOURCES := $(sort $(filter-out tests/fuzz/%,$(wildcard tests/*/*.c)))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/cuda/% tests/mpi/%,$(sort $(wildcard tests/*/test_*.c))))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-CMOCKA := -lcmocka
+TEST_LIBS := -lcmocka -lssl
 define COMPILE
 @mkdir -p $(@D)
 $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -MMD -MP -c -o $@ $<
@@ -87,7 +89,7 @@ $(BUILD)/tests/%.o: tests/%.c Makefile
 	$(CC) $(LANGUAGE) -Itests/support -Wall $(CFLAGS) -O1 -MMD -MP -c -o $@ $<
 
 $(TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
-	$(LINK) $(CMOCKA)
+	$(LINK) $(TEST_LIBS)
 
 # The program with tests/faults/inject.c between it and these functions.
 FAULTY := malloc calloc reallocarray open_memstream fflush fclose fsync ftruncate rename mkdir

@@ -14,7 +14,7 @@ ARM_RUNS := $(ARM_TESTS:%=neoverse-n1/%) cortex-a72/nn/test_layers
 test-arm:
 	$(MAKE) arm-runs BUILD=$(BUILD)/arm CC=$(ARM_CC) CFLAGS="-O2 -Werror -ffunction-sections" \
 		INCLUDES="$(ARM_INCLUDES)" \
-		LDFLAGS="-static -Wl,--gc-sections" LDLIBS=-lm CMOCKA=
+		LDFLAGS="-static -Wl,--gc-sections" LDLIBS=-lm TEST_LIBS=
 
 arm-runs: $(CLI_OBJECTS) $(ARM_RUNS)
 

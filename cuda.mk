@@ -42,7 +42,7 @@ $(BUILD)/src/%.o: src/%.cu cuda.mk $(BUILD)/backend
 # These need a GPU, so scripts/gpu-check runs them.
 GPU_TESTS := $(BUILD)/tests/cuda/test_backend $(BUILD)/tests/cuda/test_commands
 $(GPU_TESTS): %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(BACKEND) $(NO_MPI)
-	$(LINK) $(BACKEND_LIBS) -lcmocka
+	$(LINK) $(BACKEND_LIBS) $(TEST_LIBS)
 
 HOST := $(BUILD)/cuda-host
 # The stand-in for cuBLAS is OpenBLAS, which nothing else needs.
@@ -62,7 +62,7 @@ $(HOST)/%.cpp.o: %.cpp cuda.mk
 	$(CXX) $(HOST_LANGUAGE) -Wall $(CFLAGS) -O2 -MMD -MP -c -o $@ $<
 
 $(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
-	$(LINK) $(HOST_LIBS) -lcmocka
+	$(LINK) $(HOST_LIBS) $(TEST_LIBS)
 
 # The whole program, with `--device cuda` on the stand-in.
 $(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)

@@ -31,7 +31,7 @@ $(BUILD)/exner-mpi: $(CLI_OBJECTS) $(CORE_OBJECTS) $(NO_CUDA) $(MPI_OBJECT)
 	$(LINK) $(MPI_LIBS)
 
 $(BUILD)/tests/mpi/test_ranks: %: %.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(ALONE)
-	$(LINK) -lcmocka
+	$(LINK) $(TEST_LIBS)
 
 .PHONY: test-mpi
 test-mpi: $(BUILD)/tests/mpi/test_ranks $(BUILD)/exner-mpi

@@ -119,7 +119,8 @@ const exner_example *exner_example_at(const exner_examples *examples, size_t i);
 void exner_examples_free(exner_examples *examples);
 
 /* Writes a bank: the examples, their encodings, the model's name and the scoring settings. It holds
- * no gazetteer, rules or ids. A file at `path` is replaced only if it is a bank. */
+ * no gazetteer, rules or ids. A file at `path` is replaced only if it is a bank. If the tagger was
+ * loaded from it, and another has saved there since, this fails so that nothing is lost. */
 bool exner_tagger_save(exner_tagger *tagger, const char *path, exner_error *error);
 /* A new tagger with a bank's examples, numbered from 1, and its settings where none are given.
  * `warning` may be NULL. It says if the bank was saved with another model, and is else empty. */

@@ -38,18 +38,6 @@ exner_kind exner_error_kind(const exner_error *error)
     return (exner_kind)error->message[KIND_BYTE];
 }
 
-struct hdf5_handler library_save_handler(void)
-{
-    struct hdf5_handler handler = { 0 };
-    H5Eget_auto2(H5E_DEFAULT, &handler.function, &handler.data);
-    return handler;
-}
-
-void library_restore_handler(struct hdf5_handler handler)
-{
-    H5Eset_auto2(H5E_DEFAULT, handler.function, handler.data);
-}
-
 static bool tell_listener(void *context, const char *task, double done, double total)
 {
     const struct listener *listener = context;

@@ -4,8 +4,6 @@
 #include "data/read.h"
 #include "engine/tagger.h"
 
-#include <hdf5.h>
-
 struct exner_model {
     struct engine engine;
     const struct device *dev;
@@ -29,16 +27,6 @@ bool library_report(exner_error *to, const struct error *err);
 void library_warn(exner_error *warning, const char *message);
 /* Refuses NULL. */
 bool library_check_text(const char *text, const char *what, struct error *err);
-
-/* Reading or writing a checkpoint or a bank turns off the program's own handler of HDF5's errors.
- * These go around that. */
-struct hdf5_handler {
-    H5E_auto2_t function;
-    void *data;
-};
-
-struct hdf5_handler library_save_handler(void);
-void library_restore_handler(struct hdf5_handler handler);
 
 /* A caller's function, as the context of a struct progress. */
 struct listener {

@@ -50,13 +50,11 @@ static bool open_model(exner_model *model, const char *name, const char *const *
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error)
 {
     struct error err = { 0 };
-    const struct hdf5_handler handler = library_save_handler();
     exner_model *model = calloc(1, sizeof *model);
     if (!(model ? open_model(model, name, settings, &err) : error_out_of_memory(&err))) {
         exner_model_close(model);
         model = NULL;
     }
-    library_restore_handler(handler);
     library_report(error, &err);
     return model;
 }

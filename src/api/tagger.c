@@ -93,10 +93,8 @@ bool exner_set_rules(exner_tagger *tagger, const char *const *paths, size_t n_pa
 bool exner_tagger_save(exner_tagger *tagger, const char *path, exner_error *error)
 {
     struct error err = { 0 };
-    const struct hdf5_handler handler = library_save_handler();
     if (library_check_text(path, "the path", &err))
         tagger_save(tagger->tagger, path, tagger->given, &err);
-    library_restore_handler(handler);
     return library_report(error, &err);
 }
 
@@ -126,13 +124,11 @@ exner_tagger *exner_tagger_load(exner_model *model, const char *path, const char
 {
     struct error err = { 0 };
     struct bank bank = { 0 };
-    const struct hdf5_handler handler = library_save_handler();
     library_warn(warning, "");
     exner_tagger *tagger =
         library_check_text(path, "the path", &err) && bank_read(&bank, path, &err)
             ? new_tagger(model, settings, &bank, &err)
             : NULL;
-    library_restore_handler(handler);
     if (tagger && tagger_add(tagger->tagger, &bank.examples, &bank, &err)) {
         warn_of_mismatch(warning, path, &bank, &model->engine);
     } else {

@@ -63,12 +63,10 @@ static void run(struct train_settings *settings, struct compute compute, struct 
             .on_end = run_page_write,
             .stop = &watcher.cancelled,
         };
-        const struct hdf5_handler handler = library_save_handler();
         const size_t callers_threads = threads_use(compute.threads);
         size_t step;
         train(&step, settings, dev, &ONE_RANK, &hooks, err);
         threads_use(callers_threads);
-        library_restore_handler(handler);
         uselocale(watcher.callers_locale);
     }
     compute_close(dev);

@@ -1,6 +1,5 @@
 #include "base/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -71,6 +70,26 @@ bool folder_list(struct text_list *paths, const char *folder, struct arena *aren
     return !err->failed;
 }
 
+static bool refuse_folder(const char *path, int cause, struct error *err)
+{
+    return error_set(err, ERROR_FILE,
+                     "%s: cannot create or write this folder (%s); choose another place", path,
+                     strerror(cause));
+}
+
+bool folder_check(const char *path, struct error *err)
+{
+    char copy[PATH_MAX], *nearest = copy;
+    if (!path_format(copy, err, "%s", path))
+        return false;
+    while (access(nearest, F_OK) != 0 && errno == ENOENT && strcmp(nearest, ".") != 0)
+        nearest = dirname(nearest);
+    if (path_exists(nearest) && !path_is_folder(nearest))
+        return refuse_folder(path, ENOTDIR, err);
+    return faccessat(AT_FDCWD, nearest, W_OK | X_OK, AT_EACCESS) == 0 ||
+           refuse_folder(path, errno, err);
+}
+
 bool folder_create(const char *path, struct error *err)
 {
     char prefix[PATH_MAX];
@@ -82,9 +101,7 @@ bool folder_create(const char *path, struct error *err)
             return false;
         const int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
         if (cause && !path_is_folder(prefix))
-            return error_set(err, ERROR_FILE,
-                             "%s: cannot create this folder (%s); choose another place", prefix,
-                             strerror(cause));
+            return refuse_folder(prefix, cause, err);
     }
     return true;
 }
@@ -94,69 +111,4 @@ bool file_write_error(const char *path, struct error *err)
     return error_set(err, ERROR_FILE,
                      "%s: cannot write (%s); check the folder, its rights and its free space", path,
                      strerror(errno));
-}
-
-bool atomic_begin(struct atomic_file *file, const char *target, struct error *err)
-{
-    if (!path_format(file->target, err, "%s", target) ||
-        !path_format(file->temporary, err, "%s.%ld.tmp", target, (long)gettid()))
-        return false;
-    file->stream = fopen(file->temporary, "wb");
-    return file->stream || file_write_error(target, err);
-}
-
-/* Makes a rename survive a power cut. Some file systems cannot, and that is no failure. */
-static void sync_folder_of(char *path)
-{
-    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
-bool atomic_finish(struct atomic_file *file, struct error *err)
-{
-    if (!err->failed &&
-        (fflush(file->stream) != 0 || ferror(file->stream) || fsync(fileno(file->stream)) != 0))
-        file_write_error(file->target, err);
-    if (fclose(file->stream) != 0)
-        file_write_error(file->target, err);
-    if (!err->failed && rename(file->temporary, file->target) != 0)
-        file_write_error(file->target, err);
-    if (err->failed)
-        unlink(file->temporary);
-    else
-        sync_folder_of(file->temporary);
-    return !err->failed;
-}
-
-static bool is_temporary_of(const char *entry, const char *name)
-{
-    const size_t length = strlen(name);
-    if (strncmp(entry, name, length) != 0 || entry[length] != '.')
-        return false;
-    const size_t digits = strspn(entry + length + 1, "0123456789");
-    return digits > 0 && strcmp(entry + length + 1 + digits, ".tmp") == 0;
-}
-
-void atomic_remove_leftovers(const char *folder, const char *const *names)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        for (const char *const *name = names; *name; name++)
-            if (is_temporary_of(entry->d_name, *name))
-                unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
-}
-
-bool file_write(const char *path, const char *text, struct error *err)
-{
-    struct atomic_file file;
-    if (!atomic_begin(&file, path, err))
-        return false;
-    fputs(text, file.stream);
-    return atomic_finish(&file, err);
 }

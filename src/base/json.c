@@ -52,10 +52,10 @@ void json_merge(json_t **object, json_t *item)
     discard_if(json_object_update_new(*object, item) != 0, object);
 }
 
-static bool refuse_output(struct error *err)
+static bool refuse_output(const FILE *out, struct error *err)
 {
-    return error_set(err, ERROR_FILE, "cannot write the output (%s); check its free space",
-                     strerror(errno));
+    return error_set(err, ERROR_FILE, "%scannot write (%s); check its free space",
+                     out == stdout ? "stdout: " : "", strerror(errno));
 }
 
 bool json_write(FILE *out, json_t *item, struct error *err)
@@ -67,12 +67,12 @@ bool json_write(FILE *out, json_t *item, struct error *err)
     /* Nine digits hold any float exactly. */
     const bool written = json_dumpf(item, out, JSON_REAL_PRECISION(9) | JSON_ENCODE_ANY) == 0;
     json_decref(item);
-    return written || refuse_output(err);
+    return written || refuse_output(out, err);
 }
 
 bool json_write_line(FILE *out, json_t *item, struct error *err)
 {
-    return json_write(out, item, err) && (fputc('\n', out) != EOF || refuse_output(err));
+    return json_write(out, item, err) && (fputc('\n', out) != EOF || refuse_output(out, err));
 }
 
 json_t *json_path(const char *path)

@@ -1,13 +1,11 @@
 #include "base/options.h"
 
-#include "base/lines.h"
+#include "base/config_file.h"
 #include "base/text.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <getopt.h>
-#include <ini.h>
-#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -199,6 +197,12 @@ bool options_flagged(const struct options *options, const char *name)
     return i < options->count && options->entries[i].source == FROM_FLAG;
 }
 
+bool options_switched_on(const struct options *options, const char *name)
+{
+    return options_flagged(options, name) &&
+           *(const bool *)options->entries[find_entry(options, name)].field;
+}
+
 const char *options_text(const struct options *options, const char *name)
 {
     return options_given(options, name) ? options->entries[find_entry(options, name)].text : NULL;
@@ -284,44 +288,9 @@ bool options_read_flags(struct options *options, int argc, char **argv, int *fir
     return true;
 }
 
-struct config_reader {
-    struct options *options;
-    struct lines lines;
-    struct error *err;
-};
-
-/* Feeds inih lines without their indent, which it would take for a continued value. */
-static char *next_config_line(char *line, int size, void *context)
+static bool set_key(void *context, const char *key, const char *value, struct error *err)
 {
-    struct config_reader *reader = context;
-    struct lines *lines = &reader->lines;
-    if (reader->err->failed || !lines_next(lines, reader->err))
-        return NULL;
-    size_t start = 0, end = lines->length;
-    text_trim(lines->text, &start, &end);
-    if (snprintf(line, (size_t)size, "%.*s\n", (int)(end - start), lines->text + start) < size)
-        return line;
-    error_set(reader->err, ERROR_SETTING, "%s:%zu: the line is longer than %d bytes; shorten it",
-              lines->name, lines->number, size - 2);
-    return NULL;
-}
-
-/* What is inside quotes, or else what comes before a comment. inih's own comments ignore quotes. */
-static const char *unquote(struct arena *arena, const char *value, struct error *err)
-{
-    const char *close = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (close && strchr("#;", close[1 + strspn(close + 1, " \t")]))
-        return arena_string(arena, value + 1, (size_t)(close - value - 1), err);
-    size_t start = 0, end = 0;
-    while (value[end] &&
-           !(strchr("#;", value[end]) && (end == 0 || isblank((unsigned char)value[end - 1]))))
-        end++;
-    text_trim(value, &start, &end);
-    return arena_string(arena, value + start, end - start, err);
-}
-
-static bool set_key(struct options *options, const char *key, const char *value, struct error *err)
-{
+    struct options *options = context;
     const size_t i = find_entry(options, key);
     if (i == options->count)
         return error_set(
@@ -332,32 +301,12 @@ static bool set_key(struct options *options, const char *key, const char *value,
         return true;
     if (entry->source == FROM_CONFIG && entry->spec->kind != OPTION_FILES)
         return error_set(err, ERROR_SETTING, "set twice; remove one of the lines");
-    const char *copy = unquote(&options->arena, value, err);
-    return copy && set_value(options, entry, FROM_CONFIG, copy, err);
-}
-
-static int on_config_key(void *context, const char *section, const char *key, const char *value)
-{
-    (void)section; /* sections only group keys for the reader */
-    struct config_reader *reader = context;
-    return set_key(reader->options, key, value, reader->err) ||
-           error_prefix(reader->err, "%s:%zu: %s", reader->lines.name, reader->lines.number, key);
+    return set_copy(options, i, FROM_CONFIG, value, err);
 }
 
 bool options_read_config(struct options *options, const char *path, struct error *err)
 {
-    struct config_reader reader = { .options = options, .err = err };
-    ini_max_line = 2 * PATH_MAX;
-    ini_allow_inline_comments = false;
-    if (lines_open(&reader.lines, path, NULL, err)) {
-        const int bad_line = ini_parse_stream(next_config_line, &reader, on_config_key, &reader);
-        if (bad_line != 0)
-            error_set(err, ERROR_SETTING,
-                      "%s:%d: not a setting; write `key = value`, `[section]` or `# comment`", path,
-                      bad_line);
-    }
-    lines_close(&reader.lines);
-    return !err->failed;
+    return config_file_read(path, set_key, options, err);
 }
 
 const char *option_placeholder(char choices[OPTION_CHOICES_SIZE], const struct option_spec *spec)
@@ -390,12 +339,6 @@ void options_write_help(FILE *out, const struct options *options)
     }
 }
 
-static void write_text(FILE *out, const char *key, const char *text)
-{
-    const char *quote = !strpbrk(text, " #;'\"") ? "" : strchr(text, '"') ? "'" : "\"";
-    fprintf(out, "%s = %s%s%s\n", key, quote, text, quote);
-}
-
 void options_write_config(FILE *out, const struct option_spec *table, const void *target)
 {
     for (const struct option_spec *spec = table; spec->name; spec++) {
@@ -416,11 +359,11 @@ void options_write_config(FILE *out, const struct option_spec *table, const void
             break;
         case OPTION_TEXT:
             if (*(const char *const *)field)
-                write_text(out, spec->name, *(const char *const *)field);
+                config_file_write_text(out, spec->name, *(const char *const *)field);
             break;
         case OPTION_FILES:
             for (size_t i = 0; i < files->count; i++)
-                write_text(out, spec->name, files->items[i]);
+                config_file_write_text(out, spec->name, files->items[i]);
             break;
         case OPTION_COUNTS:
         case OPTION_CHOICES:

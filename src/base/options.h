@@ -87,6 +87,8 @@ const struct named_real *options_named(const struct options *options, const char
 bool options_given(const struct options *options, const char *name);
 /* The same, but not by a config. */
 bool options_flagged(const struct options *options, const char *name);
+/* Whether a flag made this switch true. */
+bool options_switched_on(const struct options *options, const char *name);
 /* Fails unless it was given. */
 bool options_require(const struct options *options, const char *name, struct error *err);
 /* The value that was last given, as it was written; NULL if none was. */

@@ -1,5 +1,6 @@
 #include "bert/export.h"
 
+#include "base/outfile.h"
 #include "base/text.h"
 #include "store/safetensors_write.h"
 #include "text/tokenizer_files.h"
@@ -15,15 +16,16 @@ bool export_check_folder(const char *folder, struct error *err)
         return error_set(err, ERROR_FILE, "the folder's name is empty; give a new or empty folder");
     DIR *listing = opendir(folder);
     if (!listing)
-        return errno == ENOENT ||
-               error_set(err, ERROR_FILE, "%s: cannot use it (%s); give a new or empty folder",
-                         folder, strerror(errno));
+        return errno == ENOENT ? folder_check(folder, err)
+                               : error_set(err, ERROR_FILE,
+                                           "%s: cannot use it (%s); give a new or empty folder",
+                                           folder, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             error_set(err, ERROR_FILE, "%s: it already holds %s; give a new or empty folder",
                       folder, entry->d_name);
     closedir(listing);
-    return !err->failed;
+    return !err->failed && folder_check(folder, err);
 }
 
 /* BertModel has a pooler, and would draw a missing one at random. exner has none, so it writes the
@@ -57,8 +59,8 @@ static bool write_weights(const char *path, const struct model *model, struct er
 static bool write_vocabulary(const char *path, const struct model *model, struct error *err)
 {
     const struct names *vocabulary = &model->tokenizer.vocabulary;
-    struct atomic_file file;
-    if (!atomic_begin(&file, path, err))
+    struct outfile file;
+    if (!outfile_begin(&file, path, err))
         return false;
     for (size_t id = 0; id < vocabulary->count; id++) {
         const char *token = vocabulary->items[id];
@@ -71,21 +73,21 @@ static bool write_vocabulary(const char *path, const struct model *model, struct
         else
             fprintf(file.stream, "<unused%zu>\n", id);
     }
-    return atomic_finish(&file, err);
+    return outfile_finish(&file, err);
 }
 
 /* Takes over `json`. */
 static bool write_json(const char *path, json_t *json, struct error *err)
 {
-    struct atomic_file file;
+    struct outfile file;
     if (!json) {
         error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and try again",
                   path);
-    } else if (atomic_begin(&file, path, err)) {
+    } else if (outfile_begin(&file, path, err)) {
         if (json_dumpf(json, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0)
             file_write_error(path, err);
         fputc('\n', file.stream);
-        atomic_finish(&file, err);
+        outfile_finish(&file, err);
     }
     json_decref(json);
     return !err->failed;

@@ -139,6 +139,18 @@ bool model_open_shape(struct model *model, const char *name, struct progress pro
     return open_any(model, name, (struct opening){ true, progress, NULL }, err);
 }
 
+bool model_list_files(struct text_list *paths, const struct model *model, struct arena *arena,
+                      struct error *err)
+{
+    static const char *const in_folder[] = { "config.json", "model.safetensors", "tokenizer.json",
+                                             "tokenizer_config.json", "vocab.txt" };
+    for (size_t i = 0; model->folder && i < COUNT(in_folder); i++)
+        (void)list_push(paths, arena_format(arena, err, "%s/%s", model->folder, in_folder[i]), err);
+    return !err->failed &&
+           (!model->checkpoint.path || list_push(paths, model->checkpoint.path, err)) &&
+           (!model->base.path || list_push(paths, model->base.path, err));
+}
+
 bool model_knows_names(const struct model *model)
 {
     const char *head = model->checkpoint.header.head;

@@ -87,6 +87,9 @@ bool model_save(const struct model *model, const char *path, struct checkpoint_h
 /* The same for the weights of an adapter over the model's base. The header has its rank. */
 bool model_save_adapter(const struct model *model, const struct params *adapter, const char *path,
                         struct checkpoint_header header, bool with_optimizer, struct error *err);
+/* Appends the paths of the files that an open model is read from. */
+bool model_list_files(struct text_list *paths, const struct model *model, struct arena *arena,
+                      struct error *err);
 void model_free(struct model *model);
 
 /* Mapped weights change with their file, so a long job asks this before each piece of work. */

@@ -1,7 +1,6 @@
-/* exner eval: its flags and its data. eval_output.c writes the results. */
+/* exner eval: its flags and its data. eval_output.c and eval_save.c write the results. */
 #include "cli/eval.h"
 
-#include "base/file.h"
 #include "cli/compute.h"
 #include "cli/flags.h"
 #include "cli/tagging.h"
@@ -61,8 +60,7 @@ static bool read_test(struct eval *eval, struct error *err)
     const struct option_files *files = &eval->test_files;
     eval->n_known_types = eval->types.count;
     return corpus_read_labelled(&eval->test, &eval->types, files->items, files->count,
-                                &eval->cli->reading, 0, err) &&
-           (!eval->save_folder || folder_create(eval->save_folder, err));
+                                &eval->cli->reading, 0, err);
 }
 
 static bool load_gazetteer(struct eval *eval, struct error *err)
@@ -149,7 +147,8 @@ static bool load(struct eval *eval, struct error *err)
     return (!early || engine_open(engine, &eval->choice, cli->progress, err)) &&
            read_data(eval, err) &&
            (early || engine_open(engine, &eval->choice, cli->progress, err)) &&
-           thin_test(eval, err) && (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
+           eval_check_outputs(eval, err) && thin_test(eval, err) &&
+           (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
            engine_load(engine, cli->dev, err);
 }
 

@@ -29,6 +29,9 @@ struct eval {
     struct eval_page page;
 };
 
+/* Once the data has been read and the model opened, and before any work. */
+bool eval_check_outputs(const struct eval *eval, struct error *err);
+
 /* The hooks of its evaluation, whose context is a struct eval. */
 bool eval_save_draw(void *context, const struct score_row *row, size_t number,
                     const struct support_set *drawn, struct error *err);

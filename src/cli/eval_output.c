@@ -1,78 +1,12 @@
-/* exner eval: its tables, records, pages and saved predictions. */
-#include "base/file.h"
+/* exner eval: its tables, records and page. */
+#include "base/outfile.h"
 #include "cli/eval.h"
-#include "data/write.h"
 #include "report/scores.h"
 #include "report/terminal.h"
-
-/* Twice: with scores as STEM.jsonl, and as STEM.conll for `exner score`. */
-static bool save_predictions(const struct eval *eval, const char *stem, const struct score_row *row,
-                             struct error *err)
-{
-    const struct corpus *test = row->test;
-    const struct span_list *found = row->found;
-    struct atomic_file file;
-    char path[PATH_MAX];
-    if (!path_format(path, err, "%s/%s.jsonl", eval->save_folder, stem) ||
-        !atomic_begin(&file, path, err))
-        return false;
-    for (size_t i = 0; i < test->count && !err->failed; i++)
-        write_jsonl(file.stream, &test->items[i], found[i].items, found[i].count, &eval->types,
-                    err);
-
-    if (!atomic_finish(&file, err) ||
-        !path_format(path, err, "%s/%s.conll", eval->save_folder, stem) ||
-        !atomic_begin(&file, path, err))
-        return false;
-    struct arena arena = { 0 };
-    for (size_t i = 0; i < test->count; i++) {
-        struct span_list apart = found[i];
-        if (!(apart.items = arena_copy(&arena, apart.items, apart.count, sizeof *apart.items, err)))
-            break;
-        spans_drop_overlaps(&apart);
-        write_conll(file.stream, &test->items[i], apart.items, apart.count, &eval->types);
-    }
-    arena_free(&arena);
-    return atomic_finish(&file, err);
-}
-
-/* Twice, since columns lose the spacing of raw text, and with it the cuts that it teaches. */
-static bool save_examples(const struct eval *eval, const char *draw,
-                          const struct support_set *drawn, struct error *err)
-{
-    const struct sentence *end = drawn->sentences + drawn->count;
-    struct atomic_file file;
-    char path[PATH_MAX];
-    if (!path_format(path, err, "%s/examples%s.jsonl", eval->save_folder, draw) ||
-        !atomic_begin(&file, path, err))
-        return false;
-    for (const struct sentence *s = drawn->sentences; s < end && !err->failed; s++)
-        write_jsonl(file.stream, s, s->spans, s->n_spans, &eval->types, err);
-
-    if (!atomic_finish(&file, err) ||
-        !path_format(path, err, "%s/examples%s.conll", eval->save_folder, draw) ||
-        !atomic_begin(&file, path, err))
-        return false;
-    for (const struct sentence *s = drawn->sentences; s < end; s++)
-        write_conll(file.stream, s, s->spans, s->n_spans, &eval->types);
-    return atomic_finish(&file, err);
-}
 
 static const char *name_of(const struct eval *eval, const struct score_row *row)
 {
     return scorer_name(&eval->engine.model, row->approach.kind);
-}
-
-bool eval_save_draw(void *context, const struct score_row *row, size_t number,
-                    const struct support_set *drawn, struct error *err)
-{
-    const struct eval *eval = context;
-    char draw[64] = "", stem[PATH_MAX];
-    if (row->shots > 0)
-        snprintf(draw, sizeof draw, "-%zushot-draw%zu", row->shots, number + 1);
-    return (row->shots == 0 || save_examples(eval, draw, drawn, err)) &&
-           path_format(stem, err, "%s%s", name_of(eval, row), draw) &&
-           save_predictions(eval, stem, row, err);
 }
 
 static json_t *row_json(const struct eval *eval, const struct score_row *row)
@@ -135,10 +69,12 @@ bool eval_report(void *context, const struct score_row *row, struct error *err)
     fflush(stdout);
     if (!eval->report_path || err->failed)
         return !err->failed;
-    /* After each row, so that a wrong path shows early, and a stopped run leaves its rows. */
+    /* After each row, so that a stopped run leaves its rows. A pipe must get only the last. */
     eval->page.labels = row->shots ? labels_names[eval->protocol.labels] : NULL;
     eval->page.test = row->test;
+    const size_t n_rows = eval->engine.n_approaches * (row->shots ? eval->protocol.shots.count : 1);
     return eval_page_add(&eval->page, name_of(eval, row), row->shots, row->tallies, row->draws,
                          row->found, err) &&
-           eval_page_write(&eval->page, eval->report_path, err);
+           ((eval->n_rows < n_rows && !outfile_is_replaced(eval->report_path)) ||
+            eval_page_write(&eval->page, eval->report_path, err));
 }

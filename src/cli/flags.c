@@ -1,6 +1,9 @@
 #include "cli/flags.h"
 
+#include "base/text.h"
 #include "report/terminal.h"
+
+#include <string.h>
 
 #define FIELD(name) offsetof(struct cli, name)
 static const struct option_spec shared_options[] = {
@@ -40,12 +43,45 @@ static void add_tables(struct options *options, const struct flag_table *tables,
         options_add(options, tables[i].specs, (char *)target + tables[i].offset);
 }
 
+/* The flag for files that a word follows, as `b` does in `--test a b`. NULL if there is none. */
+static const char *files_flag_before(const struct cli *cli, char *const *typed, const char *word)
+{
+    const char *flag = "--";
+    for (; *typed != word; typed++)
+        flag = text_starts_with(*typed, "--") ? *typed : flag;
+    const size_t length = strcspn(flag += 2, "=");
+    for (size_t i = 0; i < cli->options.count; i++) {
+        const struct option_spec *spec = cli->options.entries[i].spec;
+        if (spec->kind == OPTION_FILES && strlen(spec->name) == length &&
+            strncmp(spec->name, flag, length) == 0)
+            return spec->name;
+    }
+    return NULL;
+}
+
+/* `typed` has the words in the order that they were given. */
+static bool refuse_operand(const struct cli *cli, char *const *typed, struct error *err)
+{
+    const struct command *command = cli->command;
+    const char *word = cli->operands[command->max_operands];
+    const char *flag = files_flag_before(cli, typed, word);
+    if (flag)
+        return error_set(err, ERROR_USAGE, "unexpected '%s'; put --%s before each of its files",
+                         word, flag);
+    return error_set(err, ERROR_USAGE, "unexpected '%s'; %sthe form is `exner %s %.*s`", word,
+                     command->max_operands > 0 ? "give it to a command of its own, since " : "",
+                     command->name, (int)strcspn(command->usage, "\n"), command->usage);
+}
+
 bool cli_parse(struct cli *cli, void *state, int argc, char **argv, struct error *err)
 {
     struct flag_table shared[MAX_FLAG_TABLES] = { 0 };
     list_shared_tables(shared, cli->command);
     add_tables(&cli->options, cli->command->flags, state);
     add_tables(&cli->options, shared, cli);
+    char **typed = arena_copy(&cli->options.arena, argv, (size_t)argc, sizeof *argv, err);
+    if (!typed)
+        return false;
     int first = 0;
     if (!options_read_flags(&cli->options, argc, argv, &first, err)) {
         err->kind = ERROR_USAGE;
@@ -59,8 +95,7 @@ bool cli_parse(struct cli *cli, void *state, int argc, char **argv, struct error
     cli->operands = argv + first;
     cli->n_operands = (size_t)(argc - first);
     if (cli->n_operands > cli->command->max_operands)
-        return error_set(err, ERROR_USAGE, "unexpected '%s' (for several files, repeat their flag)",
-                         cli->operands[cli->command->max_operands]);
+        return refuse_operand(cli, typed, err);
     if (cli->n_operands < cli->command->min_operands)
         return error_set(err, ERROR_USAGE, "expected %s", cli->command->usage);
     return true;

@@ -5,6 +5,7 @@
 #include "cli/flags.h"
 #include "report/terminal.h"
 
+#include <hdf5.h>
 #include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -42,11 +43,17 @@ static void *json_allocate(size_t size)
     return memory;
 }
 
+static bool flush_output(struct error *err)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || file_write_error("stdout", err);
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
     struct cli cli = { .command = command };
     struct error err = { 0 };
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
+    H5dont_atexit(); /* its clean-up crashes on a file that a full disk kept from closing */
     json_set_alloc_funcs(json_allocate, free);
     void *state = arena_alloc(&cli.options.arena, command->state_size, 1, &err);
     if (state && cli_parse(&cli, state, argc, argv, &err))
@@ -56,8 +63,7 @@ static int run(const struct command *command, int argc, char **argv)
         error_out_of_memory(&err);
     }
     terminal_clear_status();
-    if (fflush(stdout) != 0 || ferror(stdout))
-        file_write_error("stdout", &err);
+    flush_output(&err);
     if (err.failed && (cli.ranks.rank == 0 || cli.ranks.cut_off)) {
         if (err.kind == ERROR_USAGE)
             terminal_note("exner: %s; see `exner %s --help`", err.message, command->name);
@@ -86,5 +92,8 @@ int main(int argc, char **argv)
         terminal_note("exner: unknown command '%s'; see `exner --help`", argv[1]);
         return EXIT_USAGE;
     }
-    return EXIT_DONE;
+    struct error err = { 0 };
+    if (!flush_output(&err))
+        terminal_note("exner: %s", err.message);
+    return err.failed ? EXIT_FAILED : EXIT_DONE;
 }

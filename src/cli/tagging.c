@@ -49,7 +49,7 @@ static bool check_paths(const struct tagging_flags *flags, const struct cli *cli
         return error_set(err, ERROR_USAGE,
                          "give one --bank, and any further examples with --examples");
     if (is_stdin(flags->banks.items[0]) || is_stdin(flags->save_bank))
-        return error_set(err, ERROR_USAGE, "a bank cannot go through a pipe; give a file's name");
+        return error_set(err, ERROR_USAGE, "a bank cannot be -; give a file's name");
     return !flags->save_bank || bank_check_target(flags->save_bank, err);
 }
 

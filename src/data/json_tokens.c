@@ -25,13 +25,18 @@ bool tokens_is_record(const json_t *record)
            (json_array_size(tokens) == json_array_size(tags) || !offsets_format(record));
 }
 
+bool label_map_path(char *path, const char *data_path, struct error *err)
+{
+    const char *slash = strrchr(data_path, '/');
+    return path_format(path, err, "%.*slabel.json", slash ? (int)(slash + 1 - data_path) : 0,
+                       data_path);
+}
+
 /* {"1": "B-PER", ...}, from a file that has that or its inverse. */
 static json_t *read_label_map(const char *data_path, struct error *err)
 {
-    const char *slash = strrchr(data_path, '/');
     char path[PATH_MAX];
-    if (!path_format(path, err, "%.*slabel.json", slash ? (int)(slash + 1 - data_path) : 0,
-                     data_path))
+    if (!label_map_path(path, data_path, err))
         return NULL;
     if (!path_exists(path)) {
         error_set(err, ERROR_INPUT,

@@ -215,6 +215,15 @@ bool corpus_read(struct corpus *corpus, struct names *types, const char *path,
     return corpus_read_format(corpus, types, path, settings, flags, err) != INPUT_AUTO;
 }
 
+bool corpus_list_files(struct text_list *paths, const char *path, struct arena *arena,
+                       struct error *err)
+{
+    char other[PATH_MAX];
+    return list_push(paths, path, err) &&
+           (pair_names(other, path, 0) || label_map_path(other, path, err)) &&
+           list_push(paths, arena_format(arena, err, "%s", other), err) && !err->failed;
+}
+
 bool corpus_has_tag_columns(const struct corpus *lines)
 {
     size_t n_filled = 0, n_tagged = 0;

@@ -65,6 +65,10 @@ bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char
                           size_t n_paths, const struct read_settings *settings, unsigned flags,
                           struct error *err);
 
+/* Appends the path, and those of any files beside it that reading it may use. */
+bool corpus_list_files(struct text_list *paths, const char *path, struct arena *arena,
+                       struct error *err);
+
 /* Whether most of these lines of raw text start or end with a tag. */
 bool corpus_has_tag_columns(const struct corpus *lines);
 

@@ -140,6 +140,8 @@ bool reader_end_sentence(struct reader *reader, struct error *err);
 
 bool json_opens(const char *content);
 bool json_file_read(struct reader *reader, struct error *err);
+/* Of the file that names a data file's numbered tags. `path` has room for PATH_MAX bytes. */
+bool label_map_path(char *path, const char *data_path, struct error *err);
 
 /* Whether a line can only be a CoNLL word with the tag of an entity. */
 bool conll_is_entity_line(struct reader *reader, const char *line, struct error *err);

@@ -35,7 +35,7 @@ bool bank_suggest_settings(const struct bank *bank, struct options *options, str
     for (size_t i = 0; ok && i < COUNT(kept_settings); i++) {
         const char *value = json_string_value(json_object_get(saved, kept_settings[i]));
         const bool is_hidden =
-            strcmp(kept_settings[i], "types") == 0 && options_flagged(options, "no-names");
+            strcmp(kept_settings[i], "types") == 0 && options_switched_on(options, "no-names");
         ok = !value || is_hidden || options_suggest(options, kept_settings[i], value, err);
     }
     const json_t *thresholds = json_object_get(saved, TYPE_THRESHOLDS);

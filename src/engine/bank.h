@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/outfile.h"
 #include "engine/engine.h"
 #include "engine/selection.h"
 
@@ -25,6 +26,7 @@ struct saved_sentence {
 
 /* A bank as it was read. Start from { 0 }. */
 struct bank {
+    struct file_version version;
     struct bank_header header;
     struct dataset examples;
     struct LIST(struct saved_sentence) sentences;
@@ -37,11 +39,11 @@ struct bank {
 bool bank_read(struct bank *bank, const char *path, struct error *err);
 void bank_free(struct bank *bank);
 
-/* So that a slip of the hand cannot replace some other file. */
+/* Whether a bank can be written there. A slip of the hand must not replace some other file. */
 bool bank_check_target(const char *path, struct error *err);
 /* Writes the encoded examples, with the encodings that all of them have at their first tap.
- * Replaces `path` whole or not at all. */
-bool bank_write(const char *path, const struct bank_header *header,
+ * Replaces `path` whole or not at all. `read_as` is as in struct outfile. */
+bool bank_write(const char *path, struct file_version *read_as, const struct bank_header *header,
                 const struct selection *examples, size_t dim, struct error *err);
 
 /* Adds to a JSON object those of the options that were given, and that a bank keeps. */

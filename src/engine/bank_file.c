@@ -1,5 +1,4 @@
 /* Reading and writing a bank. */
-#include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "engine/bank.h"
@@ -7,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define FORMAT "exner bank"
@@ -94,7 +92,7 @@ static bool write_header(hid_t file, const struct bank_header *header)
            h5_write_number(file, "digest", H5T_NATIVE_UINT32, &header->digest);
 }
 
-bool bank_write(const char *path, const struct bank_header *header,
+bool bank_write(const char *path, struct file_version *read_as, const struct bank_header *header,
                 const struct selection *examples, size_t dim, struct error *err)
 {
     const struct support_set *supports = &examples->supports;
@@ -104,9 +102,11 @@ bool bank_write(const char *path, const struct bank_header *header,
         add_example(&lists, &saved, &supports->sentences[i], &supports->encodings[i].tokens, err);
     add_encodings(&saved, supports, dim, err);
 
-    struct atomic_file atomic;
-    if (!err->failed && atomic_begin(&atomic, path, err)) {
-        const hid_t file = h5_create(atomic.temporary), number = H5T_NATIVE_UINT32;
+    struct outfile out;
+    if (!err->failed && outfile_begin(&out, path, err)) {
+        out.read_as = read_as;
+        h5_enter();
+        const hid_t file = h5_create(out.temporary), number = H5T_NATIVE_UINT32;
         const bool ok =
             write_header(file, header) && h5_write_strings(file, "types", &examples->types, err) &&
             h5_write_strings(file, "files", &lists.files, err) &&
@@ -119,7 +119,8 @@ bool bank_write(const char *path, const struct bank_header *header,
             WRITE_LIST("supports", H5T_NATIVE_FLOAT, saved.markers);
         if (H5Fclose(file) < 0 || !ok)
             error_set(err, ERROR_FILE, "%s: cannot write the bank; check the free space", path);
-        atomic_finish(&atomic, err);
+        h5_leave();
+        outfile_finish(&out, err);
     }
     void *const owned[] = { lists.text.items,      lists.words.items, lists.spans.items,
                             saved.sentences.items, saved.ids.items,   saved.states.items,
@@ -141,9 +142,9 @@ static bool is_bank(hid_t file, struct error *err)
 
 bool bank_check_target(const char *path, struct error *err)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
-        return true;
+    if (!outfile_check(path, NULL, err) || path_size(path) == 0)
+        return !err->failed;
+    h5_enter();
     const hid_t file = h5_open(path);
     if (!is_bank(file, err))
         error_set(err, ERROR_FILE,
@@ -151,6 +152,7 @@ bool bank_check_target(const char *path, struct error *err)
                   "or " BY_FRONT_END("give --save-bank another name", "give another path"),
                   path);
     H5Fclose(file);
+    h5_leave();
     return !err->failed;
 }
 
@@ -260,6 +262,8 @@ bool bank_read(struct bank *bank, const char *path, struct error *err)
     if (access(path, R_OK) != 0)
         return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
                          path);
+    file_version_take(&bank->version, path);
+    h5_enter();
     const hid_t file = h5_open(path);
     int version = 0;
     if (file < 0 && H5Fis_hdf5(path) > 0)
@@ -277,6 +281,7 @@ bool bank_read(struct bank *bank, const char *path, struct error *err)
     else if (!read_contents(file, bank, err))
         error_set(err, ERROR_MODEL, "%s: the bank is damaged; " AGAIN, path);
     H5Fclose(file);
+    h5_leave();
     return !err->failed;
 }
 

@@ -34,8 +34,9 @@ struct edition {
 struct tagger {
     struct engine *engine;
     struct tagger_settings settings;
-    pthread_mutex_t saving;   /* so that an older bank cannot replace a newer one */
-    pthread_mutex_t building; /* of the examples' encodings, and of the next edition */
+    pthread_mutex_t saving;        /* so that an older bank cannot replace a newer one */
+    struct file_version bank_read; /* under that: the bank that it started from, if any */
+    pthread_mutex_t building;      /* of the examples' encodings, and of the next edition */
 
     pthread_mutex_t lock; /* of all below; nothing is encoded or solved under it */
     struct examples examples;

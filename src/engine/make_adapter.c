@@ -1,5 +1,6 @@
 #include "engine/make_adapter.h"
 
+#include "base/outfile.h"
 #include "engine/objectives.h"
 #include "gemnet/head.h"
 #include "nn/cpu/cpu.h"
@@ -85,7 +86,9 @@ static bool cut_and_save(struct job *job, struct cut_report *report,
 bool make_adapter(struct cut_report *report, struct adapter_request *request,
                   struct progress progress, struct error *err)
 {
-    if (path_exists(request->out))
+    if (!outfile_check(request->out, NULL, err))
+        return false;
+    if (path_size(request->out) > 0)
         return error_set(err, ERROR_FILE, "%s: it exists already; give a new name, or remove it",
                          request->out);
     struct job job = { 0 };

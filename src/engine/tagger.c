@@ -98,6 +98,11 @@ uint64_t tagger_add(struct tagger *tagger, const struct dataset *examples, const
     const struct engine *engine = tagger->engine;
     if (!engine_check_takes_examples(engine, err))
         return 0;
+    if (bank) {
+        pthread_mutex_lock(&tagger->saving);
+        tagger->bank_read = bank->version;
+        pthread_mutex_unlock(&tagger->saving);
+    }
     begin_change(tagger);
     const size_t before = tagger->examples.count;
     const uint64_t id = examples_add(&tagger->examples, &examples->corpus, &examples->types, err);

@@ -55,7 +55,8 @@ exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences
 /* The same, with word of how far it is. */
 exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *sentences,
                                  size_t count, struct progress progress, struct error *err);
-/* Writes a bank. `settings` are from bank_note_settings(). */
+/* Writes a bank, but not over changes that others made to the one it read. `settings` are from
+ * bank_note_settings(). */
 bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings,
                  struct error *err);
 /* Fills the zeroed audit, and lists the examples that it speaks of. Free both whatever this

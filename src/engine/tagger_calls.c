@@ -79,7 +79,8 @@ static bool save_edition(struct tagger *tagger, const char *path, const json_t *
         error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and try again",
                   path);
     else
-        bank_write(path, &header, examples, tagger->engine->model.config.dim, err);
+        bank_write(path, &tagger->bank_read, &header, examples, tagger->engine->model.config.dim,
+                   err);
     free(text);
     call_end(&call);
     return !err->failed;

@@ -29,6 +29,8 @@ struct method {
     bool reads_markers; /* of the examples, in place of their plain states */
     bool reads_matches; /* of a gazetteer */
     double threshold;   /* unless the settings give one */
+    /* Refuses examples that are too many for it, before they are encoded. It may be NULL. */
+    bool (*admit)(const struct support_set *supports, struct error *err);
     /* Sets the scorer's state. */
     bool (*prepare)(struct scorer *scorer, struct error *err);
     /* The same, with the same result, but sooner for having `previous`: one of the same model and

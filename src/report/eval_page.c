@@ -1,6 +1,6 @@
 #include "report/eval_page.h"
 
-#include "base/file.h"
+#include "base/outfile.h"
 #include "report/html.h"
 #include "report/mistakes.h"
 #include "report/plot.h"
@@ -249,8 +249,8 @@ static void write_settings(FILE *out, const struct options *options, bool with_d
 
 bool eval_page_write(const struct eval_page *page, const char *path, struct error *err)
 {
-    struct atomic_file file;
-    if (!atomic_begin(&file, path, err))
+    struct outfile file;
+    if (!outfile_begin(&file, path, err))
         return false;
     struct arena arena = { 0 };
     html_begin(file.stream, "Benchmark", page->model);
@@ -261,7 +261,7 @@ bool eval_page_write(const struct eval_page *page, const char *path, struct erro
                        page->labels != NULL); /* most are for examples */
     html_end(file.stream);
     arena_free(&arena);
-    return atomic_finish(&file, err);
+    return outfile_finish(&file, err);
 }
 
 void eval_page_free(struct eval_page *page)

@@ -1,7 +1,7 @@
 #include "report/run_page.h"
 
-#include "base/file.h"
 #include "base/json.h"
+#include "base/outfile.h"
 #include "base/text.h"
 #include "report/html.h"
 #include "report/plot.h"
@@ -199,13 +199,13 @@ static void free_run(struct run *run)
 bool run_page_write(const char *folder, struct error *err)
 {
     struct run run = { 0 };
-    struct atomic_file file;
+    struct outfile file;
     char path[PATH_MAX];
     if (read_lines(&run, folder, "log.jsonl", read_step, err) &&
         read_lines(&run, folder, "config.ini", read_setting, err) &&
-        path_format(path, err, "%s/report.html", folder) && atomic_begin(&file, path, err)) {
+        path_format(path, err, "%s/report.html", folder) && outfile_begin(&file, path, err)) {
         write_page(file.stream, &run, folder, err);
-        atomic_finish(&file, err);
+        outfile_finish(&file, err);
     }
     free_run(&run);
     return !err->failed;

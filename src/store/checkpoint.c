@@ -1,6 +1,6 @@
 #include "store/checkpoint.h"
 
-#include "base/file.h"
+#include "base/outfile.h"
 #include "base/version.h"
 #include "store/hdf5_io.h"
 
@@ -88,10 +88,11 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
                       const struct names *vocabulary, const struct params *params,
                       bool with_optimizer, struct error *err)
 {
-    struct atomic_file atomic;
-    if (!atomic_begin(&atomic, path, err))
+    struct outfile out;
+    if (!outfile_begin(&out, path, err))
         return false;
-    const hid_t file = h5_create(atomic.temporary);
+    h5_enter();
+    const hid_t file = h5_create(out.temporary);
     bool ok = file >= 0 && write_header(file, header) &&
               (header->base || h5_write_strings(file, "vocabulary", vocabulary, err)) &&
               write_buffer(file, params, header, WEIGHTS, err);
@@ -104,7 +105,8 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
                   "%s: cannot write the checkpoint; check the free space. The one before is "
                   "whole, and --resume goes on from it",
                   path);
-    return atomic_finish(&atomic, err);
+    h5_leave();
+    return outfile_finish(&out, err);
 }
 
 static bool read_base(struct checkpoint *checkpoint, struct error *err)
@@ -163,26 +165,34 @@ bool checkpoint_open(struct checkpoint *checkpoint, const char *path, struct err
     if (access(path, R_OK) != 0)
         return error_set(err, ERROR_FILE, "%s: cannot be read; check the path and its rights",
                          path);
+    h5_enter();
     *checkpoint = (struct checkpoint){ .path = path, .file = h5_open(path) };
     if (checkpoint->file < 0 && H5Fis_hdf5(path) > 0)
-        return error_set(err, ERROR_MODEL, "%s: the checkpoint is cut short or damaged; " ANOTHER,
-                         path);
-    return read_header(checkpoint, err);
+        error_set(err, ERROR_MODEL, "%s: the checkpoint is cut short or damaged; " ANOTHER, path);
+    else
+        read_header(checkpoint, err);
+    h5_leave();
+    return !err->failed;
 }
 
 bool checkpoint_open_bytes(struct checkpoint *checkpoint, const char *name, const void *bytes,
                            size_t size, struct error *err)
 {
+    h5_enter();
     *checkpoint = (struct checkpoint){ .path = name, .file = h5_open_bytes(bytes, size) };
-    return checkpoint->file < 0 ? error_out_of_memory(err) : read_header(checkpoint, err);
+    const bool ok = checkpoint->file < 0 ? error_out_of_memory(err) : read_header(checkpoint, err);
+    h5_leave();
+    return ok;
 }
 
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
                                 struct error *err)
 {
-    return h5_read_strings(checkpoint->file, "vocabulary", vocabulary, err) ||
-           error_set(err, ERROR_MODEL, "%s: /vocabulary is missing or damaged; " ANOTHER,
-                     checkpoint->path);
+    h5_enter();
+    const bool ok = h5_read_strings(checkpoint->file, "vocabulary", vocabulary, err);
+    h5_leave();
+    return ok || error_set(err, ERROR_MODEL, "%s: /vocabulary is missing or damaged; " ANOTHER,
+                           checkpoint->path);
 }
 
 static bool read_tensor(const struct checkpoint *checkpoint, float *values, const char *group,
@@ -190,10 +200,12 @@ static bool read_tensor(const struct checkpoint *checkpoint, float *values, cons
 {
     char name[256];
     snprintf(name, sizeof name, "%s/%s", group, param->name);
-    return h5_read_floats(checkpoint->file, name, values, param->rows, param->cols) ||
-           error_set(err, ERROR_MODEL,
-                     "%s: /%s is missing, damaged or of the wrong shape; " ANOTHER,
-                     checkpoint->path, name);
+    h5_enter();
+    const bool ok = h5_read_floats(checkpoint->file, name, values, param->rows, param->cols);
+    h5_leave();
+    return ok || error_set(err, ERROR_MODEL,
+                           "%s: /%s is missing, damaged or of the wrong shape; " ANOTHER,
+                           checkpoint->path, name);
 }
 
 bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
@@ -233,8 +245,11 @@ bool checkpoint_read_optimizer(const struct checkpoint *checkpoint, const struct
 
 void checkpoint_close(struct checkpoint *checkpoint)
 {
-    if (checkpoint->file > 0)
+    if (checkpoint->file > 0) {
+        h5_enter();
         H5Fclose(checkpoint->file);
+        h5_leave();
+    }
     arena_free(&checkpoint->arena);
     *checkpoint = (struct checkpoint){ 0 };
 }

@@ -1,11 +1,28 @@
 #include "store/hdf5_io.h"
 
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #define CHUNK_ITEMS ((size_t)1 << 19)
 #define STRING_LIMIT ((size_t)1 << 24) /* bytes in a string, and strings in a list */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static H5E_auto2_t callers_handler;
+static void *callers_data;
+
+void h5_enter(void)
+{
+    pthread_mutex_lock(&lock);
+    H5Eget_auto2(H5E_DEFAULT, &callers_handler, &callers_data);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+void h5_leave(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, callers_handler, callers_data);
+    pthread_mutex_unlock(&lock);
+}
 
 /* HDF5 calls fail harmlessly on a negative id, so only the last call of a chain needs a check. */
 static void release(hid_t id)
@@ -16,8 +33,6 @@ static void release(hid_t id)
 
 static hid_t access_settings(void)
 {
-    H5dont_atexit(); /* its clean-up crashes on a file that a full disk kept from closing */
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* The 1.10 format has checksums on all metadata. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
@@ -45,9 +60,9 @@ hid_t h5_open(const char *path)
 
 hid_t h5_open_bytes(const void *bytes, size_t size)
 {
-    static atomic_uint n_opened; /* HDF5 would share open files that have one name */
+    static unsigned n_opened; /* HDF5 would share open files that have one name */
     char name[48];
-    snprintf(name, sizeof name, "/dev/null/exner-%u", atomic_fetch_add(&n_opened, 1));
+    snprintf(name, sizeof name, "/dev/null/exner-%u", n_opened++);
     const hid_t access = access_settings();
     H5Pset_fapl_core(access, size, false);
     const hid_t file = H5Pset_file_image(access, (void *)bytes, size) >= 0

@@ -7,6 +7,16 @@
 
 #include <hdf5.h>
 
+#if !H5_VERSION_GE(1, 10, 7)
+#error "exner needs HDF5 1.10.7 or later"
+#endif
+
+/* All use of HDF5 goes between these, even of its constants such as H5T_NATIVE_INT: it is not
+ * thread-safe unless it was built to be. They also set aside the program's own handler of HDF5's
+ * errors. They do not nest. */
+void h5_enter(void);
+void h5_leave(void);
+
 /* Each gives a negative id on failure. */
 hid_t h5_create(const char *path);
 hid_t h5_open(const char *path);

@@ -1,167 +1,238 @@
 #include "store/hub.h"
 
+#include "base/outfile.h"
 #include "store/download.h"
+#include "store/hub_settings.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
-/* An environment variable; empty counts as unset. */
-static const char *setting(const char *name, const char *otherwise)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
-}
+#define REVISION_LIMIT 255 /* bytes */
 
-static bool is_offline(void)
+/* How many parts lie between its slashes; 0 unless each is safe in a path and in a URL. */
+static size_t count_safe_parts(const char *text, size_t length)
 {
-    const char *value = setting("HF_HUB_OFFLINE", "0");
-    return !strcmp(value, "1") || !strcasecmp(value, "true") || !strcasecmp(value, "yes") ||
-           !strcasecmp(value, "on");
-}
-
-/* A path inside $HF_HOME. */
-static bool home_path(char path[PATH_MAX], const char *leaf, struct error *err)
-{
-    const char *home = setting("HF_HOME", NULL), *cache = setting("XDG_CACHE_HOME", NULL);
-    if (home)
-        return path_format(path, err, "%s/%s", home, leaf);
-    if (cache)
-        return path_format(path, err, "%s/huggingface/%s", cache, leaf);
-    return path_format(path, err, "%s/.cache/huggingface/%s", setting("HOME", "."), leaf);
-}
-
-/* Leaves `line` empty if there is no such file. */
-static void read_first_line(char *line, int size, const char *path)
-{
-    FILE *file = fopen(path, "r");
-    if (!file || !fgets(line, size, file))
-        line[0] = '\0';
-    line[strcspn(line, "\r\n")] = '\0';
-    if (file)
-        fclose(file);
+    size_t n_parts = 0;
+    for (size_t i = 0; i < length; i++) {
+        const bool starts_part = i == 0 || text[i - 1] == '/';
+        if (!isalnum((unsigned char)text[i]) && (starts_part || !strchr("-_./", text[i])))
+            return 0;
+        n_parts += starts_part;
+    }
+    return length > 0 && text[length - 1] != '/' ? n_parts : 0;
 }
 
 bool hub_is_name(const char *name)
 {
-    for (const char *at = name; *at; at++) {
-        const bool starts_part = at == name || at[-1] == '/';
-        if (!isalnum((unsigned char)*at) && (starts_part || !strchr("-_./", *at)))
-            return false;
-    }
-    const char *slash = strchr(name, '/');
-    return *name && (!slash || (slash[1] && !strchr(slash + 1, '/')));
+    const size_t length = strcspn(name, "@"), n_parts = count_safe_parts(name, length);
+    const char *revision = name[length] ? name + length + 1 : "main";
+    return (n_parts == 1 || n_parts == 2) && strlen(revision) <= REVISION_LIMIT &&
+           count_safe_parts(revision, strlen(revision)) > 0;
 }
 
-static bool find_snapshot(struct hub_model *model, struct error *err)
+static bool is_commit(const char *text)
 {
+    return strlen(text) == 40 && strspn(text, "0123456789abcdef") == 40;
+}
+
+static bool set_commit(struct hub_model *model, const char *commit, struct error *err)
+{
+    snprintf(model->commit, sizeof model->commit, "%s", commit);
     return path_format(model->folder, err, "%s/snapshots/%s", model->cache, model->commit);
 }
 
 bool hub_open(struct hub_model *model, const char *name, struct progress progress,
               struct error *err)
 {
-    *model = (struct hub_model){ .name = name, .progress = progress };
-    char home[PATH_MAX], ref[PATH_MAX];
-    const char *slash = strchr(name, '/');
-    if (!home_path(home, "hub", err) ||
-        !path_format(model->cache, err, "%s/models--%.*s%s%s", setting("HF_HUB_CACHE", home),
-                     (int)strcspn(name, "/"), name, slash ? "--" : "", slash ? slash + 1 : "") ||
-        !path_format(ref, err, "%s/refs/main", model->cache))
-        return false;
-    read_first_line(model->commit, sizeof model->commit, ref);
-    return find_snapshot(model, err);
+    const int length = (int)strcspn(name, "@"), org = (int)strcspn(name, "/@");
+    *model = (struct hub_model){ name, length, name[length] ? name + length + 1 : "main",
+                                 .progress = progress };
+    const int rest = org < length ? org + 1 : length;
+    char root[PATH_MAX], commit[sizeof model->commit] = "";
+    if (!hub_cache_folder(root, &model->cache_variable, err) ||
+        !path_format(model->cache, err, "%s/models--%.*s%s%.*s", root, org, name,
+                     org < length ? "--" : "", length - rest, name + rest) ||
+        !path_format(model->ref, err, "%s/refs/%s", model->cache, model->revision))
+        return error_prefix(err, "%s", name);
+    if (is_commit(model->revision))
+        return set_commit(model, model->revision, err);
+    FILE *ref = fopen(model->ref, "re");
+    const bool is_known = ref && fgets(commit, sizeof commit, ref) && is_commit(commit) &&
+                          set_commit(model, commit, err) && path_exists(model->folder);
+    if (ref)
+        fclose(ref);
+    return is_known || set_commit(model, "", err);
 }
 
-static bool refuse(const struct hub_model *model, const struct download *download, const char *file,
-                   struct error *err)
+/* The asking for one file. */
+struct fetch {
+    struct hub_model *model;
+    const char *file;
+    struct hub_token token;
+    struct request request;
+    char url[PATH_MAX];
+    struct answer answer;
+};
+
+static bool is_denied(const struct answer *answer)
 {
-    const long status = download->status;
-    if (status == 404 && *model->commit && strcmp(file, "model.safetensors") == 0)
+    return answer->status == 401 || answer->status == 403;
+}
+
+/* A mirror may give no code. */
+static bool lacks_file(const struct answer *answer)
+{
+    return answer->status == 404 && (!*answer->code || !strcmp(answer->code, "EntryNotFound"));
+}
+
+/* The hub refuses an expired token even for a model that needs none. */
+static bool ask(struct fetch *fetch, const char *revision, struct error *err)
+{
+    const char *endpoint = hub_setting("HF_ENDPOINT", "https://huggingface.co");
+    const size_t length = strlen(endpoint) - (endpoint[strlen(endpoint) - 1] == '/');
+    char escaped[3 * REVISION_LIMIT + 1];
+    for (char *to = escaped; *revision; revision++)
+        to += *revision == '/' ? sprintf(to, "%%2F") : sprintf(to, "%c", *revision);
+    if (!path_format(fetch->url, err, "%.*s/%.*s/resolve/%s/%s", (int)length, endpoint,
+                     fetch->model->name_length, fetch->model->name, escaped, fetch->file))
+        return false;
+    struct request anonymous = fetch->request;
+    struct answer public;
+    anonymous.token = NULL;
+    if (http_head(&fetch->answer, &fetch->request, err) && fetch->request.token &&
+        is_denied(&fetch->answer) && http_head(&public, &anonymous, err) && !is_denied(&public)) {
+        fetch->request = anonymous;
+        fetch->answer = public;
+    }
+    return !err->failed || error_prefix(err, "%s is no local file or folder, and is not cached",
+                                        fetch->model->name);
+}
+
+static bool refuse(const struct fetch *fetch, struct error *err)
+{
+    const struct hub_model *model = fetch->model;
+    const struct answer *answer = &fetch->answer;
+    if (strcmp(answer->code, "GatedRepo") == 0)
+        return error_set(err, ERROR_FILE,
+                         "%s: the model is gated; accept its terms on its page of the hub, and set "
+                         "HF_TOKEN to a token of that account",
+                         model->name);
+    if (strcmp(answer->code, "RevisionNotFound") == 0)
+        return error_set(err, ERROR_FILE,
+                         "%s: the hub has no revision '%s' of it; after an @, give one of its "
+                         "branches, tags or commits",
+                         model->name, model->revision);
+    if (answer->status == 401 && fetch->request.token && strcmp(answer->code, "RepoNotFound") != 0)
+        return error_set(err, ERROR_FILE,
+                         "%s: the hub refuses the token in %s, and gives no model of that name "
+                         "without one; renew the token, or check the name",
+                         model->name, fetch->token.source);
+    if (lacks_file(answer) && *model->commit && strcmp(fetch->file, "model.safetensors") == 0)
         return error_set(err, ERROR_MODEL,
                          "%s: the hub has no model.safetensors, and exner does not read "
                          "pytorch_model.bin; save the model again with save_pretrained()",
                          model->name);
-    if (status == 401 || status == 403 || status == 404)
+    if (lacks_file(answer) && *answer->code)
+        return error_set(err, ERROR_MODEL,
+                         "%s: the hub's files of it have no %s; give a BERT model", model->name,
+                         fetch->file);
+    if (is_denied(answer) || answer->status == 404)
         return error_set(err, ERROR_FILE,
                          "%s: no such file or folder here, and the hub gives no %s for that name "
-                         "(HTTP %ld); check the name, or set HF_TOKEN for a private model",
-                         model->name, file, status);
-    return error_set(err, ERROR_NETWORK, "%s: the hub answered HTTP %ld; try again later",
-                     download->url, status);
+                         "(HTTP %ld%s%s); check the name%s, or set HF_TOKEN for a private model",
+                         model->name, fetch->file, answer->status, *answer->message ? ", " : "",
+                         answer->message,
+                         model->name[model->name_length] ? " and the revision" : "");
+    return http_refuse(answer, &fetch->request, err);
 }
 
-static bool fetch_blob(const struct hub_model *model, struct download *download, struct error *err)
+/* All of a model's files must be of one commit. Mirrors may know only `main`, so that is asked
+ * first, and the cached commit only if the revision has moved on from it. */
+static bool ask_for_commit(struct fetch *fetch, bool required, struct error *err)
 {
-    char path[PATH_MAX];
-    return path_format(path, err, "%s/blobs", model->cache) && folder_create(path, err) &&
-           path_format(path, err, "%s/blobs/%s", model->cache, download->digest) &&
-           (path_exists(path) || download_to(download, path, err));
+    const struct hub_model *model = fetch->model;
+    const struct answer *answer = &fetch->answer;
+    if (!ask(fetch, model->revision, err) || !*model->commit || !*answer->commit ||
+        strcmp(model->commit, answer->commit) == 0 || is_commit(model->revision))
+        return !err->failed;
+    const bool newer_has_it = answer->status == 200;
+    if (!ask(fetch, model->commit, err) || answer->status != 404 ||
+        (!required && strcmp(answer->code, "EntryNotFound") == 0))
+        return !err->failed;
+    snprintf(fetch->answer.code, sizeof answer->code, "EntryNotFound");
+    return !newer_has_it ||
+           error_set(err, ERROR_MODEL,
+                     "%s: the cache holds part of an older commit, %.8s, of which the hub gives no "
+                     "%s; delete %s to fetch the newest",
+                     model->name, model->commit, fetch->file, model->ref);
 }
 
-static bool link_snapshot(struct hub_model *model, const struct download *download,
-                          const char *file, struct error *err)
+static bool keep_commit(struct hub_model *model, const char *commit, struct error *err)
 {
-    char path[PATH_MAX], blob[PATH_MAX];
-    if (!*model->commit) {
-        memcpy(model->commit, download->commit, sizeof model->commit);
-        if (!path_format(path, err, "%s/refs", model->cache) || !folder_create(path, err) ||
-            !path_format(path, err, "%s/refs/main", model->cache) ||
-            !file_write(path, model->commit, err) || !find_snapshot(model, err))
-            return false;
-    }
-    if (!folder_create(model->folder, err) ||
-        !path_format(path, err, "%s/%s", model->folder, file) ||
-        !path_format(blob, err, "../../blobs/%s", download->digest))
+    char folder[PATH_MAX];
+    memcpy(folder, model->ref, PATH_MAX);
+    return folder_create(dirname(folder), err) && outfile_write(model->ref, commit, err) &&
+           set_commit(model, commit, err);
+}
+
+/* Where the file system has no links, the snapshot takes the blob itself, as Python's does. */
+static bool store(const struct fetch *fetch, struct error *err)
+{
+    struct hub_model *model = fetch->model;
+    const char *digest = fetch->answer.digest;
+    char blobs[PATH_MAX], blob[PATH_MAX], link[PATH_MAX], path[PATH_MAX];
+    if (!path_format(blobs, err, "%s/blobs", model->cache) ||
+        !download_blob(blobs, digest, &fetch->request, err) ||
+        (!*model->commit && !keep_commit(model, fetch->answer.commit, err)) ||
+        !folder_create(model->folder, err) || !path_format(blob, err, "%s/%s", blobs, digest) ||
+        !path_format(link, err, "../../blobs/%s", digest) ||
+        !path_format(path, err, "%s/%s", model->folder, fetch->file))
         return false;
-    unlink(path); /* a link whose blob was deleted */
-    return symlink(blob, path) == 0 || errno == EEXIST || file_write_error(path, err);
+    if (!path_exists(path))
+        unlink(path); /* a link whose blob was deleted */
+    return symlink(link, path) == 0 || errno == EEXIST || rename(blob, path) == 0 ||
+           path_exists(path) || file_write_error(path, err);
+}
+
+static bool fetch_file(struct fetch *fetch, bool required, struct error *err)
+{
+    const struct hub_model *model = fetch->model;
+    const struct answer *answer = &fetch->answer;
+    if (!ask_for_commit(fetch, required, err))
+        return false;
+    if (answer->status != 200)
+        return (lacks_file(answer) && !required) || refuse(fetch, err);
+    if (!*answer->commit || !*answer->digest ||
+        (*model->commit && strcmp(model->commit, answer->commit) != 0))
+        return error_set(err, ERROR_NETWORK,
+                         "%s: the answer lacks this model's X-Repo-Commit or a checksum in ETag; "
+                         "check HF_ENDPOINT",
+                         fetch->url);
+    return store(fetch, err) ||
+           (err->kind == ERROR_FILE &&
+            error_prefix(err, "the cache of models, which %s can move", model->cache_variable));
 }
 
 bool hub_fetch(struct hub_model *model, const char *file, bool required, struct error *err)
 {
-    if (folder_has(model->folder, file) || (is_offline() && !required))
+    const bool is_offline = hub_setting_is_on("HF_HUB_OFFLINE");
+    if ((*model->commit && folder_has(model->folder, file)) || (is_offline && !required))
         return true;
-    if (is_offline())
+    if (is_offline)
         return error_set(err, ERROR_NETWORK,
                          "%s: %s is not in the cache (%s), and HF_HUB_OFFLINE forbids a download; "
                          "unset it, or give a local model",
                          model->name, file, model->cache);
-    const char *endpoint = setting("HF_ENDPOINT", "https://huggingface.co");
-    const size_t endpoint_length = strlen(endpoint) - (endpoint[strlen(endpoint) - 1] == '/');
-    char url[PATH_MAX], task[PATH_MAX], token_path[PATH_MAX], saved_token[256];
-    if (!home_path(token_path, "token", err) ||
-        !path_format(task, err, "downloading %s of %s", file, model->name))
-        return false;
-    read_first_line(saved_token, sizeof saved_token, token_path);
-
-    /* Mirrors may know only `main`. If it has moved on from the cached files, ask for their commit.
-     */
-    const char *revisions[] = { "main", model->commit };
-    for (size_t i = 0; i < 2; i++) {
-        struct download download = {
-            .url = url,
-            .token = setting("HF_TOKEN", *saved_token ? saved_token : NULL),
-            .task = task,
-            .progress = model->progress,
-        };
-        if (!path_format(url, err, "%.*s/%s/resolve/%s/%s", (int)endpoint_length, endpoint,
-                         model->name, revisions[i], file))
-            return false;
-        if (!download_ask(&download, err))
-            return error_prefix(err, "%s is no local file or folder, and is not cached",
-                                model->name);
-        if (download.status != 200)
-            return (download.status == 404 && !required) || refuse(model, &download, file, err);
-        if (!*download.commit || !*download.digest)
-            break;
-        if (!*model->commit || strcmp(model->commit, download.commit) == 0)
-            return fetch_blob(model, &download, err) && link_snapshot(model, &download, file, err);
+    struct arena arena = { 0 };
+    struct fetch fetch = { model, .file = file };
+    const char *task = arena_format(&arena, err, "downloading %s of %s", file, model->name);
+    if (task && hub_read_token(&fetch.token, &arena, err)) {
+        fetch.request = (struct request){ fetch.url, fetch.token.text, task, model->progress };
+        fetch_file(&fetch, required, err);
     }
-    return error_set(err, ERROR_NETWORK,
-                     "%s: the answer lacks this model's X-Repo-Commit or a checksum in ETag; check "
-                     "HF_ENDPOINT",
-                     url);
+    arena_free(&arena);
+    return !err->failed;
 }

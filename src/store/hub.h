@@ -5,14 +5,18 @@
 #include "base/progress.h"
 
 struct hub_model {
-    const char *name;
+    const char *name;     /* as it was given */
+    int name_length;      /* before any @ */
+    const char *revision; /* a branch, a tag or a commit */
     struct progress progress;
-    char cache[PATH_MAX];  /* models--org--name */
-    char commit[41];       /* empty until a file is known */
-    char folder[PATH_MAX]; /* the snapshot of that commit, which reads as a local model does */
+    const char *cache_variable; /* that moves the cache */
+    char cache[PATH_MAX];       /* models--org--name */
+    char ref[PATH_MAX];         /* the file that holds the revision's commit */
+    char commit[41];            /* empty until a file is known */
+    char folder[PATH_MAX];      /* the snapshot of that commit, which reads as a local model does */
 };
 
-/* Whether this could be `name` or `org/name`. */
+/* Whether this could be `name` or `org/name`, with or without `@revision`. */
 bool hub_is_name(const char *name);
 /* Finds the model's place in the cache. Uses no network. */
 bool hub_open(struct hub_model *model, const char *name, struct progress progress,

@@ -1,8 +1,8 @@
 #include "store/safetensors_write.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/outfile.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -41,15 +41,14 @@ bool safetensors_write(const char *path, const struct named_tensor *tensors, siz
     if (!header)
         return error_set(err, ERROR_MEMORY,
                          "%s: out of memory while saving; free some and try again", path);
-    struct atomic_file file;
-    if (atomic_begin(&file, path, err)) {
+    struct outfile file;
+    if (outfile_begin(&file, path, err)) {
         const uint64_t length = (strlen(header) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         fwrite(&length, sizeof length, 1, file.stream);
         fprintf(file.stream, "%-*s", (int)length, header);
-        for (size_t i = 0; i < count && !err->failed; i++)
-            if (fwrite(tensors[i].values, byte_size(&tensors[i]), 1, file.stream) != 1)
-                file_write_error(path, err);
-        atomic_finish(&file, err);
+        for (size_t i = 0; i < count && !ferror(file.stream); i++)
+            fwrite(tensors[i].values, byte_size(&tensors[i]), 1, file.stream);
+        outfile_finish(&file, err);
     }
     free(header);
     return !err->failed;

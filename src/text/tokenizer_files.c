@@ -58,7 +58,8 @@ static bool read_tokenizer_json(struct names *vocabulary, json_t *settings, cons
     json_t *vocab = json_object_get(model, "vocab");
     if (!json_is_object(vocab) || json_object_get(model, "merges") || !json_is_object(normalizer) ||
         !allows(model, "type", "WordPiece") || !allows(model, "continuing_subword_prefix", "##") ||
-        !allows(normalizer, "type", "BertNormalizer"))
+        !allows(normalizer, "type", "BertNormalizer") ||
+        !allows(json_object_get(root, "pre_tokenizer"), "type", "BertPreTokenizer"))
         return error_set(err, ERROR_MODEL,
                          "not BERT's WordPiece tokenizer; choose a model that uses it");
 
@@ -100,13 +101,46 @@ static bool read_vocabulary(struct tokenizer *tokenizer, json_t *settings, const
            (wordpiece_finish(tokenizer, err) || error_prefix(err, "%s", text_path));
 }
 
+bool tokenizer_check_class(const json_t *settings, const char *path, struct error *err)
+{
+    /* Copies of BERT's tokenizer under other names, and those that only run tokenizer.json. */
+    static const char *const classes[] = {
+        "BertTokenizer",
+        "DistilBertTokenizer",
+        "ElectraTokenizer",
+        "MobileBertTokenizer",
+        "SqueezeBertTokenizer",
+        "ConvBertTokenizer",
+        "LayoutLMTokenizer",
+        "RetriBertTokenizer",
+        "DPRContextEncoderTokenizer",
+        "DPRQuestionEncoderTokenizer",
+        "AutoTokenizer",
+        "PreTrainedTokenizer",
+        "TokenizersBackend",
+    };
+    const char *name = json_string_value(json_object_get(settings, "tokenizer_class"));
+    for (size_t i = 0; name && i < COUNT(classes); i++) {
+        const char *rest = text_starts_with(name, classes[i]) ? name + strlen(classes[i]) : NULL;
+        if (rest && (!*rest || !strcmp(rest, "Fast") || !strcmp(rest, "Legacy")))
+            return true;
+    }
+    return !name || error_set(err, ERROR_MODEL,
+                              "%s: its tokenizer_class is %.80s, which exner lacks; choose a model "
+                              "that uses BertTokenizer, such as bert-base-multilingual-cased",
+                              path, name);
+}
+
 bool tokenizer_read_folder(struct tokenizer *tokenizer, const char *folder, struct error *err)
 {
     char path[PATH_MAX];
-    json_t *settings = json_object();
-    if (read_vocabulary(tokenizer, settings, folder, err) &&
-        path_format(path, err, "%s/tokenizer_config.json", folder) && path_exists(path))
-        json_object_update_new(settings, json_read_object(path, err));
+    json_t *settings = json_object(), *own = NULL;
+    if (path_format(path, err, "%s/tokenizer_config.json", folder) && path_exists(path))
+        own = json_read_object(path, err);
+    if (!err->failed && tokenizer_check_class(own, path, err) &&
+        read_vocabulary(tokenizer, settings, folder, err))
+        json_object_update(settings, own);
+    json_decref(own);
     tokenizer_settings_from_json(tokenizer, settings);
     json_decref(settings);
     return !err->failed;

@@ -1,5 +1,7 @@
 #include "train/run_folder.h"
 
+#include "base/outfile.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +54,7 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
                       struct error *err)
 {
     const char *out = settings->out;
-    if (!run_folder_find(folder, out, err) ||
+    if (!run_folder_find(folder, out, err) || !folder_check(out, err) ||
         (path_exists(folder->log_path) && !lock(folder, out, err)))
         return false;
     folder->resuming = path_exists(folder->last); /* again, now that no other run can change it */
@@ -72,24 +74,24 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
 static bool write_config(const struct run_folder *folder, const struct train_settings *settings,
                          struct error *err)
 {
-    struct atomic_file file;
-    if (!atomic_begin(&file, folder->config, err))
+    struct outfile file;
+    if (!outfile_begin(&file, folder->config, err))
         return false;
     fputs(CONFIG_HEADER, file.stream);
     options_write_config(file.stream, file_options, settings);
     options_write_config(file.stream, read_options, &settings->reading);
     options_write_config(file.stream, recipe_options, settings);
-    return atomic_finish(&file, err);
+    return outfile_finish(&file, err);
 }
 
 static bool write_about(const struct run_folder *folder, json_t *about, struct error *err)
 {
-    struct atomic_file file;
-    if (!atomic_begin(&file, folder->about, err))
+    struct outfile file;
+    if (!outfile_begin(&file, folder->about, err))
         return false;
     if (!json_write_line(file.stream, json_incref(about), err))
         error_prefix(err, "%s", folder->about);
-    return atomic_finish(&file, err);
+    return outfile_finish(&file, err);
 }
 
 /* A folder with no log could not be locked when it was claimed. */
@@ -125,7 +127,7 @@ bool run_folder_begin(struct run_folder *folder, const struct train_settings *se
     static const char *const written[] = { "last.h5",  "best.h5",     "config.ini",
                                            "run.json", "report.html", NULL };
     if (folder->log || lock_new_log(folder, settings->out, err)) {
-        atomic_remove_leftovers(settings->out, written);
+        outfile_remove_leftovers(settings->out, written);
         if (write_config(folder, settings, err) &&
             (step == settings->steps || write_about(folder, about, err)))
             cut_log(folder, step, err);

@@ -44,8 +44,21 @@ static void a_long_path_is_read_whole_or_refused(void **state)
     (void)state;
     assert_ok(parse(format("train = %03000d\n", 1), FLAGS("--resume")));
     assert_int_equal(strlen(settings.train.items[0]), 3000);
-    assert_refused(parse(format("train = %09000d\n", 1), FLAGS("--resume")),
+    assert_refused(parse(format("train = %0*d\n", 1 << 20, 1), FLAGS("--resume")),
                    "c.ini:1: the line is longer");
+}
+
+static void a_value_keeps_the_signs_inside_it(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "a#b;c ; why", "a#b;c" }, { "'a ; b' # why", "a ; b" }, { "\" a \"", " a " },
+        { "c:\\x=y", "c:\\x=y" },   { "it's", "it's" },           { "\"a\" b", "\"a\" b" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_ok(parse(format("out = %s\n", cases[i][0]), FLAGS("--resume")));
+        assert_string_equal(settings.out, cases[i][1]);
+    }
 }
 
 static void bad_settings(void **state)
@@ -61,6 +74,8 @@ static void bad_settings(void **state)
         { "steps =\n", "the value is empty" },
         { "loss = mse\n", "choose from ce, bce" },
         { "steps = 1\nlr 2\n", "c.ini:2: not a setting" },
+        { "[run\nnope = 1\n", "c.ini:1: not a setting" },
+        { "= 1\n", "c.ini:1: not a setting" },
     };
     for (size_t i = 0; i < COUNT(configs); i++)
         assert_refused(parse(configs[i][0], FLAGS("--resume")), configs[i][1]);
@@ -85,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(flags_win_over_keys_and_keys_over_defaults),
         TEST(a_long_path_is_read_whole_or_refused),
+        TEST(a_value_keeps_the_signs_inside_it),
         TEST(bad_settings),
         TEST(the_shipped_configs_parse),
     };

@@ -220,6 +220,7 @@ static void format_1_opens_whole(void **state)
 
 int main(void)
 {
+    H5dont_atexit(); /* as the program does */
     setenv("EXNER", "build/exner", 0);
     const struct CMUnitTest tests[] = {
         TEST(a_bank_tags_as_its_examples_do),

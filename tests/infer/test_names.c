@@ -156,6 +156,8 @@ static void a_bank_keeps_its_types(void **state)
     assert_contains(before, "\"label\": \"date\"");
     assert_runs("$EXNER tag --threads 1 --bank $T/a.bank " NEWS, "");
     assert_string_equal(out, before);
+    assert_runs("$EXNER tag --threads 1 --bank $T/a.bank --no-names=false " NEWS, "");
+    assert_string_equal(out, before);
     assert_runs("$EXNER tag --threads 1 --bank $T/a.bank --no-names " NEWS, "");
     assert_null(strstr(out, "\"label\": \"date\""));
 

@@ -2,6 +2,7 @@
  *
  * FAULTS is a tenth of the places to try in each file, or `all`. */
 #include "nn/cpu/cpu.h"
+#include "store/hdf5_io.h"
 #include "support.h"
 
 /* HDF5 1.10 itself leaks an object header whose checksum fails. */
@@ -97,6 +98,7 @@ static void a_safetensors_header_is_refused_or_read_right(void **state)
 
 int main(void)
 {
+    H5dont_atexit(); /* as the program does */
     const struct CMUnitTest tests[] = {
         TEST(a_checkpoint_is_refused_or_read_right),
         TEST(a_safetensors_header_is_refused_or_read_right),

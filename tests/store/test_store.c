@@ -217,6 +217,7 @@ static void a_failed_write_leaves_the_old_checkpoint(void **state)
 
 int main(void)
 {
+    H5dont_atexit(); /* as the program does */
     const struct CMUnitTest tests[] = {
         TEST(tensor_names),
         TEST(half_precision),

@@ -8,6 +8,24 @@
 #define LEAST_THRESHOLD 0.001
 #define LONE_OUTSIDE 0.9f /* the score of O before the names speak, if there is no example */
 
+/* The solve holds four floats for each type at each example word. With few types, the words' own
+ * features take more than that. */
+#define FEW_TYPES 1000
+#define MOST_PAIRS 100000000
+
+static bool admit(const struct support_set *supports, struct error *err)
+{
+    size_t n_words = 0;
+    for (size_t i = 0; i < supports->count; i++)
+        n_words += supports->sentences[i].n_words;
+    return supports->n_types <= FEW_TYPES || supports->n_types * n_words <= MOST_PAIRS ||
+           error_set(err, ERROR_INPUT,
+                     "the examples have %zu types in %zu words, and beyond %d types the scorer fit "
+                     "takes at most %d million for types times words; merge rare types, or give "
+                     "--scorer=neighbor",
+                     supports->n_types, n_words, FEW_TYPES, MOST_PAIRS / 1000000);
+}
+
 /* The chain column of each example word. Numbers the types in order of appearance. */
 static void set_columns(uint32_t *columns, struct fit *fit, const struct support_set *supports)
 {
@@ -189,6 +207,7 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
 
 const struct method fit_method = { .reads_matches = true,
                                    .threshold = 0.3,
+                                   .admit = admit,
                                    .prepare = prepare,
                                    .update = update,
                                    .tag = tag_batch,
