@@ -23,9 +23,11 @@ $(FUZZ)/%.o: %.c fuzz.mk
 $(FUZZ_RUNS:fuzz-%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZED_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
+fuzz-corpus: MORE_SEEDS := tests/fixtures/exports
+
 $(FUZZ_RUNS): fuzz-%: $(FUZZ)/%
 	@mkdir -p $(FUZZ)/found/$*
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 -print_final_stats=1 \
-		-artifact_prefix=$(FUZZ)/$*- $(FUZZ)/found/$* tests/fuzz/seeds/$*
+		-artifact_prefix=$(FUZZ)/$*- $(FUZZ)/found/$* tests/fuzz/seeds/$* $(MORE_SEEDS)
 
 -include $(patsubst %.c,$(FUZZ)/%.d,$(FUZZED) $(FUZZ_SOURCES))

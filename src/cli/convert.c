@@ -1,6 +1,6 @@
 /* exner convert: rewrite a labelled file in another format. */
-#include "base/file.h"
 #include "cli/input.h"
+#include "data/census.h"
 #include "data/write.h"
 #include "report/terminal.h"
 
@@ -86,21 +86,49 @@ static bool write_corpus(FILE *out, enum target target, const struct corpus *cor
 }
 
 /* A file gets control characters as they are, and a terminal must not. */
-static bool show_corpus(enum target target, const struct corpus *corpus, const struct names *types,
-                        struct error *err)
+static void show_lines(const char *text, size_t size)
 {
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strcspn(text + at, "\n");
+        terminal_write(stdout, text + at, length);
+        putchar('\n');
+    }
+}
+
+static void warn_if_unmarked(const char *text, size_t size, struct error *err)
+{
+    struct census census = { 0 };
+    struct char_list line = { 0 };
+    for (size_t at = 0; at < size && !err->failed; at += line.count) {
+        line.count = 0;
+        if (char_list_append(&line, text + at, strcspn(text + at, "\n") + 1, err))
+            census_add_written(&census, line.items, err);
+    }
+    if (!err->failed && !census_reads_as_marked(&census))
+        terminal_note("warning: " LOOKS_UNMARKED);
+    census_free(&census);
+    free(line.items);
+}
+
+static bool write_out(const struct cli *cli, enum target target, const struct corpus *corpus,
+                      const struct names *types, struct error *err)
+{
+    const bool is_shown = isatty(STDOUT_FILENO);
+    if (!is_shown && (target != TO_MARKED || cli->quiet))
+        return write_corpus(stdout, target, corpus, types, err);
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
-        return file_write_error("stdout", err);
+        return error_out_of_memory(err);
     write_corpus(out, target, corpus, types, err);
     if (fclose(out) != 0)
-        file_write_error("stdout", err);
-    for (size_t at = 0, length; !err->failed && at < size; at += length + 1) {
-        length = strcspn(text + at, "\n");
-        terminal_write(stdout, text + at, length);
-        putchar('\n');
+        error_out_of_memory(err);
+    if (!err->failed && is_shown) {
+        show_lines(text, size);
+    } else if (!err->failed) {
+        warn_if_unmarked(text, size, err);
+        fwrite(text, 1, size, stdout);
     }
     free(text);
     return !err->failed;
@@ -119,8 +147,7 @@ static bool run(struct cli *cli, void *state, struct error *err)
     struct names types = { 0 };
     const bool ok = corpus_read(&corpus, &types, cli_input(cli), &cli->reading, 0, err) &&
                     check_target(cli, target, &corpus, &types, err) &&
-                    (isatty(STDOUT_FILENO) ? show_corpus(target, &corpus, &types, err)
-                                           : write_corpus(stdout, target, &corpus, &types, err));
+                    write_out(cli, target, &corpus, &types, err);
     corpus_free(&corpus);
     names_free(&types);
     return ok;

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/threads.h"
 #include "cli/input.h"
+#include "data/census.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>

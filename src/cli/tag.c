@@ -124,6 +124,7 @@ static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
     const struct format *format = formats[tag->format];
     const bool is_typed = cli->n_operands == 0 && isatty(STDIN_FILENO);
     tag->output = (struct output){ &tag->input, &tag->flags.types, cli->quiet,
+                                   .is_terminal = isatty(STDOUT_FILENO),
                                    .colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") };
     tag->watch = (struct watch){ &tag->flags.engine, .adviser = cli_adviser(cli) };
     tag->shows_progress = !cli->quiet && !is_typed && isatty(STDERR_FILENO);

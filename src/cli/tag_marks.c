@@ -55,6 +55,33 @@ static const char *new_file(struct output *output, struct tagged text)
     return output->input->names_files && output->file != last ? output->file : NULL;
 }
 
+/* Saved text is often corrected and then given as examples. */
+static void watch_reading_back(struct output *output, const struct sentence *sentence,
+                               const struct span_list *spans, const struct names *types,
+                               struct error *err)
+{
+    char *line = NULL;
+    FILE *copy = open_memstream(&line, &(size_t){ 0 });
+    if (copy)
+        terminal_entities(copy, sentence, spans, types, false);
+    if (copy && fclose(copy) == 0 && line)
+        census_add_written(&output->census, line, err);
+    else
+        error_out_of_memory(err);
+    free(line);
+
+    struct error loss = { 0 };
+    for (size_t i = 0; i < spans->count; i++)
+        marked_can_hold_type(types->items[spans->items[i].type], &loss);
+    if (terminal_would_escape(sentence->text))
+        error_set(&loss, ERROR_INPUT, "a control character is written as \\xNN");
+    if (loss.failed && !output->has_warned)
+        terminal_note("warning: %s:%zu: %s, so the output will not read back as examples; "
+                      "--format jsonl keeps everything",
+                      sentence->file, sentence->line, loss.message);
+    output->has_warned |= loss.failed;
+}
+
 static bool write_text(struct output *output, struct tagged text, struct arena *arena,
                        struct error *err)
 {
@@ -70,11 +97,20 @@ static bool write_text(struct output *output, struct tagged text, struct arena *
         terminal_write(stdout, file, strlen(file));
         puts(" <==");
     }
+    if (!output->quiet && !output->is_terminal && !notes)
+        watch_reading_back(output, &sentence, &spans, &text.result->types, err);
     terminal_entities(stdout, &sentence, &spans, &text.result->types, output->colour);
     return !notes || explain_in_text(stdout, text, notes, arena, err);
 }
 
-const struct format text_format = { .write = write_text, .explains = true };
+static void end_text(struct output *output, struct error *err)
+{
+    if (!err->failed && !census_reads_as_marked(&output->census))
+        terminal_note("warning: " LOOKS_UNMARKED);
+    census_free(&output->census);
+}
+
+const struct format text_format = { .write = write_text, .end = end_text, .explains = true };
 
 /* A rule's entity may lie inside a word, and then tags all of it. */
 static bool write_columns(struct output *output, struct tagged text, struct arena *arena,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input.h"
+#include "data/census.h"
 #include "engine/result.h"
 #include "report/tag_page.h"
 
@@ -16,12 +17,14 @@ struct tagged {
 struct output {
     const struct input *input;
     const struct names *types;
-    bool quiet, colour;
+    bool quiet, is_terminal, colour;
 
     const char *file;     /* of the last text */
     struct names renamed; /* fields whose new name the user has been told */
     struct names columns; /* csv: the records' other fields */
     bool has_header, has_other_fields;
+    struct census census; /* text: of the lines so far */
+    bool has_warned;
     struct tag_page page;
     iconv_t converter; /* redact: back to the input's encoding; NULL for UTF-8 */
 };

@@ -109,21 +109,27 @@ static bool choose_marks(struct reader *reader, bool trim, struct error *err)
     return true;
 }
 
-/* Moves *at to the first word that ends after a byte. Whether the byte is inside that word. */
-static bool seek_word(const struct word_list *words, size_t *at, size_t byte)
+/* Moves *at to the first word that ends after a byte. */
+static void seek_word(const struct word_list *words, size_t *at, size_t byte)
 {
     while (*at < words->count && words->items[*at].end <= byte)
         ++*at;
-    return *at < words->count && words->items[*at].start < byte;
 }
 
-/* Whether a mark's edge looks like a slip: inside a word, and not at a seam as in [Maren]'s. */
-static bool is_slip(const struct reader *reader, size_t *at, size_t byte, bool trusts_seams)
+bool words_are_cut_at(const struct word_list *words, const char *text, size_t byte,
+                      bool trusts_seams)
 {
-    if (!seek_word(&reader->words, at, byte))
+    size_t at = 0; /* the first word that ends after the byte */
+    for (size_t end = words->count; at < end;) {
+        const size_t middle = at + (end - at) / 2;
+        if (words->items[middle].end <= byte)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    if (at == words->count || words->items[at].start >= byte)
         return false;
-    const char *text = reader->text.items;
-    const struct word word = reader->words.items[*at];
+    const struct word word = words->items[at];
     struct word near = { byte - min_size(byte - word.start, SEAM_CONTEXT),
                          min_size(byte + SEAM_CONTEXT, word.end) };
     while ((text[near.start] & 0xc0) == 0x80)
@@ -140,11 +146,11 @@ static bool note_cut_words(struct reader *reader, struct error *err)
     if (!words_split(&reader->words, text, 0, reader->text.count, err))
         return false;
     const size_t emoji = strcspn(text, FOUR_BYTE_LEADS);
-    for (size_t i = 0, at = 0; i < reader->spans.count; i++) {
+    for (size_t i = 0; i < reader->spans.count; i++) {
         const struct span span = reader->spans.items[i];
         const bool may_drift = emoji < span.end;
-        if (is_slip(reader, &at, span.first, !may_drift) ||
-            is_slip(reader, &at, span.end, !may_drift))
+        if (words_are_cut_at(&reader->words, text, span.first, !may_drift) ||
+            words_are_cut_at(&reader->words, text, span.end, !may_drift))
             reader_note(reader, may_drift ? NOTE_AFTER_EMOJI : NOTE_INSIDE_WORD, 1);
     }
     reader->words.count = 0;
@@ -185,8 +191,8 @@ static bool fit_to_words(struct reader *reader, struct error *err)
         if (at == first || words->items[first].start != span->first ||
             words->items[at - 1].end != span->end)
             return error_set(err, ERROR_INPUT,
-                             "an entity does not start and end with the record's \"words\"; "
-                             "correct it, or remove that key");
+                             "an entity does not start and end with the record's words or tokens; "
+                             "correct it, or give a \"text\" without them");
         span->first = first;
         span->end = at;
     }

@@ -38,21 +38,21 @@ static bool is_misspelt(struct field tag)
            (strchr("BI", end[-1]) && strchr("-_", end[-2]));
 }
 
-static bool refuse_tag(struct field tag, struct error *err)
+static bool refuse_tag(struct field tag, bool may_be_bare, struct error *err)
 {
-    return error_set(err, ERROR_INPUT,
-                     "'%.*s' is not O, B-type or I-type; correct it, or give --input-format=io if "
-                     "the tags are bare types",
+    if (may_be_bare)
+        return error_set(err, ERROR_INPUT,
+                         "'%.*s' is not O, B-type or I-type; correct it, or give "
+                         "--input-format=io if the tags are bare types",
+                         SHOW(tag));
+    return error_set(err, ERROR_INPUT, "'%.*s' is not O, B-type or I-type; write each tag so",
                      SHOW(tag));
 }
 
 bool reader_add_tagged(struct reader *reader, struct field word, char prefix, struct field type,
                        struct error *err)
 {
-    while (word.length > 0 && isspace((unsigned char)word.text[0]))
-        word = (struct field){ word.text + 1, word.length - 1 };
-    while (word.length > 0 && isspace((unsigned char)word.text[word.length - 1]))
-        word.length--;
+    word = field_trim(word);
     if (word.length == 0) {
         reader_note(reader, NOTE_EMPTY_WORD, 1);
         reader->entity_ended |= prefix != 'I';
@@ -82,7 +82,7 @@ bool reader_add_tagged(struct reader *reader, struct field word, char prefix, st
 static bool add_bare(struct reader *reader, struct field word, struct field tag, struct error *err)
 {
     if (reader->has_prefixes || (reader->format != INPUT_IO && is_misspelt(tag)))
-        return refuse_tag(tag, err);
+        return refuse_tag(tag, reader->may_be_io && !is_misspelt(tag), err);
     const size_t type = reader_type(reader, tag, err), count = reader->tags.count;
     if (!reader->first_bare.file) {
         reader->first_bare = reader->place;
@@ -103,7 +103,8 @@ bool reader_add_word(struct reader *reader, struct field word, struct field tag,
         return add_bare(reader, word, tag, err);
     if (reader->first_bare.file) {
         reader->place = reader->first_bare;
-        return refuse_tag(field_of(reader->types->items[reader->first_bare_type]), err);
+        return refuse_tag(field_of(reader->types->items[reader->first_bare_type]),
+                          reader->may_be_io, err);
     }
     reader->has_prefixes = true;
     /* Last, unit and middle are other names for end, single and inside. */
@@ -120,7 +121,8 @@ bool reader_end_words(struct reader *reader, struct error *err)
            reader_end_sentence(reader, err);
 }
 
-bool reader_doubts_bare_tags(const struct reader *reader, size_t first_sentence)
+bool reader_check_bare_tags(const struct reader *reader, size_t first_sentence,
+                            enum input_format format, struct error *err)
 {
     size_t n_words = 0, n_inside = 0;
     for (size_t i = first_sentence; i < reader->corpus->count; i++) {
@@ -129,5 +131,17 @@ bool reader_doubts_bare_tags(const struct reader *reader, size_t first_sentence)
         for (size_t s = 0; s < sentence->n_spans; s++)
             n_inside += sentence->spans[s].end - sentence->spans[s].first;
     }
-    return reader->first_bare.file && !reader->format_given && 3 * n_inside > 2 * n_words;
+    if (!reader->first_bare.file || reader->format_given || 3 * n_inside <= 2 * n_words)
+        return true;
+    const struct field example = field_of(reader->types->items[reader->first_bare_type]);
+    if (n_inside == n_words)
+        return error_set(err, ERROR_INPUT,
+                         "no O, B- or I- here, so those such as '%.*s' may not be entity tags; %s",
+                         SHOW(example),
+                         format == INPUT_PAIR ? "check which file is which"
+                                              : "give a file in which other words have O");
+    return error_set(err, ERROR_INPUT,
+                     "few O and no B- or I- here, so those such as '%.*s' may not be entity tags; "
+                     "if they are, give --input-format=%s",
+                     SHOW(example), input_format_names[format]);
 }

@@ -1,116 +1,19 @@
-/* Finds the records of a JSON file: one after another, in an array, or in an object of arrays.
- * jansson parses each record; the punctuation around them is walked here, to know their lines. */
-#include "base/text.h"
-#include "data/records.h"
+/* Reads a JSON file: a survey of its records, what follows from that, and then each by its format.
+ */
+#include "data/json_records.h"
 
-#define BLANKS " \t\r\n"
-
-struct walk {
-    struct reader *reader;
-    const char *at, *end;
-    size_t line, n_records;
-    json_t *label_map;
-};
-
-/* `[` also opens a mark, and either bracket may be a CoNLL word. JSON after a comment or a Markdown
- * fence counts too, so that it is refused as JSON. */
-bool json_opens(const char *content)
+static enum input_format format_of(const struct json_file *file, json_t *record,
+                                   const json_t *group)
 {
-    const char *line = content + strspn(content, BLANKS);
-    while (*line == '#' || text_starts_with(line, "//") || text_starts_with(line, "```")) {
-        line = strchr(line, '\n');
-        line += strspn(line, BLANKS);
-    }
-    if (*line != '{' && *line != '[')
-        return false;
-    const char *next = line + 1 + strspn(line + 1, BLANKS), *end = strchr(line, '\n');
-    while (strchr(BLANKS, end[-1]))
-        end--;
-    const char *last = end;
-    while (last > line && !strchr(" \t\"", last[-1]))
-        last--;
-    if (last > line && last[-1] != '"' &&
-        tag_is_plain((struct field){ last, (size_t)(end - last) }))
-        return false;
-    if (*line == '{')
-        return next >= end || strchr("\"'}", *next);
-    const bool marked = memmem(line, (size_t)(end - line), "](", 2) && !strchr("]},", end[-1]);
-    return next >= end || (strchr("{[]\"", *next) && !marked);
+    const struct reader *reader = file->reader;
+    return reader->format_given || group ? reader->format : record_format(file, record);
 }
 
-static void advance(struct walk *walk, size_t length)
+static bool read_record(struct json_file *file, json_t *record, const json_t *group,
+                        struct error *err)
 {
-    const char *end = walk->at + length;
-    while ((walk->at = memchr(walk->at, '\n', (size_t)(end - walk->at)))) {
-        walk->at++;
-        walk->line++;
-    }
-    walk->at = end;
-}
-
-/* The next character that is not blank. Files that were joined may have byte-order marks inside. */
-static char peek(struct walk *walk)
-{
-    advance(walk, strspn(walk->at, BLANKS));
-    while (text_starts_with(walk->at, "\ufeff"))
-        advance(walk, 3 + strspn(walk->at + 3, BLANKS));
-    if (*walk->at)
-        walk->reader->place.line = walk->line;
-    return *walk->at;
-}
-
-static bool take(struct walk *walk, char wanted)
-{
-    const bool found = peek(walk) == wanted;
-    walk->at += found;
-    return found;
-}
-
-/* The caller releases the value. The reader's place is the line where it starts. */
-static json_t *parse(struct walk *walk, struct error *err)
-{
-    peek(walk);
-    json_error_t problem;
-    json_t *value = json_loadb(walk->at, min_size((size_t)(walk->end - walk->at), INT32_MAX),
-                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL |
-                                   JSON_REJECT_DUPLICATES,
-                               &problem);
-    if (value) {
-        advance(walk, (size_t)problem.position);
-        return value;
-    }
-    const enum json_error_code code = json_error_code(&problem);
-    if (code == json_error_premature_end_of_input) {
-        error_set(err, ERROR_INPUT, "the JSON is cut short; get the whole file");
-        return NULL;
-    }
-    walk->reader->place.line += problem.line > 1 ? (size_t)problem.line - 1 : 0;
-    if (code == json_error_null_character)
-        error_set(err, ERROR_INPUT, "a string holds \\u0000; replace it with a space");
-    else if (code == json_error_stack_overflow)
-        error_set(err, ERROR_INPUT, "the JSON nests deeper than %d levels; flatten it",
-                  JSON_PARSER_MAX_DEPTH);
-    else
-        error_set(
-            err, ERROR_INPUT,
-            "not valid JSON (%s, at byte %d of the record); correct it, or export the file again",
-            problem.text, problem.position);
-    return NULL;
-}
-
-static enum input_format record_format(const json_t *record)
-{
-    return label_studio_is_task(record) ? INPUT_LABEL_STUDIO
-           : tokens_is_record(record)   ? INPUT_HUGGING_FACE
-                                        : offsets_format(record);
-}
-
-/* `group` is the key of the array that holds the record, if it has one. */
-static bool read_record(struct walk *walk, json_t *record, const json_t *group, struct error *err)
-{
-    struct reader *reader = walk->reader;
-    const enum input_format format =
-        reader->format_given || group ? reader->format : record_format(record);
+    struct reader *reader = file->reader;
+    const enum input_format format = format_of(file, record, group);
     if (reader->format == INPUT_AUTO)
         reader->format = format;
     switch (format) {
@@ -118,77 +21,76 @@ static bool read_record(struct walk *walk, json_t *record, const json_t *group, 
         return error_set(err, ERROR_INPUT,
                          "no text with a list of entities here, and no tokens with tags; " FORMATS);
     case INPUT_LABEL_STUDIO:
-        return label_studio_read(reader, record, err);
+        return label_studio_read(file, record, err);
     case INPUT_HUGGING_FACE:
-        return tokens_read(reader, record, &walk->label_map, err);
+        return file->is_surveying || tokens_read(file, record, err);
     case INPUT_SNIPS:
-        return snips_read(reader, record, err);
+        return file->is_surveying || snips_read(reader, record, err);
     case INPUT_FSNER:
-        return fsner_read(reader, record, field_of_json(group), err);
+        return file->is_surveying || fsner_read(reader, record, field_of_json(group), err);
     default:
-        return offsets_read(reader, record, err);
+        return offsets_read(file, record, err);
     }
 }
 
-/* After its opening bracket. */
-static bool read_array(struct walk *walk, const json_t *group, struct error *err)
+static bool has_key(const json_t *record, const char *key)
 {
-    if (take(walk, ']'))
-        return true;
-    do {
-        walk->reader->place.record = ++walk->n_records;
-        json_t *record = parse(walk, err);
-        const bool ok = record && read_record(walk, record, group, err);
-        json_decref(record);
-        if (!ok)
-            return false;
-    } while (take(walk, ','));
-    return take(walk, ']') ||
-           error_set(err, ERROR_INPUT,
-                     "neither a comma nor ] follows; correct that, or get the whole file");
+    return key &&
+           (json_object_get(record, key) || json_object_get(json_array_get(record, 1), key) ||
+            json_object_get(json_object_get(record, "data"), key));
 }
 
-/* The object has been parsed once, so its punctuation is right. */
-static bool read_groups(struct walk *walk, struct error *err)
+/* What is wrong with a record may be right once the whole file is known, so it is left for later.
+ */
+static bool survey_record(struct json_file *file, json_t *record, const json_t *group,
+                          struct error *err)
 {
-    take(walk, '{');
-    do {
-        json_t *key = parse(walk, err);
-        if (key && take(walk, ':') && take(walk, '['))
-            read_array(walk, key, err);
-        json_decref(key);
-    } while (!err->failed && take(walk, ','));
-    return !err->failed && take(walk, '}');
-}
-
-static bool read_value(struct walk *walk, struct error *err)
-{
-    struct reader *reader = walk->reader;
-    /* An array holds records, unless it is spaCy's [text, {...}]. */
-    if (*walk->at == '[' && walk->at[1 + strspn(walk->at + 1, BLANKS)] != '"')
-        return take(walk, '[') && read_array(walk, NULL, err);
-
-    const struct walk start = *walk;
-    json_t *value = parse(walk, err);
-    const enum input_format grouped = groups_format(value);
-    if (grouped && (!reader->format_given || reader->format == grouped)) {
-        *walk = start;
-        reader->format = grouped;
-        read_groups(walk, err);
-    } else if (value) {
-        reader->place.record = ++walk->n_records;
-        read_record(walk, value, NULL, err);
+    const struct read_settings *settings = file->reader->settings;
+    struct error early = { 0 };
+    file->has_given_text |= has_key(record, settings->text_key);
+    file->has_given_spans |= has_key(record, settings->spans_key);
+    read_record(file, record, group, &early);
+    if (!file->first_format && file->has_spans) {
+        file->first_format = format_of(file, record, group);
+        file->first_has_id = json_object_get(record, "id");
     }
-    json_decref(value);
-    return !err->failed;
+    return early.kind != ERROR_MEMORY || error_merge(err, &early);
+}
+
+/* doccano counts UTF-16 units, but programs that write its format mostly count code points. Its own
+ * exports have an id. */
+static bool choose_counting(struct json_file *file, struct error *err)
+{
+    const struct counting usual = { OFFSETS_CODE_POINTS, false }, utf16 = { OFFSETS_UTF16, false };
+    const int lead = unit_survey_compare(&file->units, utf16, usual);
+    file->counting = usual;
+    if (file->has_only_tokens)
+        file->counting = (struct counting){ OFFSETS_WORDS, file->first_format == INPUT_GLINER };
+    else if (file->first_format == INPUT_DOCCANO && (lead > 0 || (lead == 0 && file->first_has_id)))
+        file->counting = utf16;
+    file->is_unit_unsure =
+        file->counting.unit == OFFSETS_UTF16 && lead == 0 && !file->reader->settings->offset_unit;
+    return unit_survey_settle(&file->units, &file->counting, file->reader, err);
 }
 
 bool json_file_read(struct reader *reader, struct error *err)
 {
-    const struct char_list *content = &reader->file.content;
-    struct walk walk = { reader, content->items, content->items + content->count, .line = 1 };
-    while (peek(&walk) && read_value(&walk, err))
-        reader->place.record = 0;
-    json_decref(walk.label_map);
+    const struct read_settings *settings = reader->settings;
+    const enum input_format format = reader->format;
+    struct json_file file = { reader, .is_surveying = true };
+    if (json_walk(&file, survey_record, err) && choose_counting(&file, err)) {
+        memset(reader->notes, 0, sizeof reader->notes);
+        reader->format = format;
+        reader->text.count = reader->words.count = 0;
+        reader->place.line = 0;
+        reader_note(reader, NOTE_KEY_UNUSED, settings->text_key && !file.has_given_text);
+        reader_note(reader, NOTE_KEY_UNUSED, settings->spans_key && !file.has_given_spans);
+        file.is_surveying = false;
+        json_walk(&file, read_record, err);
+    }
+    json_decref(file.repeats);
+    json_decref(file.label_map);
+    ruler_free(&file.ruler);
+    arena_free(&file.arena);
     return !err->failed;
 }

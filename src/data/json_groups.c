@@ -1,6 +1,6 @@
 /* SNIPS:  {"intent": [{"data": [{"text": "to "}, {"text": "Oslo", "entity": "city"}]}, ...]}
  * fsner:  {"city": ["to [E] Oslo [/E]", ...], ...} */
-#include "data/records.h"
+#include "data/json_records.h"
 
 #define OPEN "[E]"
 #define CLOSE "[/E]"

@@ -1,29 +1,10 @@
 /* Hugging Face and T-NER: {"tokens": ["to", "Oslo"], "tags": [0, 1]}. Tags are names, or numbers
  * that the label.json beside the file explains. */
 #include "base/file.h"
-#include "data/records.h"
+#include "data/json_records.h"
 #include "data/tags.h"
 
 #define MAP_SHAPE "{\"O\": 0, \"B-PER\": 1, ...}"
-
-static const char *const token_keys[] = { "tokens", "words", NULL };
-/* "tags" may be parts of speech where there is also a key that says NER. */
-static const char *const tag_keys[] = { "ner_tags", "ner", "tags", "labels", NULL };
-
-/* Of strings or numbers. Prodigy's tokens are objects, and doccano's labels are arrays. */
-static bool is_flat(const json_t *array)
-{
-    const json_t *first = json_array_get(array, 0);
-    return json_is_array(array) && !json_is_array(first) && !json_is_object(first);
-}
-
-bool tokens_is_record(const json_t *record)
-{
-    const json_t *tokens = record_member(record, token_keys),
-                 *tags = record_member(record, tag_keys);
-    return is_flat(tokens) && is_flat(tags) &&
-           (json_array_size(tokens) == json_array_size(tags) || !offsets_format(record));
-}
 
 bool label_map_path(char *path, const char *data_path, struct error *err)
 {
@@ -50,8 +31,8 @@ static json_t *read_label_map(const char *data_path, struct error *err)
         const char *key = json_object_iter_key(at);
         const json_t *value = json_object_iter_value(at);
         char number[24];
-        snprintf(number, sizeof number, "%zu", record_index(value));
-        const bool by_name = record_index(value) != NOT_FOUND;
+        snprintf(number, sizeof number, "%zu", json_index(value));
+        const bool by_name = json_index(value) != NOT_FOUND;
         if ((!by_name && !json_is_string(value)) || (by_name && json_object_get(map, number)))
             error_set(err, ERROR_INPUT,
                       "%s: '%.*s' has no number of its own; write the file as " MAP_SHAPE, path,
@@ -92,10 +73,10 @@ static void note_strays(struct reader *reader)
             reader_note(reader, NOTE_STRAY_INSIDE, 1);
 }
 
-bool tokens_read(struct reader *reader, const json_t *record, json_t **label_map, struct error *err)
+bool tokens_read(struct json_file *file, const json_t *record, struct error *err)
 {
-    const json_t *tokens = record_member(record, token_keys),
-                 *tags = record_member(record, tag_keys);
+    struct reader *reader = file->reader;
+    const json_t *tokens = record_tokens(file, record), *tags = record_tags(file, record);
     if (!json_is_array(tokens) || !json_is_array(tags))
         return error_set(err, ERROR_INPUT,
                          "no lists of \"tokens\" and \"tags\" or \"ner_tags\"; give both");
@@ -107,7 +88,7 @@ bool tokens_read(struct reader *reader, const json_t *record, json_t **label_map
         if (!json_is_string(token))
             return error_set(err, ERROR_INPUT, "token %zu is not a string; put it in quotes",
                              i + 1);
-        const json_t *tag = name_tag(reader, json_array_get(tags, i), label_map, err);
+        const json_t *tag = name_tag(reader, json_array_get(tags, i), &file->label_map, err);
         if (!tag)
             return false;
         const struct field name = field_of_json(tag);
@@ -118,7 +99,7 @@ bool tokens_read(struct reader *reader, const json_t *record, json_t **label_map
         if (!reader_add_word(reader, field_of_json(token), name, err))
             return false;
     }
-    if (*label_map)
+    if (file->label_map)
         note_strays(reader);
     return reader_end_words(reader, err);
 }

@@ -101,12 +101,8 @@ static bool read_in_step(struct reader *reader, const struct text_file *tag_file
 static bool check_outside_is_used(struct reader *reader, const struct text_file *tag_file,
                                   size_t first_sentence, struct error *err)
 {
-    if (!reader_doubts_bare_tags(reader, first_sentence))
-        return true;
     reader->place = (struct place){ .file = tag_file->name };
-    return error_set(err, ERROR_INPUT,
-                     "few O and no B- or I- here, so these may not be tags; check which file is "
-                     "which, or give --input-format=pair");
+    return reader_check_bare_tags(reader, first_sentence, INPUT_PAIR, err);
 }
 
 bool pair_read(struct reader *reader, struct error *err)

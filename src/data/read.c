@@ -2,13 +2,16 @@
 #include "data/read.h"
 
 #include "base/file.h"
+#include "data/census.h"
 #include "data/reader.h"
 
 const char *const input_format_names[] = {
-    "auto",         "marked",      "conll", "tag-first", "io",      "ontonotes",
-    "atis",         "pair",        "jsonl", "spacy",     "prodigy", "doccano",
-    "label-studio", "huggingface", "snips", "fsner",     NULL,
+    "auto",        "marked", "conll",       "tag-first", "io",      "spaced",  "ontonotes",
+    "atis",        "pair",   "jsonl",       "spacy",     "prodigy", "doccano", "label-studio",
+    "huggingface", "gliner", "token-spans", "snips",     "fsner",   NULL,
 };
+const char *const offset_unit_names[] = { "auto", "code-points", "utf-16", "bytes", "words", NULL };
+const char *const offset_end_names[] = { "auto", "exclusive", "inclusive", NULL };
 
 #define FIELD(name) offsetof(struct read_settings, name)
 
@@ -18,6 +21,17 @@ const struct option_spec read_options[] = {
       .help = "of the data files, if not UTF-8: cp1252, UTF-16...", .placeholder = "NAME" },
     { "input-format", OPTION_CHOICE, FIELD(format), "auto",
       "of the labelled files, where their content leaves doubt", .choices = input_format_names },
+    { "word-column", OPTION_COUNT, FIELD(word_column), "0",
+      "of labelled columns, from 1; 0: by what they hold", .max = 1e6 },
+    { "tag-column", OPTION_COUNT, FIELD(tag_column), "0", "likewise", .max = 1e6 },
+    { "text-key", OPTION_TEXT, FIELD(text_key),
+      .help = "of labelled JSON: the key of the text or the tokens", .placeholder = "KEY" },
+    { "spans-key", OPTION_TEXT, FIELD(spans_key),
+      .help = "of labelled JSON: the key of the entities or the tags", .placeholder = "KEY" },
+    { "offset-unit", OPTION_CHOICE, FIELD(offset_unit), "auto",
+      "what its offsets count; auto: what its format counts", .choices = offset_unit_names },
+    { "offset-end", OPTION_CHOICE, FIELD(offset_end), "auto",
+      "whether an end lies just past its entity, or in it", .choices = offset_end_names },
     { 0 },
 };
 
@@ -30,80 +44,34 @@ static const char *const note_texts[N_NOTES] = {
     [NOTE_STRAY_INSIDE] = "entities that open with I-, as with IOB1 or another corpus's label.json",
     [NOTE_NOT_ACCEPTED] = "records skipped because their answer is not accept",
     [NOTE_NOT_ANNOTATED] = "tasks skipped because they have no annotation that was not cancelled",
+    [NOTE_MERGED] = "records merged into an earlier one with the same _input_hash",
+    [NOTE_BINARY] = "yes-or-no answers, which leave other entities unmarked and so need --labels mention",
+    [NOTE_NO_SPANS_KEY] = "records without the --spans-key, read as having no entity",
+    [NOTE_KEY_UNUSED] = "of --text-key and --spans-key, those that no record has, and so were not used",
+    [NOTE_UNIT_UNSURE] = "entities after an emoji, read in doccano's UTF-16 units unless --offset-unit is given",
+    [NOTE_NESTED] = "nested tags in a second column, left out unless --tag-column names it",
+    [NOTE_JOINED_TOKEN] = "rows such as 2-3 skipped, since other rows have their words",
+    [NOTE_POSITION_DIGITS] = "characters with a number after them, as in the Weibo corpus, which stays in the text until you remove it",
+    [NOTE_QUOTED_TYPE] = "types in quotation marks, which count as part of the name until you remove them",
+    [NOTE_LINK_TYPE] = "types that look like the target of a Markdown link, which needs \\[ and \\] to be plain text",
     [NOTE_SEVERAL_ANNOTATIONS] = "tasks with several annotations, read as the ground truth or else the last",
 };
 /* clang-format on */
-
-/* Whether a line has a tab, aligned columns, or a field that is a tag, as in "Ana,B-PER". */
-static bool looks_like_columns(const char *line)
-{
-    if (strchr(line, '\t') || strstr(line, "   "))
-        return true;
-    for (size_t length; *line; line += length + (line[length] != '\0')) {
-        length = strcspn(line, " ,;|/");
-        if (tag_is_plain((struct field){ line, length }) &&
-            (strchr("OBI", line[0]) || line[length] == '\0'))
-            return true;
-    }
-    return false;
-}
-
-struct census {
-    size_t n_marked, n_columns, n_plain;
-    size_t n_tagged;             /* lines that start or end with a tag */
-    size_t n_two, n_only_tags;   /* lines of two fields; lines of nothing but tags */
-    enum input_format first_row; /* ATIS, OntoNotes, or else INPUT_AUTO */
-};
-
-/* Counts over the whole file, since a typed example may hold an "O" and a word may hold "](". */
-static bool take_census(struct census *census, struct reader *reader, struct error *err)
-{
-    const struct field_list *fields = &reader->fields;
-    for (size_t i = 0, n_rows = 0; i < reader->file.lines.count; i++) {
-        const char *line = reader->file.lines.items[i];
-        if (!fields_split(&reader->fields, line, " \t", err))
-            return false;
-        if (fields->count == 0)
-            continue;
-        if (line[0] != '#' && n_rows++ == 0)
-            census->first_row = ontonotes_is_row(fields) ? INPUT_ONTONOTES
-                                : atis_is_line(fields)   ? INPUT_ATIS
-                                                         : INPUT_AUTO;
-        size_t n_tags = 0;
-        while (n_tags < fields->count && tag_is_plain(fields->items[n_tags]))
-            n_tags++;
-        const struct field last = fields->items[fields->count - 1];
-        const bool ends_in_tag =
-            fields->count > 1 && tag_is_plain(last) && !strstr(last.text, "](");
-        census->n_only_tags += n_tags == fields->count;
-        if (strstr(line, "](") && !(ends_in_tag && last.text[-1] == '\t')) {
-            census->n_marked++;
-        } else if (looks_like_columns(line)) {
-            census->n_columns++;
-            census->n_tagged += n_tags > 0 || ends_in_tag;
-        } else if (line[0] != '#') { /* which may be a comment */
-            census->n_plain++;
-            census->n_two += fields->count == 2;
-        }
-    }
-    return true;
-}
 
 /* Sets the format of a file that is not JSON. */
 static bool tell_format(struct reader *reader, struct error *err)
 {
     struct census census = { 0 };
-    if (!take_census(&census, reader, err))
+    for (size_t i = 0; i < reader->file.lines.count && !err->failed; i++)
+        census_add(&census, reader->file.lines.items[i], err);
+    census_free(&census);
+    if (err->failed)
         return false;
     if (reader->flags & READ_WORDS_ONLY) {
         reader->format = census.first_row == INPUT_ONTONOTES ? INPUT_ONTONOTES : INPUT_CONLL;
         return true;
     }
-    /* Two plain fields may be a word and a bare type. */
-    const bool columns =
-        (census.n_marked > 0 ? census.n_tagged : census.n_columns) > census.n_marked &&
-        (census.n_columns >= census.n_plain || census.n_plain == census.n_two);
-    reader->format = census.first_row ? census.first_row : columns ? INPUT_CONLL : INPUT_MARKED;
+    reader->format = census_format(&census);
 
     char other[PATH_MAX];
     if (pair_names(other, reader->file.name, 0) &&
@@ -115,8 +83,8 @@ static bool tell_format(struct reader *reader, struct error *err)
     else if (census.n_only_tags > 1 &&
              census.n_only_tags >= census.n_marked + census.n_columns + census.n_plain)
         return error_set(err, ERROR_INPUT,
-                         "tags and no words; for a pair, give seq.in or NAME.words; for "
-                         "columns, give --input-format=conll or tag-first");
+                         "tags and no words; give the words of the pair, as seq.in beside "
+                         "seq.out or as NAME.words beside NAME.ner");
     return true;
 }
 
@@ -151,11 +119,15 @@ static void warn_of_notes(const struct reader *reader)
     const size_t bare = used;
     for (size_t i = 0; i < N_NOTES; i++) {
         const struct place first = reader->notes[i].first;
+        char record[32] = "", place[64] = "";
+        if (first.record > 0)
+            snprintf(record, sizeof record, ", record %zu", first.record);
+        if (first.line > 0)
+            snprintf(place, sizeof place, " (first at line %zu%s)", first.line, record);
         if (reader->notes[i].count > 0)
-            used += (size_t)snprintf(message + used, sizeof message - used,
-                                     "%s %s: %zu (first at line %zu, record %zu)",
+            used += (size_t)snprintf(message + used, sizeof message - used, "%s %s: %zu%s",
                                      used > bare ? ";" : "", note_texts[i], reader->notes[i].count,
-                                     first.line, first.record);
+                                     place);
     }
     if (used > bare && reader->settings->warn)
         reader->settings->warn(reader->settings->context, message);
@@ -183,11 +155,8 @@ static bool read_file(struct reader *reader, struct error *err)
         return false;
     if (!(json ? json_file_read(reader, err) : read_lines(reader, err)))
         return name_the_place(reader->place, err);
-    if (json && reader_doubts_bare_tags(reader, n_before))
-        return error_set(err, ERROR_INPUT,
-                         "%s: few O and no B- or I- here, so these may not be entity tags; if "
-                         "they are, give --input-format=huggingface",
-                         reader->file.name);
+    if (json && !reader_check_bare_tags(reader, n_before, INPUT_HUGGING_FACE, err))
+        return error_prefix(err, "%s", reader->file.name);
     warn_of_notes(reader);
     return reader->corpus->count > n_before ||
            error_set(err, ERROR_INPUT, "%s: no sentence to read; give a file with labelled text",
@@ -222,20 +191,6 @@ bool corpus_list_files(struct text_list *paths, const char *path, struct arena *
     return list_push(paths, path, err) &&
            (pair_names(other, path, 0) || label_map_path(other, path, err)) &&
            list_push(paths, arena_format(arena, err, "%s", other), err) && !err->failed;
-}
-
-bool corpus_has_tag_columns(const struct corpus *lines)
-{
-    size_t n_filled = 0, n_tagged = 0;
-    for (size_t i = 0; i < lines->count; i++) {
-        const char *text = lines->items[i].text, *last = text + strlen(text);
-        const struct field first = { text, strcspn(text, " \t") };
-        while (last > text && last[-1] != ' ' && last[-1] != '\t')
-            last--;
-        n_filled += text[strspn(text, " \t")] != '\0';
-        n_tagged += last > text && (tag_is_plain(first) || tag_is_plain(field_of(last)));
-    }
-    return n_tagged > 2 && 2 * n_tagged > n_filled;
 }
 
 bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char *const *paths,

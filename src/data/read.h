@@ -18,6 +18,7 @@ enum input_format {
     INPUT_CONLL,
     INPUT_TAG_FIRST,
     INPUT_IO,
+    INPUT_SPACED,
     INPUT_ONTONOTES,
     INPUT_ATIS,
     INPUT_PAIR,
@@ -27,16 +28,25 @@ enum input_format {
     INPUT_DOCCANO,
     INPUT_LABEL_STUDIO,
     INPUT_HUGGING_FACE,
+    INPUT_GLINER,
+    INPUT_TOKEN_SPANS,
     INPUT_SNIPS,
     INPUT_FSNER,
 };
 
-extern const char *const input_format_names[];
+enum offset_unit { OFFSETS_AUTO, OFFSETS_CODE_POINTS, OFFSETS_UTF16, OFFSETS_BYTES, OFFSETS_WORDS };
+enum offset_end { END_AUTO, END_EXCLUSIVE, END_INCLUSIVE };
+
+extern const char *const input_format_names[], *const offset_unit_names[],
+                                                   *const offset_end_names[];
 
 /* What a user may say about the files. Zeroed, it reads UTF-8 in any format, and warns no one. */
 struct read_settings {
     const char *encoding;
-    size_t format; /* enum input_format */
+    size_t format;                  /* enum input_format */
+    size_t word_column, tag_column; /* from 1 */
+    const char *text_key, *spans_key;
+    size_t offset_unit, offset_end;
     /* Gets one line for a file, which counts all that was read by a rule and not as written. */
     void (*warn)(void *context, const char *message);
     void *context;
@@ -68,9 +78,6 @@ bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char
 /* Appends the path, and those of any files beside it that reading it may use. */
 bool corpus_list_files(struct text_list *paths, const char *path, struct arena *arena,
                        struct error *err);
-
-/* Whether most of these lines of raw text start or end with a tag. */
-bool corpus_has_tag_columns(const struct corpus *lines);
 
 /* Bytes [start, end) of a text, as an entity. */
 struct mark {

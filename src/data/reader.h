@@ -1,44 +1,18 @@
 /* What the readers of each format share. Private to src/data. */
 #pragma once
 
+#include "data/fields.h"
 #include "data/read.h"
-
-#include <string.h>
 
 #define FORMATS                                                                                    \
     "exner reads `[words](type)` lines, CoNLL columns, OntoNotes .gold_conll, ATIS lines, "        \
     "seq.in/seq.out and .words/.ner pairs, SNIPS and fsner JSON, Hugging Face tokens and tags, "   \
-    "spaCy offsets, Prodigy, doccano and Label Studio exports, and its own JSONL"
+    "JSON with offsets as from spaCy or GLiNER, and Prodigy, doccano and Label Studio exports"
 
 #define DOCUMENT_START "-DOCSTART-"
 
 /* The bytes that open a character which takes two units in UTF-16, as emoji do. */
 #define FOUR_BYTE_LEADS "\xf0\xf1\xf2\xf3\xf4"
-
-/* Part of a longer string. */
-struct field {
-    const char *text;
-    size_t length;
-};
-
-struct field_list LIST(struct field);
-
-/* For "%.*s" in a message: the start of a field, in whole characters. */
-#define SHOW(field) field_shown_length(field), (field).text
-int field_shown_length(struct field field);
-
-static inline struct field field_of(const char *text)
-{
-    return (struct field){ text, strlen(text) };
-}
-
-static inline bool field_is(struct field field, const char *text)
-{
-    return field.length == strlen(text) && memcmp(field.text, text, field.length) == 0;
-}
-
-/* Sets `fields` to what lies between runs of the characters in `gaps`, less spaces at each end. */
-bool fields_split(struct field_list *fields, const char *line, const char *gaps, struct error *err);
 
 /* A whole file as UTF-8. Start from { 0 }. */
 struct text_file {
@@ -51,6 +25,8 @@ bool text_file_load(struct text_file *file, const char *path, const char *encodi
                     struct error *err);
 /* Cuts the content into lines, each trimmed of white space. */
 bool text_file_split(struct text_file *file, struct error *err);
+/* What was trimmed from the start of line i. */
+struct field text_file_indent(const struct text_file *file, size_t i);
 void text_file_free(struct text_file *file);
 
 /* What was read by a rule, and not as written. */
@@ -64,6 +40,16 @@ enum note {
     NOTE_NOT_ACCEPTED,
     NOTE_NOT_ANNOTATED,
     NOTE_SEVERAL_ANNOTATIONS,
+    NOTE_MERGED,
+    NOTE_BINARY,
+    NOTE_NO_SPANS_KEY,
+    NOTE_KEY_UNUSED,
+    NOTE_UNIT_UNSURE,
+    NOTE_NESTED,
+    NOTE_JOINED_TOKEN,
+    NOTE_POSITION_DIGITS,
+    NOTE_QUOTED_TYPE,
+    NOTE_LINK_TYPE,
     N_NOTES,
 };
 
@@ -104,6 +90,7 @@ struct reader {
 
     /* A file's tags all have a prefix, or none has. */
     bool has_prefixes;
+    bool may_be_io; /* columns in which no tag has B- or I- */
     struct place first_bare;
     size_t first_bare_type;
 };
@@ -123,12 +110,18 @@ bool reader_add_word(struct reader *reader, struct field word, struct field tag,
 bool reader_add_tagged(struct reader *reader, struct field word, char prefix, struct field type,
                        struct error *err);
 bool reader_end_words(struct reader *reader, struct error *err);
-/* Bare types could be anything. As in columns, a third of a file's tags must then be O. */
-bool reader_doubts_bare_tags(const struct reader *reader, size_t first_sentence);
+/* Bare types could be anything. As in columns, a third of a file's tags must then be O,
+ * unless the user gave this format. */
+bool reader_check_bare_tags(const struct reader *reader, size_t first_sentence,
+                            enum input_format format, struct error *err);
 
 bool reader_add_text(struct reader *reader, struct field text, struct error *err);
 bool reader_add_mark(struct reader *reader, size_t start, size_t end, struct field type,
                      struct error *err);
+/* Whether a byte lies inside one of these words of the word rule; or if `trusts_seams`, inside one
+ * and not at a seam, as it is in [Maren]'s. */
+bool words_are_cut_at(const struct word_list *words, const char *text, size_t byte,
+                      bool trusts_seams);
 /* Cuts the text into words, unless `words` has been filled. */
 bool reader_end_text(struct reader *reader, struct error *err);
 
@@ -138,14 +131,17 @@ bool reader_end_sentence(struct reader *reader, struct error *err);
 
 /* The formats. Their errors get `place` put in front. */
 
+/* Whether a line may come before JSON without hiding it. */
+bool json_may_follow(const char *line);
 bool json_opens(const char *content);
 bool json_file_read(struct reader *reader, struct error *err);
 /* Of the file that names a data file's numbered tags. `path` has room for PATH_MAX bytes. */
 bool label_map_path(char *path, const char *data_path, struct error *err);
 
-/* Whether a line can only be a CoNLL word with the tag of an entity. */
-bool conll_is_entity_line(struct reader *reader, const char *line, struct error *err);
 bool conll_read(struct reader *reader, struct error *err);
+/* Gives tabs and no quotes to columns that a spreadsheet saved with commas, semicolons or quotes.
+ */
+bool sheet_to_tabs(struct reader *reader, struct error *err);
 
 bool ontonotes_is_row(const struct field_list *fields);
 bool ontonotes_read(struct reader *reader, struct error *err);
@@ -158,5 +154,8 @@ bool atis_read(struct reader *reader, struct error *err);
 bool pair_names(char *other, const char *path, size_t half);
 bool pair_read(struct reader *reader, struct error *err);
 
+/* Whether a line among typed examples is of another format. `fields` is room to work in. */
+enum stray { STRAY_NONE, STRAY_CONLL, STRAY_RASA };
+enum stray marked_find_stray(struct field_list *fields, const char *line, struct error *err);
 bool marked_add_line(struct reader *reader, const char *line, struct error *err);
 bool marked_read(struct reader *reader, struct error *err);

@@ -3,11 +3,21 @@
 #include "base/text.h"
 #include "data/reader.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 int field_shown_length(struct field field)
 {
     return (int)text_valid_length(field.text, min_size(field.length, 60));
+}
+
+struct field field_trim(struct field field)
+{
+    while (field.length > 0 && isspace((unsigned char)field.text[0]))
+        field = (struct field){ field.text + 1, field.length - 1 };
+    while (field.length > 0 && isspace((unsigned char)field.text[field.length - 1]))
+        field.length--;
+    return field;
 }
 
 bool fields_split(struct field_list *fields, const char *line, const char *gaps, struct error *err)
@@ -59,6 +69,14 @@ bool text_file_split(struct text_file *file, struct error *err)
             return false;
     }
     return true;
+}
+
+struct field text_file_indent(const struct text_file *file, size_t i)
+{
+    const char *line = file->lines.items[i], *start = line;
+    while (start > file->content.items && start[-1] != '\n' && start[-1] != '\0')
+        start--;
+    return (struct field){ start, (size_t)(line - start) };
 }
 
 void text_file_free(struct text_file *file)

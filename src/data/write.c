@@ -136,14 +136,19 @@ bool conll_can_hold(const struct sentence *sentence, const struct names *types, 
     return true;
 }
 
+bool marked_can_hold_type(const char *type, struct error *err)
+{
+    return !strpbrk(type, "()[]:") ||
+           error_set(err, ERROR_INPUT, "the type '%.*s' has a bracket, a parenthesis or a colon",
+                     SHOW(field_of(type)));
+}
+
 bool marked_can_hold(const struct sentence *sentence, const struct names *types, struct error *err)
 {
     for (size_t i = 0; i < sentence->n_spans; i++) {
         const struct span span = sentence->spans[i];
-        const struct field type = field_of(types->items[span.type]);
-        if (strpbrk(type.text, "()[]:"))
-            return error_set(err, ERROR_INPUT,
-                             "the type '%.*s' has a bracket, a parenthesis or a colon", SHOW(type));
+        if (!marked_can_hold_type(types->items[span.type], err))
+            return false;
         if (!words_exist(sentence->text, sentence->words[span.first].start,
                          sentence->words[span.end - 1].end))
             return error_set(err, ERROR_INPUT, "an entity is only invisible characters");

@@ -27,5 +27,7 @@ bool write_jsonl(FILE *out, const struct sentence *sentence, const struct span *
  * says why. */
 bool conll_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
 bool marked_can_hold(const struct sentence *sentence, const struct names *types, struct error *err);
+/* The same for one type. */
+bool marked_can_hold_type(const char *type, struct error *err);
 /* Whether its words would too, as typed examples. */
 bool marked_keeps_words(const struct sentence *sentence, struct error *err);

@@ -7,12 +7,27 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool is_control(int32_t code)
+{
+    return (code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0);
+}
+
+bool terminal_would_escape(const char *text)
+{
+    for (size_t at = 0, length = strlen(text); at < length;) {
+        const int32_t code = text_next(text, length, &at);
+        if (is_control(code) && code != '\r' && code != '\n')
+            return true;
+    }
+    return false;
+}
+
 void terminal_write(FILE *out, const char *text, size_t length)
 {
     for (size_t at = 0; at < length;) {
         const size_t start = at;
         const int32_t code = text_next(text, length, &at);
-        if ((code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0))
+        if (is_control(code))
             fprintf(out, "\\x%02X", code < 0 ? (unsigned char)text[start] : (unsigned)code);
         else
             fwrite(text + start, 1, at - start, out);

@@ -7,6 +7,8 @@
 
 /* Shows control characters and invalid bytes as \xNN, so that text cannot drive the terminal. */
 void terminal_write(FILE *out, const char *text, size_t length);
+/* Whether terminal_entities() would write some of this text so. */
+bool terminal_would_escape(const char *text);
 /* The line with each entity as [words](type). Brackets of its own are escaped, so the result can
  * be corrected and given back as an example; so too a line end becomes a space. The spans must not
  * overlap. */

@@ -2,6 +2,7 @@
 #include "base/lines.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "data/fields.h"
 #include "text/gazetteer.h"
 
 #include <stdlib.h>
@@ -16,9 +17,9 @@ struct loader {
     size_t count; /* entries, repeats too */
 };
 
-struct field {
-    char *text;
-    size_t length;
+struct list_file {
+    bool has_begun;
+    bool type_first; /* as its heading says */
 };
 
 static bool refuse_type(const struct names *known, const char *type, size_t length,
@@ -96,28 +97,45 @@ static struct field clean_field(char *text, size_t length)
     return (struct field){ text, kept };
 }
 
-static bool is_word(struct field field, const char *word)
+static bool is_among_words(struct field field, const char *const *words)
 {
-    return field.length == strlen(word) && strncasecmp(field.text, word, field.length) == 0;
+    while (*words &&
+           (field.length != strlen(*words) || strncasecmp(field.text, *words, field.length) != 0))
+        words++;
+    return *words != NULL;
 }
 
-static bool read_line(struct loader *loader, char *line, size_t length, bool *is_first,
+static bool is_heading(struct field name, struct field type)
+{
+    static const char *const names[] = { "name",   "names", "entity", "term",
+                                         "phrase", "text",  "word",   NULL };
+    static const char *const types[] = {
+        "type", "types", "label", "tag", "category", "class", NULL
+    };
+    return is_among_words(name, names) && is_among_words(type, types);
+}
+
+static bool read_line(struct loader *loader, char *line, size_t length, struct list_file *list_file,
                       struct error *err)
 {
     char *tab = memchr(line, '\t', length);
-    const size_t name_length = tab ? (size_t)(tab - line) : length, gap = tab ? 1 : 0;
-    const struct field name = clean_field(line, name_length);
-    const struct field type = clean_field(line + name_length + gap, length - name_length - gap);
-    if (name.length == 0 && type.length == 0)
+    const size_t first_length = tab ? (size_t)(tab - line) : length, gap = tab ? 1 : 0;
+    const struct field cells[] = { clean_field(line, first_length),
+                                   clean_field(line + first_length + gap,
+                                               length - first_length - gap) };
+    if (cells[0].length == 0 && cells[1].length == 0)
         return true;
-    const bool is_header = *is_first && is_word(name, "name") && is_word(type, "type");
-    *is_first = false;
-    if (is_header)
-        return true;
+    if (!list_file->has_begun) {
+        *list_file = (struct list_file){ true, is_heading(cells[1], cells[0]) };
+        if (list_file->type_first || is_heading(cells[0], cells[1]))
+            return true;
+    }
+    const struct field name = cells[tab && list_file->type_first],
+                       type = cells[!(tab && list_file->type_first)];
     if (type.length == 0)
         return error_set(err, ERROR_INPUT, "'%.*s' has no %s; " CURE,
                          (int)min_size(name.length, 60), name.text, tab ? "type" : "tab");
-    if (memchr(type.text, '\t', type.length))
+    if (memchr(cells[1].text, '\t', cells[1].length))
         return error_set(err, ERROR_INPUT, "more than two columns; " CURE);
     if (memchr(line, '\r', length))
         return error_set(err, ERROR_INPUT,
@@ -134,10 +152,10 @@ static bool read_line(struct loader *loader, char *line, size_t length, bool *is
 static bool read_file(struct loader *loader, const char *path, struct error *err)
 {
     struct lines lines;
-    bool is_first = true;
+    struct list_file list_file = { 0 };
     if (lines_open(&lines, path, loader->source->encoding, err))
         while (!err->failed && lines_next(&lines, err))
-            if (!read_line(loader, lines.text, lines.length, &is_first, err))
+            if (!read_line(loader, lines.text, lines.length, &list_file, err))
                 error_prefix(err, "%s:%zu", lines.name, lines.number);
     lines_close(&lines);
     return !err->failed;

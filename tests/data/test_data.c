@@ -93,17 +93,16 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "[NYC](city:New York)\n", "type has a colon" },
         { "a\tB-x,B-y\n", "several tags" },
         { "a b\tB-x O\n", "several tags" },
-        { "a O\nNew York B-LOC\n", "data:2: 3 columns, where earlier lines have 2" },
+        { "a O\nNew York B-LOC\n", "data:2: 3 columns, where other lines have 2" },
         { "a\tB-PER\nb\tO\nc\tperson\n", "data:3: 'person' is not O, B-type or I-type" },
         { "a\tO\nb\tperson\nc\tB-PER\n", "data:2: 'person' is not O, B-type or I-type" },
         { "a\tO\nb\tB_PER\n", "data:2: 'B_PER' is not O" },
         { "a\tO\nb\tPER-B\n", "data:2: 'PER-B' is not O" },
         { "a\tO\nb\tB\nc\tI\n", "data:2: 'B' is not O" },
         { "a\tO\nb\tB-\n", "data:2: 'B-' is not O" },
-        { "word\ttag\na\tO\nb\tPER\n", "data:1: this looks like a title or a row of headings" },
+        { "mot\ttag\na\tO\nb\tPER\n", "data:1: this looks like a title or a row of headings" },
         { "My corpus\n\na\tO\nb\tO\n", "data:1: this looks like a title" },
         { "```json\n[[\"a\", {\"entities\": []}]]\n```\n", "data:1: not valid JSON" },
-        { "7 a O\n7 b B-x\n", "data:2: the first column holds numbers" },
         { "BOS a EOS\tO O O\nBOS a b EOS\tO O O\n", "data:2: the words and the tags do not pair" },
         { ROW("a", "(ORG*") ROW("b", "(GPE)"), "data:2: '(GPE)' nests" },
         { ROW("a", "*") ROW("b", "*)"), "data:2: '*)' nests in an entity, or closes none" },
@@ -127,8 +126,6 @@ static void other_formats_get_the_list_of_ours(void **state)
 {
     (void)state;
     static const char *const files[] = {
-        "Ana B-PER NNP\nsaw O VBD\n",
-        "Ana,B-PER\nran,O\n",
         "Ana|NNP|B-PER ran|VBD|O\n",
         "Oslo\tcity\nAna\tperson\n",
         "Ana\tNNP\nsaw\tVBD\nhim\tO\n.\t.\n",
@@ -144,33 +141,6 @@ static void other_formats_get_the_list_of_ours(void **state)
     flags = 0;
     for (size_t i = 0; i < COUNT(files); i++)
         check_refusals(&(const char *const[2]){ files[i], "Prodigy, doccano and Label Studio" }, 1);
-}
-
-static void doubt_is_settled_by_input_format(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *file, *doubt;
-        enum input_format format;
-        const char *read;
-    } cases[] = {
-        { "B-movie O\nO B-x\n", "--input-format conll or tag-first", INPUT_CONLL,
-          "B-movie|O: 1-2 x" },
-        { "B-x a O\n", "could both be the tags", INPUT_TAG_FIRST, "a: 0-1 x" },
-        { "Ana NNP B-NP\nran VBD B-VP\n", "phrase chunks", INPUT_CONLL, "Ana|ran: 0-1 NP, 1-2 VP" },
-        { "a B-x O\nb O B-y\n", "the last two columns", INPUT_CONLL, "a|b: 1-2 y" },
-        { "Oslo\tcity\nAna\tname\n", "--input-format io", INPUT_IO,
-          "Oslo|Ana: 0-1 city, 1-2 name" },
-        { "a O\nb E-mail\nc name\n", "--input-format io", INPUT_IO, "a|b|c: 1-2 E-mail, 2-3 name" },
-        { "[Up](film)\n[Big](film)\na B-movie\n", "--input-format marked", INPUT_MARKED,
-          "Up: 0-1 film; Big: 0-1 film; a|B-movie: " },
-    };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        settings.format = INPUT_AUTO;
-        check_refusals(&(const char *const[2]){ cases[i].file, cases[i].doubt }, 1);
-        settings.format = cases[i].format;
-        check_reads(&(const char *const[2]){ cases[i].file, cases[i].read }, 1);
-    }
 }
 
 static void strict_reading_of_other_schemes(void **state)
@@ -195,6 +165,8 @@ static void words_only(void **state)
         { "B-PER\tAna\nO\tran\n", "Ana|ran: " },
         { "Ana\tB-PER\nran\n", "Ana|ran: " },
         { "1\tAna\n2\tran\n", "Ana|ran: " },
+        { "# text = Ana ran\n1\tAna\tB-PER\t-\tann\n2\tran\tO\t-\t-\n", "Ana|ran: " },
+        { "1\tO\n2\tscore\n", "1|2: " },
         { ROW("Ana", "(PERSON)"), "Ana: " },
     };
     flags = READ_WORDS_ONLY;
@@ -203,19 +175,6 @@ static void words_only(void **state)
     assert_refused(describe_file(write_text("data", "to\nNew York\n")), "data:2: 2 columns");
     assert_refused(describe_file(write_text("data", "Ana runs home\nBo sits down\n")),
                    "rename this if it is text");
-}
-
-static void a_column_of_ids_is_not_taken_for_the_words(void **state)
-{
-    (void)state;
-    static const char *const cases[][2] = {
-        { "s1\tAna\tB-PER\ns1\truns\tO\n\ns2\tBo\tB-PER\ns2\tsits\tO\n", "looks like ids" },
-        { "1\tAna\tB-PER\n2-3\tcan't\tO\n2\tca\tO\n3\tn't\tO\n", "looks like ids" },
-        { "doc a O\ndoc b O\ndoc c O\ndoc d O\ndoc Bo B-PER\n", "looks like ids" },
-    };
-    check_refusals(cases, COUNT(cases));
-    settings.format = INPUT_CONLL;
-    check_reads(&(const char *const[2]){ cases[0][0], "s1|s1: 0-1 PER; s2|s2: 0-1 PER" }, 1);
 }
 
 static void io_leaves_a_file_with_prefixes_alone(void **state)
@@ -325,10 +284,8 @@ int main(void)
         READING_TEST(typed_examples),
         READING_TEST(bad_files_name_the_place_and_the_cause),
         READING_TEST(other_formats_get_the_list_of_ours),
-        READING_TEST(doubt_is_settled_by_input_format),
         READING_TEST(strict_reading_of_other_schemes),
         READING_TEST(words_only),
-        READING_TEST(a_column_of_ids_is_not_taken_for_the_words),
         READING_TEST(io_leaves_a_file_with_prefixes_alone),
         READING_TEST(pairs_of_files),
         READING_TEST(other_encodings),

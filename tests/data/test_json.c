@@ -44,6 +44,9 @@ static void each_export_is_told_by_its_content(void **state)
         { "huggingface",
           "{'tokens': ['to', 'Oslo'], 'tags': ['ADP', 'NOUN'], 'ner_tags': ['O', 'U-L']}" },
         { "huggingface", "{'tags': [0, 2], 'tokens': ['to', 'Oslo']}\n{'tokens': [], 'tags': []}" },
+        { "gliner", "{'tokenized_text': ['to', 'Oslo'], 'ner': [[1, 1, 'L']]}" },
+        { "token-spans",
+          "{'tokens': ['to', 'Oslo'], 'entities': [{'start': 1, 'end': 2, 'type': 'L'}]}" },
         { "snips",
           "{'Stay': [], 'Go': [{'data': [{'text': 'to '}, {'text': 'Oslo', 'entity': 'L'}]}]}" },
         { "fsner", "{\n 'L': [\n  'to [E] Oslo [/E]'\n ]\n}" },
@@ -74,8 +77,10 @@ static void what_a_rule_settles_is_counted_in_one_warning(void **state)
         { "{'text': 'Xboxes win', 'label': [[0, 4, 'x'], [8, 10, 'y']]}",
           "Xbox|es|w|in: 0-1 x, 3-4 y",
           "inside a word, which was cut there: 2 (first at line 1, record 1)" },
-        { "{'text': '🍕 at Luigi now', 'label': [[6, 11, 'x']]}", "🍕|at|L|uigi|now: 3-4 x",
+        { "{'text': '🍕 at Luigi now', 'label': [[7, 9, 'x']]}", "🍕|at|Lu|ig|i|now: 3-4 x",
           "UTF-16" },
+        { "{'id': 1, 'text': '🍕我在北京住', 'label': [[4, 6, 'x']]}", "🍕|我|在|北|京|住: 3-5 x",
+          "read in doccano's UTF-16 units" },
         { "{'text': 'a b c d', 'label': [[0, 1, 'x'], [0, 3, 'y'], [2, 5, 'z'], [6, 7, 'x'], [6, "
           "7, 'y'], [5, 6, 'x']]}",
           "a|b|c|d: 0-2 y, 3-4 x",
@@ -111,17 +116,84 @@ static void offsets_are_code_points(void **state)
     assert_string_equal(describe_json("{'text': '🍕🍕 at Luigi', 'label': [[6, 11, 'x']]}"),
                         "🍕|🍕|at|Luigi: 3-4 x");
     assert_refused(
-        describe_json("[['a', {'entities': []}], ['🍕🍕 at Luigi', {'entities': [[8, 13, 'x']]}]]"),
-        "data:1: record 2: entity 1: 8-13 runs past the text, which has 11 code points; the "
-        "offsets probably count UTF-16 units");
+        describe_json("[['a', {'entities': []}], ['🍕🍕 at Luigi', {'entities': [[8, 14, 'x']]}]]"),
+        "data:1: record 2: ");
+    assert_refused(describe_json("{'text': 'Bo ran', 'label': [[3, 9, 'x']]}"),
+                   "record 1: entity 1: 3-9 runs past the text, which has 6 code points; correct");
     assert_refused(
         describe_json(
-            "{'text': '🍕 Bo ran', 'spans': [{'start': 3, 'end': 5, 'text': 'Bo', 'label': 'x'}]}"),
-        "but the record says 'Bo'; the offsets probably count UTF-16");
-    assert_refused(describe_json("{'text': 'Malmö', 'label': [[0, 6, 'x']]}"), "may count bytes");
+            "{'text': 'a Bo ran', 'spans': [{'start': 0, 'end': 1, 'text': 'ran', 'label': 'x'}]}"),
+        "0-1 is 'a', but the record says 'ran'; correct");
     assert_string_equal(describe_json("{'text': 'a\\nb ', 'spans': [{'start': 0, 'end': 4, 'text': "
                                       "'a\\\\nb', 'label': 'x'}]}"),
                         "a|b: 0-2 x");
+}
+
+static void keys_are_found_by_name_or_by_shape(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "{'sentence': 'a', 'mentions': []}\n"
+          "{'sentence': 'to Oslo', 'mentions': [{'begin': 3, 'end': 7, 'category': 'L', 'entity': "
+          "'Oslo'}]}",
+          "a: ; to|Oslo: 1-2 L" },
+        { "{'body': 'a', 'id': 'r1', 'gold': []}\n"
+          "{'body': 'to Oslo', 'id': 'r2', 'gold': [{'span': [3, 7], 'name': 'Oslo', 'type': "
+          "'L'}]}",
+          "a: ; to|Oslo: 1-2 L" },
+        { "{'text': 'to Oslo', 'entities': [[3, 7, 'L']]}\n"
+          "{'text': 'to Rome', 'entities': [], 'guesses': [[0, 2, 'X']]}",
+          "to|Oslo: 1-2 L; to|Rome: " },
+        { "{'text': 'to Oslo', 'tokens': [{'start': 0, 'end': 2, 'tag': 'TO'}], 'ner': [[3, 7, "
+          "'L']]}",
+          "to|Oslo: 1-2 L" },
+        { "{'rasa_nlu_data': {'regex_features': [], 'common_examples': [{'text': 'hi', 'intent': "
+          "'greet'}, "
+          "{'text': 'to NYC', 'entities': [{'start': 3, 'end': 6, 'value': 'New York', 'entity': "
+          "'L'}]}]}}",
+          "hi: ; to|NYC: 1-2 L" },
+        { "{'classes': ['L'], 'annotations': [['to Oslo', {'entities': [[3, 7, 'L']]}]]}",
+          "to|Oslo: 1-2 L" },
+        { "{'support': [{'tokens': ['U.S.'], 'entity': []}], 'target_label': ['L']}\n"
+          "{'support': [{'tokens': ['', 'New York'], 'entity': [{'offset': [0, 2], 'type': "
+          "'L'}]}]}",
+          "U.S.: ; New York: 0-1 L" },
+        { "[{'tokenized_text': ['a'], 'ner': []}, {'tokenized_text': ['b', 'c'], 'ner': [[0, 1, "
+          "'L']]}]",
+          "a: ; b|c: 0-2 L" },
+        { "[{'data': {'url': 'x', 'body': 'a'}, 'annotations': [{'result': []}]}, "
+          "{'data': {'url': 'y', 'body': 'to Oslo'}, 'annotations': [{'result': [" OSLO "]}]}]",
+          "a: ; to|Oslo: 1-2 L" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        check_reads(&(const char *const[2]){ quoted(cases[i][0]), cases[i][1] }, 1);
+}
+
+#define ROW(id, annotation, rest)                                                                  \
+    "{'text': 'a b', 'id': " #id ", 'annotation_id': " #annotation rest "}\n"
+#define MARK(start, end) ", 'ner': [{'start': " #start ", 'end': " #end ", 'labels': ['L']}]"
+#define ANSWER(hash, answer, start, end)                                                           \
+    "{'text': 'a b', '_input_hash': " #hash ", 'answer': '" #answer "', 'spans': [[" #start        \
+    ", " #end ", 'L']]}\n"
+
+static void records_of_one_text_become_one_sentence(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { ROW(1, 1, MARK(0, 1)) ROW(2, 2, "") ROW(1, 3, MARK(2, 3)) ROW(3, null, "")
+              ROW(4, '', "") "{'text': 'c', 'id': 5}",
+          "a|b: ; a|b: 1-2 L" },
+        { ROW(1, 1, MARK(0, 1) ", 'ground_truth': true") ROW(1, 2, MARK(2, 3)), "a|b: 0-1 L" },
+        { ROW(1, 1, MARK(0, 1)) ROW(1, 2, ", 'was_cancelled': true"), "a|b: 0-1 L" },
+        { ANSWER(1, reject, 0, 3) ANSWER(1, accept, 2, 3) ANSWER(2, accept, 0, 3)
+              ANSWER(1, accept, 0, 1) ANSWER(1, accept, 0, 1),
+          "a|b: 0-1 L, 1-2 L; a|b: 0-2 L" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        check_reads(&(const char *const[2]){ quoted(cases[i][0]), cases[i][1] }, 1);
+    CHECK(strstr(warning, "_input_hash: 2") && !strstr(warning, "overlap") &&
+              !strstr(warning, "mention"),
+          "%s", warning);
 }
 
 static void bad_records_name_the_place_and_the_cause(void **state)
@@ -143,18 +215,24 @@ static void bad_records_name_the_place_and_the_cause(void **state)
         { "{'text': 'a', 'label': [[-1, 0.5, 'x']]}", "no start and end" },
         { "{'text': 'a', 'label': [[0, 1, 'x']], 'spans': [[0, 1, 'y']]}",
           "could be the entities" },
-        { "{'text': 'ab', 'entities': [[0, 1, 'x']], 'words': [[0, 2]]}", "remove that key" },
+        { "{'text': 'ab', 'entities': [[0, 1, 'x']], 'words': [[0, 2]]}",
+          "the record's words or tokens" },
         { "{'text': 'ab', 'entities': [], 'words': [[0, 2], [1, 2]]}", "word 2 does not fit" },
         { "{'tokens': ['a', 'b'], 'tags': ['O']}", "2 tokens but 1 tags" },
         { "{'tokens': ['Ana', 'runs'], 'tags': ['NNP', 'VBZ']}", "may not be entity tags" },
         { "{'text': 'ab', 'label': [[0, 1, 'x']], 'notes': [{'start_offset': 0, 'end_offset': 2, "
           "'label': 'y'}]}",
           "could be the entities" },
+        { "{'text': 'Ana', 'entities': [{'entity': 'B-PER', 'index': 1, 'start': 0, 'end': 3}]}",
+          "aggregation_strategy" },
+        { "{'train': [{'text': 'a', 'label': []}], 'test': [{'text': 'b', 'label': []}]}",
+          "no text with a list" },
+        { "{'tokens': ['a'], 'ner': []}", "1 tokens but 0 tags" },
         { "{'tokens': ['a'], 'tags': ['0']}", "a number in quotes" },
         { "{'tokens': ['a'], 'tags': [0]}", "label.json to name them" },
         { "{'x': ['[E] a [/E]',\n'[E] b']}", "data:2: record 2: no whole mark" },
         { "{'Go': [{'data': []}, {'data': [{'entity': 'x'}]}]}", "data:1: record 2: part 1" },
-        { "[{'data': {'a': 'x', 'b': 'y'}, 'annotations': []}]", "2 strings and none is" },
+        { "[{'data': {'a': 'x', 'b': 'y'}, 'annotations': []}]", "no \"text\"" },
         { "[{'data': {'text': null, 'b': 'y'}, 'annotations': []}]", "is not a string" },
         { TASK("'annotations': [{'result': [{'type': 'hypertextlabels'}]}]"), "Labels on a Text" },
     };
@@ -216,6 +294,8 @@ int main(void)
         READING_TEST(each_export_is_told_by_its_content),
         READING_TEST(what_a_rule_settles_is_counted_in_one_warning),
         READING_TEST(offsets_are_code_points),
+        READING_TEST(keys_are_found_by_name_or_by_shape),
+        READING_TEST(records_of_one_text_become_one_sentence),
         READING_TEST(bad_records_name_the_place_and_the_cause),
         READING_TEST(a_sentence_knows_the_line_of_its_record),
         READING_TEST(one_line_of_many_mebibytes),

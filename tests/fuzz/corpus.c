@@ -89,9 +89,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     static const char *const encodings[8] = { "UTF-16", "cp1252", "SHIFT_JIS" };
     struct rng rng = { .key = hash_bytes(0, data, size) };
-    const struct read_settings settings = { .encoding =
-                                                encodings[rng_below(&rng, COUNT(encodings))],
-                                            .format = rng_below(&rng, INPUT_FSNER + 1) };
+    static const char *const keys[8] = { "text", "body", "ner", "tokens" };
+    struct read_settings settings = { .encoding = encodings[rng_below(&rng, COUNT(encodings))] };
+    settings.format = rng_below(&rng, 2) ? rng_below(&rng, INPUT_FSNER + 1) : INPUT_AUTO;
+    if (rng_below(&rng, 2)) {
+        settings.word_column = rng_below(&rng, 5);
+        settings.tag_column = rng_below(&rng, 5);
+        settings.text_key = keys[rng_below(&rng, COUNT(keys))];
+        settings.spans_key = keys[rng_below(&rng, COUNT(keys))];
+        settings.offset_unit = rng_below(&rng, OFFSETS_WORDS + 1);
+        settings.offset_end = rng_below(&rng, END_INCLUSIVE + 1);
+    }
     try_reading(path, settings, (unsigned)rng_below(&rng, 2 * READ_WORDS_ONLY));
     try_from_memory(data, size);
     return 0;
