@@ -24,6 +24,7 @@ struct layout {
     bool is_ragged;      /* some have more or fewer */
     bool keeps_empty;    /* two tabs in a row have a cell between them */
     const char *heading; /* the line of headings, or NULL */
+    size_t title; /* the number of a first line that would pass for a word with a bare type, or 0 */
 
     size_t word, tag;  /* the tag is NOT_FOUND if only the words are wanted */
     size_t nested;     /* a second column of tags, or NOT_FOUND */
@@ -43,7 +44,6 @@ enum row_kind columns_row_kind(const struct reader *reader, const struct layout 
 bool cell_is_number(struct field cell);
 /* As CoNLL-U numbers a token of several words, 2-3, or a word that is not in the text, 8.1. */
 bool cell_is_range(struct field cell);
-bool cell_heads_tags(struct field cell);
 
 /* Fills in the counts of a zeroed layout. The caller frees its columns. */
 bool columns_survey(struct layout *layout, struct reader *reader, struct error *err);

@@ -43,11 +43,6 @@ static bool is_heading(const char *headings, struct field cell)
     return false;
 }
 
-bool cell_heads_tags(struct field cell)
-{
-    return is_heading(" tag tags label labels ner ", cell) && cell.length <= strlen("ner_tags");
-}
-
 static size_t count_digits(struct field cell)
 {
     return min_size(strspn(cell.text, DIGITS), cell.length);
@@ -137,6 +132,14 @@ static bool is_heading_row(const struct field_list *cells)
     return words != NOT_FOUND && n_others > 0 && !has_tag(cells);
 }
 
+/* For a first row with no tag: it lacks the tabs of the others, or ends as
+ * headings in another language might. */
+static bool is_title(const struct layout *layout, const char *line, struct field last)
+{
+    return (2 * layout->n_tabbed >= layout->n_rows && !strchr(line, '\t')) ||
+           (last.length <= strlen("ner_tags") && is_heading(" tag tags label labels ner ", last));
+}
+
 static void count_cell(struct column *column, struct field cell, bool is_last, bool opens)
 {
     column->n_cells++;
@@ -180,20 +183,8 @@ static bool count_row(struct layout *layout, const struct field_list *cells, boo
     return true;
 }
 
-static bool count_rows(struct layout *layout, struct reader *reader, struct error *err)
+static void find_width(struct layout *layout)
 {
-    bool opens = true;
-    for (size_t i = 0; i < reader->file.lines.count && columns_split(reader, layout, i, err); i++) {
-        const char *line = reader->file.lines.items[i];
-        const enum row_kind kind = columns_row_kind(reader, layout, i);
-        if (kind == ROW_WORD && layout->n_rows == 0 && is_heading_row(&reader->fields)) {
-            layout->heading = line;
-        } else if (kind == ROW_WORD && count_row(layout, &reader->fields, opens, err)) {
-            layout->n_tabbed += strchr(line, '\t') != NULL;
-            opens = false;
-        }
-        opens |= kind == ROW_BREAK;
-    }
     const struct column *columns = layout->columns.items;
     for (size_t n = 1, most = 0; n <= layout->columns.count; n++) {
         const size_t n_rows =
@@ -202,6 +193,29 @@ static bool count_rows(struct layout *layout, struct reader *reader, struct erro
             most = n_rows, layout->width = n;
         layout->is_ragged = most < layout->n_rows;
     }
+}
+
+static bool count_rows(struct layout *layout, struct reader *reader, struct error *err)
+{
+    bool opens = true;
+    size_t untagged = 0; /* the first row's number, if it has no tag */
+    struct field its_last = { 0 };
+    for (size_t i = 0; i < reader->file.lines.count && columns_split(reader, layout, i, err); i++) {
+        const char *line = reader->file.lines.items[i];
+        const enum row_kind kind = columns_row_kind(reader, layout, i);
+        if (kind == ROW_WORD && layout->n_rows == 0 && is_heading_row(&reader->fields)) {
+            layout->heading = line;
+        } else if (kind == ROW_WORD && count_row(layout, &reader->fields, opens, err)) {
+            layout->n_tabbed += strchr(line, '\t') != NULL;
+            opens = false;
+            if (layout->n_rows == 1 && !has_tag(&reader->fields))
+                untagged = i + 1, its_last = columns_cell(reader, reader->fields.count - 1);
+        }
+        opens |= kind == ROW_BREAK;
+    }
+    if (untagged && is_title(layout, reader->file.lines.items[untagged - 1], its_last))
+        layout->title = untagged;
+    find_width(layout);
     return !err->failed;
 }
 

@@ -25,13 +25,6 @@ static bool restore_blank_word(struct reader *reader, const struct layout *layou
     return true;
 }
 
-/* With bare types, a title or a row of headings would pass for an entity. */
-static bool is_title(const struct layout *layout, const char *line, struct field tag)
-{
-    return !tag_is_plain(tag) && ((2 * layout->n_tabbed >= layout->n_rows && !strchr(line, '\t')) ||
-                                  cell_heads_tags(tag));
-}
-
 static bool refuse_more_after_tag(const struct layout *layout, const char *rest, struct error *err)
 {
     if (layout->columns.items[layout->tag].n_noted > 0)
@@ -98,6 +91,7 @@ static void note_position(struct reader *reader, struct table *table, struct fie
     size_t at = 0;
     const int32_t first = word.length > 0 ? text_next(word.text, word.length, &at) : 0;
     const bool has_digits = cell_is_number((struct field){ word.text + at, word.length - at });
+    table->n_words++;
     table->n_positioned += has_digits;
     if (has_digits && text_is_ideograph(first))
         reader_note(reader, NOTE_POSITION_DIGITS, 1);
@@ -119,10 +113,6 @@ static bool add_row(struct reader *reader, struct table *table, size_t i, struct
     if (layout->has_spaced_types && tag.length > 1 && !strchr(line, '\t'))
         tag = field_of(tag.text);
     const bool words_only = reader->flags & READ_WORDS_ONLY;
-    if (table->n_words++ == 0 && !reader->format_given && !words_only &&
-        is_title(layout, line, tag))
-        return error_set(err, ERROR_INPUT,
-                         "this looks like a title or a row of headings; remove it");
     if (words_only ? word.length == 0 && !layout->keeps_empty
                    : tag.length == 0 ||
                          (word.length == 0 && !tag_is_plain(tag) && reader->fields.count < 2))
@@ -194,12 +184,20 @@ static void name_format(struct reader *reader, struct layout *layout)
         reader->format = INPUT_TAG_FIRST;
 }
 
+static bool check_untitled(struct reader *reader, const struct layout *layout, struct error *err)
+{
+    if (!layout->title || reader->format_given || reader->flags & READ_WORDS_ONLY)
+        return true;
+    reader->place.line = layout->title;
+    return error_set(err, ERROR_INPUT, "this looks like a title or a row of headings; remove it");
+}
+
 bool conll_read(struct reader *reader, struct error *err)
 {
     struct table table = { 0 };
     struct layout *layout = &table.layout;
     if (sheet_to_tabs(reader, err) && columns_survey(layout, reader, err) && layout->n_rows > 0 &&
-        columns_choose(layout, reader, err)) {
+        check_untitled(reader, layout, err) && columns_choose(layout, reader, err)) {
         name_format(reader, layout);
         read_rows(reader, &table, err);
     }
