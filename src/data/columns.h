@@ -5,13 +5,14 @@
 
 /* Counts of one column's cells. */
 struct column {
-    size_t n_cells;
+    size_t n_cells, n_empty;
     size_t n_tags, n_entities;  /* O or prefixed; prefixed */
     size_t n_phrases, n_begins; /* of those: with a type such as NP; with B- or I- */
     size_t n_noted;             /* O with more cells after it */
     size_t n_speech_parts;
     size_t n_with_digit, n_numbers;
     size_t n_counting; /* numbers that go on from the one above, or start a count */
+    size_t n_falls;    /* numbers less than the one above */
     size_t n_repeats;  /* empty, or the same as the cell above in its sentence */
     struct field above, last_bare;
     unsigned long number_above;
@@ -19,11 +20,12 @@ struct column {
 
 struct layout {
     struct LIST(struct column) columns;
-    size_t n_rows, n_tabbed, n_ranges;
+    size_t n_rows, n_blocks, n_tabbed, n_ranges;
     size_t width;        /* the cells that most rows have */
     bool is_ragged;      /* some have more or fewer */
     bool keeps_empty;    /* two tabs in a row have a cell between them */
     const char *heading; /* the line of headings, or NULL */
+    size_t headed_word;  /* the column that it calls the words, from 1; or 0 */
     size_t title; /* the number of a first line that would pass for a word with a bare type, or 0 */
 
     size_t word, tag;  /* the tag is NOT_FOUND if only the words are wanted */

@@ -118,6 +118,9 @@ static bool refuse_none(const struct layout *layout, struct error *err)
 static int rank_of(const struct layout *layout, size_t i)
 {
     const enum tag_kind kind = kind_of(layout, i);
+    const struct column *column = column_at(layout, i);
+    if (kind == BARE_TYPES && column->n_entities > 0 && 3 * column->n_tags >= 2 * layout->n_rows)
+        return PREFIXED + 1; /* with a slip or two, which reading will find */
     if (i + 1 == layout->width && (kind == BARE_TYPES || kind == ONLY_OUTSIDE))
         return kind == BARE_TYPES ? PREFIXED + 1 : BARE_TYPES + 1;
     return kind == PREFIXED ? PREFIXED + 1 : (int)kind;
@@ -210,6 +213,10 @@ static size_t next_words(const struct layout *layout, size_t from, bool skips_do
 static bool choose_words(struct layout *layout, const struct reader *reader, size_t first,
                          struct error *err)
 {
+    if (layout->headed_word > 0 && layout->headed_word - 1 != layout->tag) {
+        layout->word = layout->headed_word - 1;
+        return true;
+    }
     const size_t next = first + (first == layout->tag), found = next_words(layout, next, false);
     /* The words are on one side of the tags: beyond them lie only notes. */
     const size_t end = next < layout->tag ? layout->tag : NOT_FOUND;

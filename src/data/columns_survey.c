@@ -143,12 +143,14 @@ static bool is_title(const struct layout *layout, const char *line, struct field
 static void count_cell(struct column *column, struct field cell, bool is_last, bool opens)
 {
     column->n_cells++;
+    column->n_empty += cell.length == 0;
     column->n_repeats += cell.length == 0 || (!opens && fields_equal(cell, column->above));
     column->above = cell;
     if (cell_is_number(cell)) {
         const unsigned long number = strtoul(cell.text, NULL, 10);
         column->n_numbers++;
         column->n_counting += opens || number <= 1 || number == column->number_above + 1;
+        column->n_falls += number < column->number_above;
         column->number_above = number;
     }
     bool has_digit = false;
@@ -170,6 +172,22 @@ static void count_cell(struct column *column, struct field cell, bool is_last, b
     column->n_phrases += is_listed(PHRASES, (struct field){ cell.text + 2, cell.length - 2 });
 }
 
+/* Data frames write no heading above their first column, which numbers the rows. */
+static bool find_headed_word(struct layout *layout, struct reader *reader, size_t line,
+                             struct error *err)
+{
+    if (!columns_split(reader, layout, line, err))
+        return false;
+    const struct field_list *cells = &reader->fields;
+    const size_t shift =
+        cells->count + 1 == layout->width && layout->columns.items[0].n_numbers == layout->n_rows;
+    for (size_t i = cells->count; cells->count + shift == layout->width && i-- > 0;)
+        if (cells->items[i].length <= strlen("tokens") &&
+            is_heading(" word words token tokens form ", cells->items[i]))
+            layout->headed_word = i + shift + 1;
+    return true;
+}
+
 static bool count_row(struct layout *layout, const struct field_list *cells, bool opens,
                       struct error *err)
 {
@@ -177,6 +195,7 @@ static bool count_row(struct layout *layout, const struct field_list *cells, boo
         if (!list_push(&layout->columns, (struct column){ 0 }, err))
             return false;
     layout->n_rows++;
+    layout->n_blocks += opens;
     layout->n_ranges += cell_is_range(cells->items[0]);
     for (size_t i = 0; i < cells->count; i++)
         count_cell(&layout->columns.items[i], cells->items[i], i + 1 == cells->count, opens);
@@ -200,11 +219,13 @@ static bool count_rows(struct layout *layout, struct reader *reader, struct erro
     bool opens = true;
     size_t untagged = 0; /* the first row's number, if it has no tag */
     struct field its_last = { 0 };
+    size_t heading = 0;
     for (size_t i = 0; i < reader->file.lines.count && columns_split(reader, layout, i, err); i++) {
         const char *line = reader->file.lines.items[i];
         const enum row_kind kind = columns_row_kind(reader, layout, i);
         if (kind == ROW_WORD && layout->n_rows == 0 && is_heading_row(&reader->fields)) {
             layout->heading = line;
+            heading = i;
         } else if (kind == ROW_WORD && count_row(layout, &reader->fields, opens, err)) {
             layout->n_tabbed += strchr(line, '\t') != NULL;
             opens = false;
@@ -216,7 +237,8 @@ static bool count_rows(struct layout *layout, struct reader *reader, struct erro
     if (untagged && is_title(layout, reader->file.lines.items[untagged - 1], its_last))
         layout->title = untagged;
     find_width(layout);
-    return !err->failed;
+    return !err->failed && (!layout->heading || layout->n_rows == 0 ||
+                            find_headed_word(layout, reader, heading, err));
 }
 
 static size_t most_tags(const struct layout *layout)

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define LONGEST_SENTENCE 200 /* words; a file with no blank line and more has likely lost them */
+
 struct table {
     struct layout layout;
     size_t n_words, n_positioned; /* so far; of those, the ones like 京1 */
@@ -64,15 +66,25 @@ static bool check_width(const struct reader *reader, const struct layout *layout
                      count, layout->width);
 }
 
+/* To the right of the words, other things repeat too, such as a flag that is mostly 0. */
+static bool is_sentence_number(const struct layout *layout, size_t i)
+{
+    const struct column *column = &layout->columns.items[i];
+    return column_groups_words(layout, i) && column->n_numbers == layout->n_rows &&
+           column->n_falls == 0;
+}
+
 /* A file may have no blank lines, and show its sentences by their ids or by a count that restarts.
  */
 static bool opens_sentence(const struct reader *reader, struct layout *layout)
 {
     bool opens = false;
-    for (size_t i = 0; i < layout->word; i++) {
+    for (size_t i = 0; i < (layout->n_blocks == 1 ? layout->width : layout->word); i++) {
         struct column *column = &layout->columns.items[i];
         const struct field cell = columns_cell(reader, i);
-        if (cell.length == 0)
+        const bool holds_notes = column->n_empty > 0 && column->n_with_digit == 0;
+        if (cell.length == 0 || holds_notes || i == layout->word || i == layout->tag ||
+            (i > layout->word && !is_sentence_number(layout, i)))
             continue;
         const unsigned long number = strtoul(cell.text, NULL, 10);
         opens |= column_groups_words(layout, i)
@@ -157,6 +169,10 @@ static bool read_rows(struct reader *reader, struct table *table, struct error *
             add_row(reader, table, i, err);
         else if (reader->words.count > 0)
             error_set(err, ERROR_INPUT, "a comment inside a sentence; put a blank line before it");
+    }
+    if (layout->n_blocks == 1 && reader->words.count > LONGEST_SENTENCE) {
+        reader->place.line = reader->first_line;
+        reader_note(reader, NOTE_UNBROKEN, reader->words.count);
     }
     if (10 * table->n_positioned < 9 * table->n_words)
         reader->notes[NOTE_POSITION_DIGITS].count = 0;

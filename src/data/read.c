@@ -49,6 +49,7 @@ static const char *const note_texts[N_NOTES] = {
     [NOTE_NO_SPANS_KEY] = "records without the --spans-key, read as having no entity",
     [NOTE_KEY_UNUSED] = "of --text-key and --spans-key, those that no record has, and so were not used",
     [NOTE_UNIT_UNSURE] = "entities after an emoji, read in doccano's UTF-16 units unless --offset-unit is given",
+    [NOTE_UNBROKEN] = "words read as one sentence, since no blank line parts them",
     [NOTE_NESTED] = "nested tags in a second column, left out unless --tag-column names it",
     [NOTE_JOINED_TOKEN] = "rows such as 2-3 skipped, since other rows have their words",
     [NOTE_POSITION_DIGITS] = "characters with a number after them, as in the Weibo corpus, which stays in the text until you remove it",

@@ -32,12 +32,20 @@ static void sentences_need_no_blank_line_if_they_have_ids(void **state)
     (void)state;
     static const char *const cases[][2] = {
         { "7\tAna\tB-PER\n7\tran\tO\n8\tBo\tB-PER\n8\tsat\tO\n", TWO },
+        { "sure\tB-x\ta\n\tO\tb\n\tO\tc\nok\tB-x\td\n", "a|b|c|d: 0-1 x, 3-4 x" },
+        { "Ana\tB-PER\t7\nran\tO\t7\nBo\tB-PER\t8\nsat\tO\t8\n", TWO },
+        { "a\t0\tO\nb\t0\tO\nc\t1\tB-x\nd\t0\tO\ne\t0\tO\nf\t0\tO\n", "a|b|c|d|e|f: 2-3 x" },
         { "1\tAna\tB-PER\n2\tran\tO\n1\tBo\tB-PER\n2\tsat\tO\n", TWO },
         { "Sentence #,Word,Tag\nSentence: 1,Ana,B-PER\n,ran,O\nSentence: 2,Bo,B-PER\n,sat,O\n",
           TWO },
         { ",sentence_id,words,labels\n0,0,Ana,B-PER\n1,0,ran,O\n2,1,Bo,B-PER\n3,1,sat,O\n", TWO },
     };
     check_reads(cases, COUNT(cases));
+    const char *file = "";
+    for (size_t i = 0; i < 300; i++)
+        file = format("%sw O\n", file);
+    assert_non_null(describe_file(write_text("data", file)));
+    assert_contains(warning, "no blank line parts them: 300 (first at line 1)");
 }
 
 static void columns_as_spreadsheets_save_them(void **state)
@@ -46,6 +54,7 @@ static void columns_as_spreadsheets_save_them(void **state)
     static const char *const cases[][2] = {
         { "Ana,B-PER\r\nran,O\r\n,\r\nBo,B-PER\r\nsat,O\r\n", TWO },
         { "\ufeffToken;NER tag\nAna;PER\nran;O\n;\nBo;PER\nsat;O\n", TWO },
+        { "Lemma,Word,Tag\nana,Ana,B-PER\nrun,ran,O\n,,\nbo,Bo,B-PER\nsit,sat,O\n", TWO },
         { "Ana, B-PER\nran, O\n\nBo, B-PER\nsat, O\n", TWO },
         { "word\ttag\nAna\tB-PER\nran\tO\nword\ttag\nBo\tB-PER\nsat\tO\n", TWO },
         { "\"Ana\" \"B-PER\"\n\"ran\" \"O\"\n\n\"Bo\" \"B-PER\"\n\"sat\" \"O\"\n", TWO },
@@ -62,6 +71,7 @@ static void columns_as_spreadsheets_save_them(void **state)
     static const char *const refusals[][2] = {
         { "My corpus,\nword,tag\nAna,PER\nran,O\n", "data:1: this looks like a title" },
         { "\"a\"\t\"O\"\n\"\\\"\"\t\"O\"\n", "data:2: a cell's quotes do not pair up" },
+        { "FC\tB-ORG\tO\nOslo\tI-ORG\tB-LOC\nwon\t0\tO\n.\tO\tO\n", "data:3: '0' is not O" },
         { "a,O\n,,O\nb,O\n", "data:2: " },
         { "a,O\nb,O\n1,000,amount\n", "data:3: 3 columns" },
         { "O\tto\nO\tthe\nB-LOC\tNew\tYork\n", "data:3: 3 columns" },

@@ -85,13 +85,25 @@ static inline const char *check_same(const struct sentence *a, const struct sent
     return format == INPUT_JSONL && strcmp(a->text, b->text) != 0 ? "the text changed" : NULL;
 }
 
+/* In columns, these cannot be told from a cell that a spreadsheet has quoted, or from the file's
+ * byte-order mark. */
+static inline bool has_doubtful_word(const struct sentence *s)
+{
+    for (const struct word *word = s->words; word < s->words + s->n_words; word++)
+        if (word->end - word->start > 2 && s->text[word->start] == '"' &&
+            s->text[word->end - 1] == '"')
+            return true;
+    return text_starts_with(s->text + s->words[0].start, "\ufeff");
+}
+
 static inline bool write_as(FILE *out, const struct sentence *s, const struct names *types,
                             enum input_format format)
 {
     struct error refusal = { 0 };
     if (format == INPUT_JSONL)
         return write_jsonl(out, s, s->spans, s->n_spans, types, &refusal);
-    if (!(format == INPUT_CONLL ? conll_can_hold : marked_can_hold)(s, types, &refusal))
+    if ((format == INPUT_CONLL && has_doubtful_word(s)) ||
+        !(format == INPUT_CONLL ? conll_can_hold : marked_can_hold)(s, types, &refusal))
         return false;
     (format == INPUT_CONLL ? write_conll : write_marked)(out, s, s->spans, s->n_spans, types);
     return true;
