@@ -59,15 +59,16 @@ exner_kind exner_error_kind(const exner_error *error);
 
 const char *exner_version(void);
 
-/* `name` is a checkpoint, a Hugging Face folder, a hub name, or NULL for the model `general`.
- * Settings: device, precision, threads, scorer, layer. With bank=PATH, the model, the scorer and
- * the layer are by default those that the bank was saved with. Close it after its taggers. */
+/* `name` is a checkpoint, a Hugging Face folder, a hub name with or without @revision, or NULL for
+ * the model `general`. Settings: device, precision, threads, scorer, layer. With bank=PATH, the
+ * model, the scorer and the layer are by default those that the bank was saved with. Close it after
+ * its taggers. */
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error);
 void exner_model_close(exner_model *model);
 
 /* It starts with no examples, and so finds nothing unless it has `types` or a trained head.
  * Settings: labels, threshold, types, no-names, no-tuning, explain, top-k, temperature,
- * exact-limit, centres, seed; and for the files that it reads, encoding and input-format.
+ * exact-limit, centres, seed; and for the files that it reads, those of exner_corpus_add_file().
  * threshold=TYPE=X is for one type, and may be repeated. Tagging fails until the tagger has had
  * that type. */
 exner_tagger *exner_tagger_new(exner_model *model, const char *const *settings, exner_error *error);
@@ -190,7 +191,8 @@ void exner_corpus_free(exner_corpus *corpus);
 bool exner_corpus_add(exner_corpus *corpus, const char *text, const exner_mark *marks,
                       size_t n_marks, exner_error *error);
 bool exner_corpus_add_marked(exner_corpus *corpus, const char *line, exner_error *error);
-/* Settings: encoding, input-format. */
+/* Settings: encoding, input-format, word-column, tag-column, text-key, spans-key, offset-unit,
+ * offset-end. */
 bool exner_corpus_add_file(exner_corpus *corpus, const char *path, const char *const *settings,
                            exner_error *warning, exner_error *error);
 
