@@ -36,7 +36,7 @@ struct pattern {
 
 static void spell(struct pattern *pattern, const char *bytes, size_t length)
 {
-    if (pattern->length + length <= sizeof pattern->text)
+    if (length <= sizeof pattern->text && pattern->length <= sizeof pattern->text - length)
         memcpy(pattern->text + pattern->length, bytes, length);
     pattern->length += length;
 }

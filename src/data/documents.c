@@ -78,7 +78,8 @@ bool documents_open(struct document_reader *reader, const char *path,
     if (!lines_open(&reader->lines, path, settings.encoding, err))
         return false;
     reader->lines.limit = DOCUMENT_LIMIT;
-    const enum records kind = settings.records ? settings.records : records_by_name(path);
+    const enum records kind =
+        settings.records ? (enum records)settings.records : records_by_name(path);
     return !settings.field || kind < RECORDS_CSV || (reader->table = table_new(kind, err));
 }
 

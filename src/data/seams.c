@@ -23,13 +23,13 @@ static bool between(int32_t code, int32_t first, int32_t last)
 static bool is_accent(int32_t code)
 {
     return code >= 0x300 &&
-           between(utf8proc_category(code), UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME);
+           between((int32_t)utf8proc_category(code), UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME);
 }
 
 static enum part_kind kind_of(int32_t code)
 {
     const utf8proc_category_t category = utf8proc_category(code);
-    if (between(category, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO))
+    if (between((int32_t)category, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO))
         return PART_DIGITS;
     if (category == UTF8PROC_CATEGORY_LL)
         return PART_LOWER;

@@ -145,7 +145,7 @@ static void check_counts_and_warns(void **state)
 static void a_resumed_run_remembers_how_its_files_are_read(void **state)
 {
     (void)state;
-    assert_runs("iconv -t UTF-16 examples/news.txt >$T/wide && $EXNER train --model " TINY
+    assert_runs("iconv -f UTF-8 -t UTF-16 examples/news.txt >$T/wide && $EXNER train --model " TINY
                 " --train $T/wide --out $T/run --steps 2 --stop-after 1 --encoding UTF-16 "
                 "--input-format marked && $EXNER train --out $T/run --resume",
                 "");
