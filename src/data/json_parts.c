@@ -244,21 +244,30 @@ static bool has_words(const struct json_file *file, const json_t *record)
            json_is_string(json_array_get(record, 0));
 }
 
-const char *record_wrapped_key(const struct json_file *file, json_t *object)
+static bool holds_records(const struct json_file *file, const json_t *array)
 {
-    const char *found = NULL;
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (has_words(file, json_array_get(array, i)) &&
+            record_format(file, json_array_get(array, i)))
+            return true;
+    return false;
+}
+
+bool record_is_wrapper(const struct json_file *file, json_t *object, const char *keys[2])
+{
     size_t n_found = 0;
     if (has_words(file, object) || record_format(file, object) == INPUT_LABEL_STUDIO)
-        return NULL;
+        return false;
     FOR_MEMBERS(at, object)
     {
         json_t *value = json_object_iter_value(at);
-        bool holds_records = json_is_object(value) && record_wrapped_key(file, value);
-        for (size_t i = 0; i < json_array_size(value) && !holds_records; i++)
-            holds_records = has_words(file, json_array_get(value, i)) &&
-                            record_format(file, json_array_get(value, i));
-        if (holds_records && n_found++ == 0)
-            found = json_object_iter_key(at);
+        if (holds_records(file, value) && n_found++ == 0)
+            keys[0] = json_object_iter_key(at), keys[1] = NULL;
+        FOR_MEMBERS(inner, value)
+        {
+            if (holds_records(file, json_object_iter_value(inner)) && n_found++ == 0)
+                keys[0] = json_object_iter_key(at), keys[1] = json_object_iter_key(inner);
+        }
     }
-    return n_found == 1 ? found : NULL;
+    return n_found == 1;
 }

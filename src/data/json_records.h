@@ -47,8 +47,9 @@ const json_t *record_text(struct json_file *file, json_t *record, const json_t *
 /* The key of the one string that holds this quote, or NULL. */
 const char *record_key_with(json_t *record, struct field quote);
 bool record_is_refused(const json_t *record);
-/* The key of an object's one member that holds its records, if it is not a record itself. */
-const char *record_wrapped_key(const struct json_file *file, json_t *object);
+/* Whether an object is no record, but has one array of them: under keys[0], and if that holds
+ * another object, under its keys[1]. */
+bool record_is_wrapper(const struct json_file *file, json_t *object, const char *keys[2]);
 
 /* Text with offsets, whatever its tool. The survey only takes its evidence. */
 bool offsets_read(struct json_file *file, json_t *record, struct error *err);

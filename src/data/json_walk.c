@@ -122,24 +122,31 @@ static bool read_array(struct walk *walk, const json_t *group, struct error *err
                      "neither a comma nor ] follows; correct that, or get the whole file");
 }
 
-static bool read_value(struct walk *walk, struct error *err);
+/* In these two, the object has been parsed once, so its punctuation is right. */
 
-/* Reads one member, or with no `wanted` each as a group. The object has been parsed once, so its
- * punctuation is right. */
-static bool read_members(struct walk *walk, const char *wanted, struct error *err)
+static bool read_groups(struct walk *walk, struct error *err)
 {
     take(walk, '{');
     do {
         json_t *key = parse(walk, err);
-        if (key && take(walk, ':') && !wanted && take(walk, '['))
+        if (key && take(walk, ':') && take(walk, '['))
             read_array(walk, key, err);
-        else if (key && wanted && strcmp(json_string_value(key), wanted) == 0 && peek(walk))
-            read_value(walk, err);
-        else if (key)
-            json_decref(parse(walk, err));
         json_decref(key);
     } while (!err->failed && take(walk, ','));
-    return !err->failed && take(walk, '}');
+    return !err->failed;
+}
+
+/* Moves to the value of a key that the object has. */
+static bool enter_member(struct walk *walk, const char *wanted, struct error *err)
+{
+    for (bool found = false; !found && !err->failed && (take(walk, '{') || take(walk, ','));) {
+        json_t *key = parse(walk, err);
+        found = key && take(walk, ':') && strcmp(json_string_value(key), wanted) == 0;
+        json_decref(key);
+        if (!found && !err->failed)
+            json_decref(parse(walk, err));
+    }
+    return !err->failed;
 }
 
 static bool read_value(struct walk *walk, struct error *err)
@@ -149,17 +156,19 @@ static bool read_value(struct walk *walk, struct error *err)
     if (*walk->at == '[' && walk->at[1 + strspn(walk->at + 1, BLANKS)] != '"')
         return take(walk, '[') && read_array(walk, NULL, err);
 
-    const struct walk start = *walk;
+    struct walk inside = *walk;
     json_t *value = parse(walk, err);
     const enum input_format grouped = groups_format(value);
-    const char *wrapped = record_wrapped_key(walk->file, value);
+    const char *keys[2];
     if (grouped && (!reader->format_given || reader->format == grouped)) {
-        *walk = start;
         reader->format = grouped;
-        read_members(walk, NULL, err);
-    } else if (wrapped) {
-        *walk = start;
-        read_members(walk, wrapped, err);
+        read_groups(&inside, err);
+        walk->n_records = inside.n_records;
+    } else if (record_is_wrapper(walk->file, value, keys)) {
+        if (enter_member(&inside, keys[0], err) &&
+            (!keys[1] || enter_member(&inside, keys[1], err)) && take(&inside, '['))
+            read_array(&inside, NULL, err);
+        walk->n_records = inside.n_records;
     } else if (value) {
         reader->place.record = ++walk->n_records;
         walk->visit(walk->file, value, NULL, err);

@@ -94,8 +94,7 @@ static void what_is_no_plain_file_is_written_through(void **state)
     /* Each leaves the output in $T/got. A page shows its own name, so that is always $T/o. */
     static const char *const places[] = {
         "ln -s got $T/o && $W $T/o && test -L $T/o",
-        "touch $T/got && ln -s $T/got $T/m/l && ln -s m/l $T/o && $W $T/o && test -L $T/o -a -L "
-        "$T/m/l",
+        "touch $T/got; ln -s $T/got $T/m/l; ln -s m/l $T/o; $W $T/o && test -L $T/o -a -L $T/m/l",
         "mkfifo $T/o && { cat $T/o >$T/got & $W $T/o; } && wait && test -p $T/o",
         "ln -s /dev/fd/3 $T/o && $W $T/o 3>&1 >/dev/null | cat >$T/got",
         "ln -s /dev/fd/3 $T/o && $W $T/o 3>$T/got",

@@ -180,8 +180,9 @@ static void records_of_one_text_become_one_sentence(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        { ROW(1, 1, MARK(0, 1)) ROW(2, 2, "") ROW(1, 3, MARK(2, 3)) ROW(3, null, "")
-              ROW(4, '', "") "{'text': 'c', 'id': 5}",
+        { ROW(1, 1, MARK(0, 1)) ROW(2, 2, "") ROW(1, 3, MARK(2, 3))
+              ROW(3, null, "") "{'text': 'd', 'id': 4, 'annotation_id': ''}"
+                               "{'text': 'c', 'id': 5}",
           "a|b: ; a|b: 1-2 L" },
         { ROW(1, 1, MARK(0, 1) ", 'ground_truth': true") ROW(1, 2, MARK(2, 3)), "a|b: 0-1 L" },
         { ROW(1, 1, MARK(0, 1)) ROW(1, 2, ", 'was_cancelled': true"), "a|b: 0-1 L" },

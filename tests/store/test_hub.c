@@ -75,7 +75,8 @@ static void send_weights(FILE *client, const char *request, char *body, size_t s
     }
     fprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n",
             range ? 206 : 200, size - first);
-    body[size - 1] ^= hub.flips;
+    if (hub.flips)
+        body[size - 1] ^= 1;
     if (request[0] == 'G')
         hub.weights_sent +=
             fwrite(body + first, 1, min_size(size - first, hub.cut ? hub.cut : size), client);
