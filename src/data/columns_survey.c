@@ -7,16 +7,12 @@
 
 #define DIGITS "0123456789"
 
-/* Lists of words, with a space on each side of each. */
-#define PHRASES " NP VP PP ADVP ADJP SBAR PRT INTJ CONJP LST UCP NC VC PC "
+#define PHRASES " NP VP PP AP ADVP ADJP SBAR PRT INTJ CONJP LST UCP NC VC PC "
 #define SPEECH_PARTS                                                                               \
-    " CC CD DT IN JJ JJR JJS MD NN NNP NNPS NNS POS PRP PRP$ RB RP TO VB VBD VBG VBN VBP VBZ WDT " \
-    "WP "                                                                                          \
-    "WRB ADJ ADP ADV AUX CCONJ DET NOUN NUM PART PRON PROPN PUNCT SCONJ VERB "
-#define WORD_HEADINGS " word words token tokens form text "
-#define TAG_HEADINGS " tag tags label labels ner ne entity entities type class category bio iob "
+    " CC CD DT IN JJ JJR JJS MD NN NNP NNPS NNS POS PRP PRP$ RB RP TO VB VBD VBG VBN VBP"          \
+    " VBZ WDT WP WRB ADJ ADP ADV AUX CCONJ DET NOUN NUM PART PRON PROPN PUNCT SCONJ VERB "
 
-static bool is_listed(const char *list, struct field word)
+bool cell_is_listed(struct field word, const char *list)
 {
     char spaced[16] = " ";
     if (word.length == 0 || word.length + 3 > sizeof spaced || memchr(word.text, ' ', word.length))
@@ -24,23 +20,6 @@ static bool is_listed(const char *list, struct field word)
     memcpy(spaced + 1, word.text, word.length);
     spaced[word.length + 1] = ' ';
     return strstr(list, spaced) != NULL;
-}
-
-/* In any case, and as any part of a name such as ner_tag. */
-static bool is_heading(const char *headings, struct field cell)
-{
-    char part[16];
-    for (size_t i = 0, length = 0; i <= cell.length; i++) {
-        if (i < cell.length && !strchr(" _.", cell.text[i])) {
-            if (length < sizeof part)
-                part[length++] = (char)tolower((unsigned char)cell.text[i]);
-        } else if (is_listed(headings, (struct field){ part, length })) {
-            return true;
-        } else {
-            length = 0;
-        }
-    }
-    return false;
 }
 
 static size_t count_digits(struct field cell)
@@ -95,7 +74,7 @@ struct field columns_cell(const struct reader *reader, size_t column)
     return column < reader->fields.count ? reader->fields.items[column] : field_of("");
 }
 
-static bool has_tag(const struct field_list *cells)
+bool cells_have_tag(const struct field_list *cells)
 {
     for (size_t i = 0; i < cells->count; i++)
         if (tag_is_plain(cells->items[i]))
@@ -118,32 +97,12 @@ enum row_kind columns_row_kind(const struct reader *reader, const struct layout 
                        (strstr(line, " = ") && !strchr(line, '\t'))
                    ? ROW_LIKE_COMMENT
                    : ROW_WORD;
-    return text_starts_with(line, "#\t") && !has_tag(cells) ? ROW_LIKE_COMMENT : ROW_WORD;
-}
-
-static bool is_heading_row(const struct field_list *cells)
-{
-    size_t words = NOT_FOUND, n_others = 0;
-    for (size_t i = 0; i < cells->count; i++)
-        if (words == NOT_FOUND && is_heading(WORD_HEADINGS, cells->items[i]))
-            words = i;
-        else
-            n_others += is_heading(TAG_HEADINGS, cells->items[i]);
-    return words != NOT_FOUND && n_others > 0 && !has_tag(cells);
-}
-
-/* For a first row with no tag: it lacks the tabs of the others, or ends as
- * headings in another language might. */
-static bool is_title(const struct layout *layout, const char *line, struct field last)
-{
-    return (2 * layout->n_tabbed >= layout->n_rows && !strchr(line, '\t')) ||
-           (last.length <= strlen("ner_tags") && is_heading(" tag tags label labels ner ", last));
+    return text_starts_with(line, "#\t") && !cells_have_tag(cells) ? ROW_LIKE_COMMENT : ROW_WORD;
 }
 
 static void count_cell(struct column *column, struct field cell, bool is_last, bool opens)
 {
     column->n_cells++;
-    column->n_empty += cell.length == 0;
     column->n_repeats += cell.length == 0 || (!opens && fields_equal(cell, column->above));
     column->above = cell;
     if (cell_is_number(cell)) {
@@ -160,7 +119,7 @@ static void count_cell(struct column *column, struct field cell, bool is_last, b
     if (!tag_is_plain(cell)) {
         column->last_bare = cell;
         column->n_speech_parts += cell.length > 1 && isupper((unsigned char)cell.text[1]) &&
-                                  is_listed(SPEECH_PARTS, cell);
+                                  cell_is_listed(cell, SPEECH_PARTS);
         return;
     }
     column->n_tags++;
@@ -169,23 +128,7 @@ static void count_cell(struct column *column, struct field cell, bool is_last, b
         return;
     column->n_entities++;
     column->n_begins += cell.text[0] == 'B' || cell.text[0] == 'I';
-    column->n_phrases += is_listed(PHRASES, (struct field){ cell.text + 2, cell.length - 2 });
-}
-
-/* Data frames write no heading above their first column, which numbers the rows. */
-static bool find_headed_word(struct layout *layout, struct reader *reader, size_t line,
-                             struct error *err)
-{
-    if (!columns_split(reader, layout, line, err))
-        return false;
-    const struct field_list *cells = &reader->fields;
-    const size_t shift =
-        cells->count + 1 == layout->width && layout->columns.items[0].n_numbers == layout->n_rows;
-    for (size_t i = cells->count; cells->count + shift == layout->width && i-- > 0;)
-        if (cells->items[i].length <= strlen("tokens") &&
-            is_heading(" word words token tokens form ", cells->items[i]))
-            layout->headed_word = i + shift + 1;
-    return true;
+    column->n_phrases += cell_is_listed((struct field){ cell.text + 2, cell.length - 2 }, PHRASES);
 }
 
 static bool count_row(struct layout *layout, const struct field_list *cells, bool opens,
@@ -214,31 +157,42 @@ static void find_width(struct layout *layout)
     }
 }
 
+/* Data frames write no heading above their first column, which numbers the rows. */
+static void set_headings(struct layout *layout, const struct field_list *cells)
+{
+    const size_t shift = cells->count + 1 == layout->width && column_holds_numbers(layout, 0);
+    const bool fits = cells->count + shift >= layout->width;
+    for (size_t i = 0; fits && i < cells->count && i + shift < layout->columns.count; i++)
+        layout->columns.items[i + shift].heading = cells->items[i];
+}
+
 static bool count_rows(struct layout *layout, struct reader *reader, struct error *err)
 {
+    const struct field_list *cells = &reader->fields;
+    const char *const *lines = reader->file.lines.items;
+    size_t heading = 0, first = 0; /* the lines of the headings and of the first row */
     bool opens = true;
-    size_t untagged = 0; /* the first row's number, if it has no tag */
-    struct field its_last = { 0 };
-    size_t heading = 0;
     for (size_t i = 0; i < reader->file.lines.count && columns_split(reader, layout, i, err); i++) {
-        const char *line = reader->file.lines.items[i];
         const enum row_kind kind = columns_row_kind(reader, layout, i);
-        if (kind == ROW_WORD && layout->n_rows == 0 && is_heading_row(&reader->fields)) {
-            layout->heading = line;
-            heading = i;
-        } else if (kind == ROW_WORD && count_row(layout, &reader->fields, opens, err)) {
-            layout->n_tabbed += strchr(line, '\t') != NULL;
+        if (kind == ROW_WORD && layout->n_rows == 0 && cells_are_headings(cells)) {
+            layout->heading = lines[heading = i];
+        } else if (kind == ROW_WORD && count_row(layout, cells, opens, err)) {
+            layout->n_tabbed += strchr(lines[i], '\t') != NULL;
+            first = layout->n_rows == 1 ? i : first;
             opens = false;
-            if (layout->n_rows == 1 && !has_tag(&reader->fields))
-                untagged = i + 1, its_last = columns_cell(reader, reader->fields.count - 1);
         }
         opens |= kind == ROW_BREAK;
     }
-    if (untagged && is_title(layout, reader->file.lines.items[untagged - 1], its_last))
-        layout->title = untagged;
+    if (layout->n_rows == 0 || err->failed)
+        return !err->failed;
     find_width(layout);
-    return !err->failed && (!layout->heading || layout->n_rows == 0 ||
-                            find_headed_word(layout, reader, heading, err));
+    if (layout->heading && columns_split(reader, layout, heading, err))
+        set_headings(layout, cells);
+    const bool lacks_tabs = 2 * layout->n_tabbed >= layout->n_rows && !strchr(lines[first], '\t');
+    if (columns_split(reader, layout, first, err) && !cells_have_tag(cells) &&
+        cells_are_title(cells, lacks_tabs))
+        layout->title = first + 1;
+    return !err->failed;
 }
 
 static size_t most_tags(const struct layout *layout)

@@ -8,6 +8,7 @@
 
 struct table {
     struct layout layout;
+    struct field id;              /* of the sentence, or the number of the last word */
     size_t n_words, n_positioned; /* so far; of those, the ones like 京1 */
 };
 
@@ -52,8 +53,14 @@ static bool check_width(const struct reader *reader, const struct layout *layout
         for (size_t i = layout->word + 1; i < count; i++)
             if (column_is_tags(layout, i))
                 return true;
-    } else if (!layout->is_ragged || layout->is_tag_given || layout->has_spaced_types) {
+    } else if (layout->is_tag_given || layout->has_spaced_types) {
         return true;
+    } else if (!layout->is_ragged) { /* where only a line with O shows the columns for sure */
+        const bool is_sure = column_at(layout, layout->tag)->n_entities < layout->n_rows ||
+                             has_tab || layout->tag < layout->word || reader->format_given ||
+                             tag_is_plain(reader->fields.items[count - 1]);
+        return is_sure ||
+               refuse_more_after_tag(layout, columns_cell(reader, layout->tag).text, err);
     } else if (layout->word < layout->tag && column_is_tags(layout, layout->tag) &&
                tag_is_plain(columns_cell(reader, layout->tag))) {
         return has_tab || count == layout->tag + 1 ||
@@ -64,37 +71,6 @@ static bool check_width(const struct reader *reader, const struct layout *layout
                      "%zu columns, where other lines have %zu; give every line the same columns, "
                      "and part them by tabs if a word holds a space",
                      count, layout->width);
-}
-
-/* To the right of the words, other things repeat too, such as a flag that is mostly 0. */
-static bool is_sentence_number(const struct layout *layout, size_t i)
-{
-    const struct column *column = &layout->columns.items[i];
-    return column_groups_words(layout, i) && column->n_numbers == layout->n_rows &&
-           column->n_falls == 0;
-}
-
-/* A file may have no blank lines, and show its sentences by their ids or by a count that restarts.
- */
-static bool opens_sentence(const struct reader *reader, struct layout *layout)
-{
-    bool opens = false;
-    for (size_t i = 0; i < (layout->n_blocks == 1 ? layout->width : layout->word); i++) {
-        struct column *column = &layout->columns.items[i];
-        const struct field cell = columns_cell(reader, i);
-        const bool holds_notes = column->n_empty > 0 && column->n_with_digit == 0;
-        if (cell.length == 0 || holds_notes || i == layout->word || i == layout->tag ||
-            (i > layout->word && !is_sentence_number(layout, i)))
-            continue;
-        const unsigned long number = strtoul(cell.text, NULL, 10);
-        opens |= column_groups_words(layout, i)
-                     ? !fields_equal(cell, column->above)
-                     : column->n_numbers + layout->n_ranges == layout->n_rows && number <= 1 &&
-                           number < column->number_above + column_counts_words(layout, i);
-        column->above = cell;
-        column->number_above = number;
-    }
-    return opens;
 }
 
 /* The Weibo corpus puts after each character its place in a word. */
@@ -111,7 +87,7 @@ static void note_position(struct reader *reader, struct table *table, struct fie
 
 static bool add_row(struct reader *reader, struct table *table, size_t i, struct error *err)
 {
-    struct layout *layout = &table->layout;
+    const struct layout *layout = &table->layout;
     const char *line = reader->file.lines.items[i];
     if (layout->word > 0 && column_counts_words(layout, 0) &&
         cell_is_range(columns_cell(reader, 0))) {
@@ -132,7 +108,9 @@ static bool add_row(struct reader *reader, struct table *table, size_t i, struct
                          "'%.*s' has no tag, or no word; give both, with a tab or a space between",
                          SHOW(field_of(line)));
     if (!check_width(reader, layout, line, err) ||
-        (opens_sentence(reader, layout) && !reader_end_words(reader, err)))
+        (cell_opens_sentence(layout, layout->sentence, columns_cell(reader, layout->sentence),
+                             &table->id) &&
+         !reader_end_words(reader, err)))
         return false;
     if (columns_cell(reader, layout->nested).length > 1)
         reader_note(reader, NOTE_NESTED, 1);

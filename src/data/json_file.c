@@ -49,6 +49,15 @@ static bool survey_record(struct json_file *file, json_t *record, const json_t *
     struct error early = { 0 };
     file->has_given_text |= has_key(record, settings->text_key);
     file->has_given_spans |= has_key(record, settings->spans_key);
+    const enum key_trust least = record_least_trust(file, record);
+    if (least > file->least_trust &&
+        !file->has_given_spans) { /* so earlier lists were no entities */
+        file->least_trust = least;
+        file->spans_key = NULL;
+        file->has_spans = file->has_only_tokens = false;
+        file->first_format = INPUT_AUTO;
+        file->units = (struct unit_survey){ 0 };
+    }
     read_record(file, record, group, &early);
     if (!file->first_format && file->has_spans) {
         file->first_format = format_of(file, record, group);
@@ -61,7 +70,7 @@ static bool survey_record(struct json_file *file, json_t *record, const json_t *
  * exports have an id. */
 static bool choose_counting(struct json_file *file, struct error *err)
 {
-    const struct counting usual = { OFFSETS_CODE_POINTS, false }, utf16 = { OFFSETS_UTF16, false };
+    const struct counting usual = USUAL_COUNTING, utf16 = { OFFSETS_UTF16, false };
     const int lead = unit_survey_compare(&file->units, utf16, usual);
     file->counting = usual;
     if (file->has_only_tokens)
@@ -70,6 +79,10 @@ static bool choose_counting(struct json_file *file, struct error *err)
         file->counting = utf16;
     file->is_unit_unsure =
         file->counting.unit == OFFSETS_UTF16 && lead == 0 && !file->reader->settings->offset_unit;
+    file->is_end_unsure = file->first_format == INPUT_TOKEN_SPANS &&
+                          !file->reader->settings->offset_end &&
+                          unit_survey_compare(&file->units, file->counting,
+                                              (struct counting){ OFFSETS_WORDS, true }) == 0;
     return unit_survey_settle(&file->units, &file->counting, file->reader, err);
 }
 

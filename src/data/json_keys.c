@@ -13,7 +13,7 @@ static const char *const names[][MOST_NAMES + 1] = {
     [KEY_TAGS] = { "ner_tags", "ner", "tags", "labels" },
     [KEY_SPANS] = { "entities", "spans", "ents", "label", "labels" },
     [KEY_OTHER_SPANS] = { "entity", "ner", "mentions", "entity_mentions", "annotations",
-                          "Entities" },
+                          "annotation", "Entities" },
     [KEY_NOT_SPANS] = { "tokens", "words", "sents", "sentences", "relations" },
 
     [KEY_START] = { "start", "start_offset", "begin", "start_char", "char_start", "start_idx",
@@ -22,9 +22,9 @@ static const char *const names[][MOST_NAMES + 1] = {
                   "EndOffset" },
     [KEY_RANGE] = { "span", "offset", "offsets" },
     [KEY_LABEL] = { "label", "labels", "entity_group", "entity_type", "type", "Type", "tag",
-                    "category", "entity" },
+                    "category", "class", "entity" },
     [KEY_QUOTE] = { "text" },
-    [KEY_NAME] = { "word", "name", "value", "mention", "Text" },
+    [KEY_NAME] = { "word", "name", "value", "mention", "Text", "entity" },
 
     [KEY_TASK_MARKERS] = { "annotations", "completions", "predictions" },
     [KEY_ANNOTATIONS] = { "annotations", "completions" },

@@ -111,8 +111,9 @@ static bool add_entity(struct json_file *file, json_t *holder, const json_t *ite
         return refuse_quote(file, holder, span, bytes, err);
     if (file->counting.unit == OFFSETS_WORDS) /* whose first may be blank */
         bytes.start += bytes.start < bytes.end && reader->text.items[bytes.start] == ' ';
-    if (file->is_unit_unsure && strcspn(reader->text.items, FOUR_BYTE_LEADS) < bytes.end)
+    if (file->is_unit_unsure && file->ruler.first_emoji < bytes.end)
         reader_note(reader, NOTE_UNIT_UNSURE, 1);
+    reader_note(reader, NOTE_END_UNSURE, file->is_end_unsure);
     for (size_t i = 0; i < max_size(json_array_size(span.labels), 1); i++) {
         const json_t *label =
             json_is_array(span.labels) ? json_array_get(span.labels, i) : span.labels;
@@ -134,8 +135,8 @@ static bool add_words(struct json_file *file, const json_t *words, struct error 
     const char *text = reader->text.items;
     for (size_t i = 0, done = 0; i < json_array_size(words); i++) {
         struct word word;
-        if (!locate(&word, &file->ruler, (struct counting){ OFFSETS_CODE_POINTS, false },
-                    written_span_of(json_array_get(words, i)), err))
+        if (!locate(&word, &file->ruler, USUAL_COUNTING, written_span_of(json_array_get(words, i)),
+                    err))
             return error_prefix(err, "word %zu", i + 1);
         if (word.start < done || word.start == word.end ||
             isspace((unsigned char)text[word.start]) || isspace((unsigned char)text[word.end - 1]))
@@ -146,6 +147,24 @@ static bool add_words(struct json_file *file, const json_t *words, struct error 
             return false;
     }
     return true;
+}
+
+size_t offsets_count_whole(struct json_file *file, const json_t *text, const json_t *spans,
+                           struct error *err)
+{
+    struct ruler *ruler = &file->ruler;
+    struct word_list *words = &file->reader->words;
+    const struct field string = field_of_json(text);
+    size_t count = words->count = 0;
+    if (!ruler_set(ruler, string, err) || !words_split(words, string.text, 0, string.length, err))
+        return 0;
+    for (size_t i = 0; i < json_array_size(spans); i++) {
+        struct word bytes;
+        count += ruler_locate(&bytes, ruler, USUAL_COUNTING,
+                              written_span_of(json_array_get(spans, i))) &&
+                 ruler_fits_words(ruler, words, bytes);
+    }
+    return count;
 }
 
 static bool survey_entities(struct json_file *file, const json_t *spans, struct error *err)

@@ -44,38 +44,62 @@ static bool may_be_spans(const json_t *value)
            (json_is_array(value) && (!json_is_flat(value) || json_array_size(value) == 0));
 }
 
-/* Label Studio and doccano let a project choose the key, but the entities look like no others. */
-static bool is_usual_spans(const char *key, const json_t *list)
+static enum key_trust trust_in(const struct json_file *file, const char *key, const json_t *list)
 {
-    const json_t *first = json_array_get(list, 0);
-    return (key_is(KEY_SPANS, key) && may_be_spans(list)) ||
-           (json_object_get(first, "start") && json_object_get(first, "labels")) ||
-           json_object_get(first, "start_offset");
+    const json_t *item = json_array_get(list, 0);
+    const struct written_span first = written_span_of(item);
+    if (!may_be_spans(list))
+        return TRUST_NONE;
+    /* Label Studio and doccano let a project choose the key, but their entities look like no
+     * others. */
+    if (key_is(KEY_SPANS, key) || json_object_get(item, "start_offset") ||
+        (json_object_get(item, "start") && json_object_get(item, "labels")))
+        return TRUST_USUAL;
+    if (key_is(KEY_OTHER_SPANS, key))
+        return TRUST_KNOWN;
+    const bool has_shape = first.start != NOT_FOUND && first.end != NOT_FOUND &&
+                           json_is_string(first.labels) && !key_is(KEY_NOT_SPANS, key);
+    return has_shape || (file->spans_key && strcmp(key, file->spans_key) == 0) ? TRUST_SHAPE
+                                                                               : TRUST_NONE;
 }
 
-static bool is_other_spans(const struct json_file *file, const char *key, const json_t *list)
+/* An empty "label" may be for classes of the whole text, so it yields to a key that is known. It
+ * does not yield to a list that only looks right, such as a model's predictions. */
+enum key_trust record_least_trust(const struct json_file *file, json_t *record)
 {
-    const struct written_span first = written_span_of(json_array_get(list, 0));
-    if (key_is(KEY_OTHER_SPANS, key) || (file->spans_key && strcmp(key, file->spans_key) == 0))
-        return may_be_spans(list);
-    return first.start != NOT_FOUND && first.end != NOT_FOUND && json_is_string(first.labels) &&
-           !key_is(KEY_NOT_SPANS, key);
+    json_t *holder = json_is_array(record) ? json_array_get(record, 1) : record;
+    enum key_trust least = key_find(record, KEY_HASHES) || json_object_get(record, "annotation_id")
+                               ? TRUST_KNOWN
+                               : TRUST_SHAPE;
+    FOR_MEMBERS(at, holder)
+    {
+        const json_t *list = json_object_iter_value(at);
+        enum key_trust trust = trust_in(file, json_object_iter_key(at), list);
+        if (trust == TRUST_USUAL && json_array_size(list) == 0)
+            trust = TRUST_KNOWN;
+        least = trust > least ? trust : least;
+    }
+    return least;
+}
+
+static bool is_trusted(const struct json_file *file, const char *key, const json_t *list)
+{
+    const enum key_trust trust = trust_in(file, key, list);
+    return trust > TRUST_NONE && trust >= file->least_trust;
 }
 
 /* The key of some list of entities, even an empty one; or NULL. */
 static const char *any_spans_key(const struct json_file *file, json_t *record)
 {
-    const char *given = file->reader->settings->spans_key, *found = NULL;
+    const char *given = file->reader->settings->spans_key;
     if (may_be_spans(member(record, given)))
         return given;
     FOR_MEMBERS(at, record)
     {
-        const char *key = json_object_iter_key(at);
-        if (is_usual_spans(key, json_object_iter_value(at)))
-            return key;
-        found = is_other_spans(file, key, json_object_iter_value(at)) ? key : found;
+        if (is_trusted(file, json_object_iter_key(at), json_object_iter_value(at)))
+            return json_object_iter_key(at);
     }
-    return found;
+    return NULL;
 }
 
 static bool refuse_two(const char *first, const char *second, struct error *err)
@@ -87,17 +111,15 @@ static bool refuse_two(const char *first, const char *second, struct error *err)
                      SHOW(field_of(second)));
 }
 
-/* The key of the one list of that kind which has entities, or NULL. */
-static const char *filled_spans_key(const struct json_file *file, json_t *record, bool is_usual,
-                                    struct error *err)
+/* The key of the one list that has entities, or NULL. */
+static const char *filled_spans_key(const struct json_file *file, json_t *record, struct error *err)
 {
     const char *found = NULL;
     FOR_MEMBERS(at, record)
     {
         const char *key = json_object_iter_key(at);
-        const json_t *list = json_object_iter_value(at);
-        if (json_array_size(list) == 0 ||
-            !(is_usual ? is_usual_spans(key, list) : is_other_spans(file, key, list)))
+        if (json_array_size(json_object_iter_value(at)) == 0 ||
+            !is_trusted(file, key, json_object_iter_value(at)))
             continue;
         if (found)
             refuse_two(found, key, err);
@@ -117,13 +139,12 @@ json_t *record_spans(struct json_file *file, json_t *record, struct error *err)
                       SHOW(field_of(given)));
         return list;
     }
-    const char *key = filled_spans_key(file, record, true, err);
-    file->has_usual_spans |= key != NULL;
-    if (!key && !(file->has_usual_spans && key_find(record, KEY_SPANS))) {
-        key = filled_spans_key(file, record, false, err);
-        if (key && !file->spans_key)
+    const char *key = filled_spans_key(file, record, err);
+    if (key && file->least_trust < TRUST_USUAL) {
+        reader_note(file->reader, NOTE_GUESSED_KEY, file->least_trust == TRUST_SHAPE);
+        if (!file->spans_key)
             file->spans_key = arena_format(&file->arena, err, "%s", key);
-        else if (key && strcmp(key, file->spans_key) != 0 && member(record, file->spans_key))
+        else if (strcmp(key, file->spans_key) != 0 && member(record, file->spans_key))
             refuse_two(file->spans_key, key, err);
     }
     return err->failed ? NULL : member(record, key);
@@ -142,6 +163,25 @@ const char *record_key_with(json_t *record, struct field quote)
     return n_found == 1 ? found : NULL;
 }
 
+/* That of the string which the entities fit best, or else the longest. NULL if there is no string.
+ */
+static const char *likeliest_text_key(struct json_file *file, json_t *record, const json_t *spans,
+                                      struct error *err)
+{
+    const char *best = NULL;
+    size_t most = 0;
+    FOR_MEMBERS(at, record)
+    {
+        const json_t *text = json_object_iter_value(at);
+        const size_t n_whole =
+            json_is_string(text) ? offsets_count_whole(file, text, spans, err) : 0;
+        if (n_whole > most || (n_whole == most &&
+                               json_string_length(text) > json_string_length(member(record, best))))
+            most = n_whole, best = json_object_iter_key(at);
+    }
+    return best;
+}
+
 const json_t *record_text(struct json_file *file, json_t *record, const json_t *spans,
                           struct error *err)
 {
@@ -149,14 +189,8 @@ const json_t *record_text(struct json_file *file, json_t *record, const json_t *
     if (text || json_is_flat(tokens))
         return text ? text : tokens;
     const char *wanted = file->has_given_text ? file->reader->settings->text_key : "text";
-    const char *longest = NULL;
-    FOR_MEMBERS(at, record)
-    {
-        if (json_string_length(json_object_iter_value(at)) >
-            json_string_length(member(record, longest)))
-            longest = json_object_iter_key(at);
-    }
-    if (!longest || member(record, wanted) || file->has_given_text || file->text_key) {
+    const char *likeliest = likeliest_text_key(file, record, spans, err);
+    if (!likeliest || member(record, wanted) || file->has_given_text || file->text_key) {
         error_set(err, ERROR_INPUT, "\"%.*s\" is not a string; correct the record, or remove it",
                   SHOW(field_of(file->text_key ? file->text_key : wanted)));
         return NULL;
@@ -168,9 +202,10 @@ const json_t *record_text(struct json_file *file, json_t *record, const json_t *
     if (key)
         file->text_key = arena_format(&file->arena, err, "%s", key);
     else
-        error_set(err, ERROR_INPUT,
-                  "no \"text\"; name the labelled string, as with --text-key=%.*s",
-                  SHOW(field_of(longest)));
+        error_set(
+            err, ERROR_INPUT,
+            "no \"text\", and several strings; name the labelled one, perhaps with --text-key=%.*s",
+            SHOW(field_of(likeliest)));
     return member(record, key);
 }
 

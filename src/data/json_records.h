@@ -6,6 +6,9 @@
 
 #include "data/json_units.h"
 
+/* How sure it is that a list holds the entities. Only the surest kind in a file is read. */
+enum key_trust { TRUST_NONE, TRUST_SHAPE, TRUST_KNOWN, TRUST_USUAL };
+
 struct json_file {
     struct reader *reader;
     bool is_surveying;
@@ -13,14 +16,15 @@ struct json_file {
     /* From the survey. */
     const char *text_key, *spans_key;     /* one that is neither usual nor the user's; or NULL */
     bool has_given_text, has_given_spans; /* some record has the user's key */
-    bool has_usual_spans, has_spans;      /* under KEY_SPANS; under any key */
-    bool has_rows;                        /* of Label Studio's JSON-MIN */
-    enum input_format first_format;       /* of the first record with an entity */
-    bool first_has_id, has_only_tokens;   /* that one: an "id"; tokens, and no text */
+    enum key_trust least_trust;           /* of the keys that entities are read from */
+    bool has_spans;
+    bool has_rows;                      /* of Label Studio's JSON-MIN */
+    enum input_format first_format;     /* of the first record with an entity */
+    bool first_has_id, has_only_tokens; /* that one: an "id"; tokens, and no text */
     struct unit_survey units;
     json_t *repeats;
     struct counting counting;
-    bool is_unit_unsure;
+    bool is_unit_unsure, is_end_unsure;
 
     json_t *label_map; /* label.json, once it is needed */
     struct ruler ruler;
@@ -37,6 +41,8 @@ bool json_walk(struct json_file *file, record_visitor *visit, struct error *err)
 
 /* Which tool's keys it has; INPUT_AUTO if it is no record. */
 enum input_format record_format(const struct json_file *file, json_t *record);
+/* The least that any list of the file needs, given this record. */
+enum key_trust record_least_trust(const struct json_file *file, json_t *record);
 /* Each gives NULL if there is none, or on failure. */
 const json_t *record_tokens(const struct json_file *file, const json_t *record);
 const json_t *record_tags(const struct json_file *file, const json_t *record);
@@ -56,6 +62,9 @@ bool offsets_read(struct json_file *file, json_t *record, struct error *err);
 /* `holder` is the object that has the text. */
 bool offsets_add(struct json_file *file, json_t *holder, const json_t *text, const json_t *spans,
                  struct error *err);
+/* How many of the entities would be whole words of this string. */
+size_t offsets_count_whole(struct json_file *file, const json_t *text, const json_t *spans,
+                           struct error *err);
 bool label_studio_read(struct json_file *file, const json_t *task, struct error *err);
 
 /* Rows of JSON-MIN and answers of Prodigy that share a text become one sentence. The survey is

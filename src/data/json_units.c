@@ -8,6 +8,7 @@ bool ruler_set(struct ruler *ruler, struct field text, struct error *err)
 {
     struct size_list *points = &ruler->code_points, *utf16 = &ruler->utf16;
     ruler->text = text;
+    ruler->first_emoji = strcspn(text.text, FOUR_BYTE_LEADS);
     points->count = utf16->count = 0;
     if (!list_reserve(points, text.length + 1, err) || !list_reserve(utf16, text.length + 1, err))
         return false;
@@ -107,7 +108,7 @@ static unsigned bit_of(struct counting counting)
     return 1u << i;
 }
 
-static bool fits_words(const struct ruler *ruler, const struct word_list *words, struct word bytes)
+bool ruler_fits_words(const struct ruler *ruler, const struct word_list *words, struct word bytes)
 {
     const char *text = ruler->text.text;
     struct word trimmed = bytes;
@@ -129,8 +130,9 @@ void unit_survey_add(struct unit_survey *survey, const struct ruler *ruler,
             continue;
         inside |= 1u << i;
         quoted |= (unsigned)(quote.text && ruler_matches(ruler, bytes, quote)) << i;
-        whole |= (unsigned)(countings[i].unit == OFFSETS_WORDS || fits_words(ruler, words, bytes))
-                 << i;
+        whole |=
+            (unsigned)(countings[i].unit == OFFSETS_WORDS || ruler_fits_words(ruler, words, bytes))
+            << i;
     }
     const bool is_quoted = span.quote.text || quoted;
     const unsigned fits = is_quoted ? quoted : whole;

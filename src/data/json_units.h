@@ -8,9 +8,12 @@ struct counting {
     bool is_inclusive;     /* an end is the entity's last unit, not the one after it */
 };
 
+#define USUAL_COUNTING ((struct counting){ OFFSETS_CODE_POINTS, false })
+
 /* Where each unit of one text starts. Start from { 0 }. */
 struct ruler {
     struct field text;
+    size_t first_emoji; /* the byte of its first character of two UTF-16 units, or its end */
     struct size_list code_points, utf16; /* and then the text's end; NOT_FOUND inside a character */
     struct word_list tokens;             /* a blank one is empty */
 };
@@ -23,6 +26,8 @@ bool ruler_locate(struct word *bytes, const struct ruler *ruler, struct counting
                   struct written_span span);
 /* Whether those bytes are the quoted text. */
 bool ruler_matches(const struct ruler *ruler, struct word bytes, struct field quote);
+/* Whether they start and end with these words of the word rule, or at seams. */
+bool ruler_fits_words(const struct ruler *ruler, const struct word_list *words, struct word bytes);
 void ruler_free(struct ruler *ruler);
 /* "code points", for a message. */
 const char *unit_in_words(enum offset_unit unit);

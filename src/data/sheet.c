@@ -11,8 +11,17 @@ struct look {
     char gap;
     size_t n_tagged; /* lines of several cells, one of them a tag */
     size_t n_outside, n_quoted_tags;
-    size_t n_quoted_words; /* for the reasons that a spreadsheet has: a quote or a comma inside */
+    size_t n_quoted_words;
 };
+
+/* A spreadsheet quotes a cell that has a quote or a comma. A word of a corpus may look the same, as
+ * "hi," does, but not if it is punctuation or a number, or has a space too. */
+static bool was_quoted_by_sheet(struct field inside)
+{
+    return strcspn(inside.text, "\",;") < inside.length &&
+           (strspn(inside.text, "\",;.0123456789") > inside.length ||
+            memchr(inside.text, ' ', inside.length));
+}
 
 static void look_at(struct look *look, const char *line)
 {
@@ -29,7 +38,7 @@ static void look_at(struct look *look, const char *line)
         look->n_quoted_tags += is_quoted && field_is(cell, "O");
         look->n_quoted_tags +=
             is_quoted && cell.length > 2 && tag_is_plain(cell) && next[0] == '\0';
-        look->n_quoted_words += is_quoted && strcspn(cell.text, "\",;") < cell.length;
+        look->n_quoted_words += is_quoted && was_quoted_by_sheet(cell);
         at = next;
     }
     look->n_tagged += has_tag;
@@ -108,12 +117,15 @@ bool sheet_to_tabs(struct reader *reader, struct error *err)
         return true;
     struct copy copy = { .err = err };
     size_t wrong = copy_lines(&copy, file, look.gap, '"');
-    if (wrong && quotes_all) {
+    if (wrong && is_csv && !quotes_all &&
+        strstr(file->lines.items[wrong - 1], (char[]){ '"', look.gap, '\0' })) {
+        wrong = copy_lines(&copy, file, look.gap, '\0'); /* nothing is quoted, and this is a word */
+    } else if (wrong && (quotes_all || is_csv)) {
         reader->place.line = wrong;
-        error_set(err, ERROR_INPUT,
-                  "a cell's quotes do not pair up; double each quote that is inside a cell");
-    } else if (wrong && is_csv) {
-        wrong = copy_lines(&copy, file, look.gap, '\0');
+        error_set(
+            err, ERROR_INPUT,
+            "a cell's quotes do not pair up; keep each cell on one line, and double any quote "
+            "inside it");
     }
     if (wrong || err->failed) {
         free(copy.text.items);

@@ -80,8 +80,16 @@ static void each_flag_that_a_reader_advises_gives_the_right_entities(void **stat
     /* A file, and what it reads as with each flag that its refusal names. */
     static const char *const cases[][3] = {
         { "a B-x O\nb O B-y\nc O I-y\n", "a [b c](y)\n", "[a](x) b c\n" },
-        { "a B-x B-x\nb B-y O\n", "[a](x) [b](y)\n", "[a](x) b\n" },
+        { "a B-x B-x\nb B-y O\nc O O\n", "[a](x) [b](y) c\n", "[a](x) b c\n" },
         { "B-x a O\nO b B-y\n", "[a](x) b\n", "a [b](y)\n" },
+        { "北 B-n B-LOC\n京 E-n I-LOC\n大 S-a O\n", "[北 京](LOC) 大\n" },
+        { "my O\nThinkPad B-PC\nX1 I-PC\n", "my [ThinkPad X1](PC)\n" },
+        { "Ana B-First Name\nLee B-Last Name\n", "[Ana](First Name) [Lee](Last Name)\n" },
+        { "{'source': 'Al ran', 'masked': '(FIRSTNAME) ran', 'spans': [[0, 2, 'x']]}",
+          "[Al](x) ran\n" },
+        { "{'text': '在北京工作', 'entities': [{'start_idx': 1, 'end_idx': 2, 'type': 'x', "
+          "'entity': '北京'}]}",
+          "在[北京](x)工作\n" },
         { "Ana NNP B-NP\nran VBD B-VP\n", "[Ana](NP) [ran](VP)\n" },
         { "Ana\tname\nLi\tname\nof\tO\nOslo\tcity\n", "[Ana Li](name) of [Oslo](city)\n" },
         { "a O\nb E-mail\nc name\n", "a [b](E-mail) [c](name)\n" },

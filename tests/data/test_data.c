@@ -100,7 +100,7 @@ static void bad_files_name_the_place_and_the_cause(void **state)
         { "a\tO\nb\tPER-B\n", "data:2: 'PER-B' is not O" },
         { "a\tO\nb\tB\nc\tI\n", "data:2: 'B' is not O" },
         { "a\tO\nb\tB-\n", "data:2: 'B-' is not O" },
-        { "mot\ttag\na\tO\nb\tPER\n", "data:1: this looks like a title or a row of headings" },
+        { "ord\ttag\na\tO\nb\tPER\n", "data:1: this looks like a title or a row of headings" },
         { "My corpus\n\na\tO\nb\tO\n", "data:1: this looks like a title" },
         { "```json\n[[\"a\", {\"entities\": []}]]\n```\n", "data:1: not valid JSON" },
         { "BOS a EOS\tO O O\nBOS a b EOS\tO O O\n", "data:2: the words and the tags do not pair" },

@@ -98,6 +98,9 @@ static void what_a_rule_settles_is_counted_in_one_warning(void **state)
           "to|Oslo: 1-2 L; to|Oslo: ", "or else the last: 2" },
         { "{'tokens': ['a', '\\n', 'b', '', 'c'], 'tags': ['B-x', 'I-x', 'I-x', 'B-x', 'I-x']}",
           "a|b|c: 0-2 x, 2-3 x", "blank tokens dropped: 2" },
+        { "{'tokens': ['a', 'b', 'c'], 'ner': [[0, 1, 'x']]}", "a|b|c: 0-1 x",
+          "unless --offset-end is given: 1" },
+        { "{'text': 'a', 'found': [[0, 1, 'x']]}", "a: 0-1 x", "only looks like entities" },
         { "{'tokens': ['a', 'b'], 'tags': [2, 1]}", "a|b: 0-1 x, 1-2 x",
           "another corpus's label.json: 1" },
     };
@@ -152,6 +155,14 @@ static void keys_are_found_by_name_or_by_shape(void **state)
           "{'text': 'to NYC', 'entities': [{'start': 3, 'end': 6, 'value': 'New York', 'entity': "
           "'L'}]}]}}",
           "hi: ; to|NYC: 1-2 L" },
+        { "{'text': 'a', 'entities': [], 'predictions': [[0, 1, 'X']]}", "a: " },
+        { "{'text': 'a', 'annotation': null, 'prediction': [[0, 1, 'X']]}", "a: " },
+        { "{'text': 'a', '_task_hash': 1, 'guess': [[0, 1, 'X']]}\n{'text': 'b', 'spans': [[0, 1, "
+          "'L']]}",
+          "a: ; b: 0-1 L" },
+        { "{'text': 'a', 'label': [], 'mentions': [{'start': 0, 'end': 1, 'entity': 'a', 'class': "
+          "'L'}]}",
+          "a: 0-1 L" },
         { "{'classes': ['L'], 'annotations': [['to Oslo', {'entities': [[3, 7, 'L']]}]]}",
           "to|Oslo: 1-2 L" },
         { "{'support': [{'tokens': ['U.S.'], 'entity': []}], 'target_label': ['L']}\n"
