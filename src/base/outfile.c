@@ -9,9 +9,11 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
+#define ACCESS_LIST "system.posix_acl_access"
 #define MOST_LINKS 40  /* as in the kernel */
 #define STEM_LIMIT 200 /* bytes of a name that its temporary one keeps, to stay under NAME_MAX */
 
@@ -21,6 +23,11 @@ static int folder_length(const char *path)
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* /dev/stdout and /dev/fd/N lead to links in /proc, which stand for files that are open. */
 static bool is_descriptor(const struct stat *link)
 {
@@ -28,14 +35,29 @@ static bool is_descriptor(const struct stat *link)
     return lstat("/proc/self", &proc) == 0 && proc.st_dev == link->st_dev;
 }
 
-/* Follows links to a plain file, which need not exist. `target` is empty if they lead elsewhere. */
-static bool find_target(char target[PATH_MAX], const char *path, struct error *err)
+/* Its number, if this process has that file open under it; else -1. */
+static int own_descriptor(const char *link)
+{
+    const int number = (int)strtol(link + folder_length(link), NULL, 10);
+    struct stat named, own;
+    return stat(link, &named) == 0 && fstat(number, &own) == 0 && is_same_file(&named, &own)
+               ? number
+               : -1;
+}
+
+/* Follows links to a plain file, which need not exist. The target is empty if they lead elsewhere.
+ */
+static bool find_target(struct outfile *file, const char *path, struct error *err)
 {
     struct stat status;
+    char *target = file->target;
+    file->descriptor = -1;
     path_format(target, err, "%s", path);
     for (int n_links = 0; !err->failed && lstat(target, &status) == 0; n_links++) {
         char link[PATH_MAX] = "", from[PATH_MAX];
         if (!S_ISLNK(status.st_mode) || is_descriptor(&status)) {
+            if (S_ISLNK(status.st_mode))
+                file->descriptor = own_descriptor(target);
             if (!S_ISREG(status.st_mode))
                 *target = '\0';
             break;
@@ -51,8 +73,8 @@ static bool find_target(char target[PATH_MAX], const char *path, struct error *e
 
 bool outfile_is_replaced(const char *path)
 {
-    char target[PATH_MAX];
-    return find_target(target, path, &(struct error){ 0 }) && *target;
+    struct outfile file;
+    return find_target(&file, path, &(struct error){ 0 }) && *file.target;
 }
 
 /* A name that O_EXCL grants is this writer's alone, in whatever thread, container or machine. */
@@ -79,28 +101,38 @@ static bool create_temporary(struct outfile *file, const char *beside, mode_t mo
     return false;
 }
 
+/* In a folder such as /tmp, only its owner may replace a file that others may write. */
+static bool is_stuck(const char *target)
+{
+    char copy[PATH_MAX];
+    struct stat file, folder;
+    const uid_t user = geteuid();
+    return stat(target, &file) == 0 &&
+           stat(dirname(memcpy(copy, target, PATH_MAX)), &folder) == 0 &&
+           folder.st_mode & S_ISVTX && user != 0 && user != file.st_uid && user != folder.st_uid;
+}
+
 bool outfile_begin(struct outfile *file, const char *path, struct error *err)
 {
     *file = (struct outfile){ 0 };
     if (!*path || path_is_folder(path))
         return error_set(err, ERROR_FILE, "'%s' is no name for a file to write; give one%s", path,
                          *path ? " inside that folder" : "");
-    if (!path_format(file->name, err, "%s", path) || !find_target(file->target, path, err))
+    if (!path_format(file->name, err, "%s", path) || !find_target(file, path, err))
         return false;
     const bool exists = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
-    if (!exists && errno != ENOENT)
+    if (!exists && errno != ENOENT && file->descriptor < 0)
         return file_write_error(path, err);
+    if (is_stuck(file->target))
+        return error_set(
+            err, ERROR_FILE,
+            "%s: it is another user's, so it cannot be replaced; write to another place", path);
     if (*file->target) /* Nobody may open the new content before it has the old one's mode. */
         return create_temporary(file, file->target, exists ? 0600 : 0666, err);
     const char *folder = getenv("TMPDIR");
     char spare[PATH_MAX];
     return path_format(spare, err, "%s/exner", folder && *folder ? folder : P_tmpdir) &&
            create_temporary(file, spare, 0600, err);
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 bool outfile_check(const char *path, const struct text_list *inputs, struct error *err)
@@ -129,15 +161,26 @@ void file_version_take(struct file_version *version, const char *path)
         *version->path = '\0';
 }
 
+static bool copy_rest(FILE *to, FILE *from)
+{
+    char bytes[1 << 14];
+    for (size_t count; !ferror(to) && (count = fread(bytes, 1, sizeof bytes, from));)
+        fwrite(bytes, 1, count, to);
+    return !ferror(to) && !ferror(from);
+}
+
+/* A descriptor that was opened again would not move the place that the shell writes at. */
 static void write_through(const struct outfile *file, struct error *err)
 {
-    FILE *to = fopen(file->name, "abe");
-    char bytes[1 << 14];
+    const int descriptor = file->descriptor >= 0
+                               ? fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)
+                               : open(file->name, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    FILE *to = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
     rewind(file->stream);
-    for (size_t count; to && !ferror(to) && (count = fread(bytes, 1, sizeof bytes, file->stream));)
-        fwrite(bytes, 1, count, to);
-    if (!to || ferror(to) || ferror(file->stream))
+    if (!to || !copy_rest(to, file->stream))
         file_write_error(file->name, err);
+    if (!to && descriptor >= 0)
+        close(descriptor);
     if (to && fclose(to) != 0)
         file_write_error(file->name, err);
 }
@@ -153,6 +196,12 @@ static void keep_rights(int descriptor, const char *target)
                            fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
     const mode_t as_others = (old.st_mode & 0707) | (old.st_mode & 07) << 3;
     fchmod(descriptor, has_group ? old.st_mode & 0777 : as_others);
+    char list[4096];
+    const ssize_t size = has_group ? getxattr(target, ACCESS_LIST, list, sizeof list) : -1;
+    if (size > 0)
+        fsetxattr(descriptor, ACCESS_LIST, list, (size_t)size, 0);
+    else /* The folder may have given it one. */
+        fremovexattr(descriptor, ACCESS_LIST);
 }
 
 /* Makes a rename survive a power cut. Some file systems cannot, and that is no failure. */
@@ -240,6 +289,34 @@ static bool is_temporary_of(const char *entry, const char *name)
         return false;
     const size_t digits = strspn(entry + length + 1, "0123456789");
     return digits > 0 && strcmp(entry + length + 1 + digits, ".tmp") == 0;
+}
+
+void outfile_suspend(struct outfile *file)
+{
+    fclose(file->stream);
+    if (path_size(file->temporary) == 0)
+        unlink(file->temporary);
+}
+
+/* A copy, since nothing shows for sure that its writer is dead. */
+void outfile_resume(struct outfile *file)
+{
+    char folder[PATH_MAX], path[PATH_MAX], longest[PATH_MAX] = "";
+    DIR *listing = opendir(dirname(memcpy(folder, file->target, PATH_MAX)));
+    const int length = folder_length(file->target);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (is_temporary_of(entry->d_name, file->target + length) &&
+            path_format(path, &(struct error){ 0 }, "%.*s%s", length, file->target,
+                        entry->d_name) &&
+            path_size(path) > path_size(longest))
+            memcpy(longest, path, PATH_MAX);
+    if (listing)
+        closedir(listing);
+    FILE *from = fopen(longest, "rbe");
+    if (from) {
+        copy_rest(file->stream, from);
+        fclose(from);
+    }
 }
 
 void outfile_remove_leftovers(const char *folder, const char *const *names)

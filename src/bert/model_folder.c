@@ -19,7 +19,6 @@ static bool read_config(struct model *model, struct error *err)
     json_t *json = json_read_object(path, err);
     if (json && !bert_config_from_json(&model->config, json, err))
         error_prefix(err, "%s", path);
-    tokenizer_check_class(json, path, err);
     const char *objective = json_string_value(json_object_get(json, OBJECTIVE_KEY));
     if (objective)
         model->checkpoint.header.objective =

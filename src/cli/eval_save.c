@@ -3,7 +3,9 @@
 #include "cli/eval.h"
 #include "data/write.h"
 
+#include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Everything is saved twice. JSON has the scores, and the spacing that teaches the cuts of raw
  * text. Columns are for `exner score` and other tools. */
@@ -69,6 +71,15 @@ bool eval_save_draw(void *context, const struct score_row *row, size_t number,
                 row->test->count, row->found, err);
 }
 
+static bool is_the_page(const struct eval *eval, const char *saved)
+{
+    char copy[PATH_MAX], a[PATH_MAX], b[PATH_MAX];
+    const char *page = eval->report_path, *slash = page ? strrchr(page, '/') : NULL;
+    return page && strcmp(slash ? slash + 1 : page, strrchr(saved, '/') + 1) == 0 &&
+           path_format(copy, &(struct error){ 0 }, "%s", page) && realpath(dirname(copy), a) &&
+           realpath(eval->save_folder, b) && strcmp(a, b) == 0;
+}
+
 /* Under the names of every draw, or with no pool under the stem alone. */
 static bool check_saved(const struct eval *eval, const char *stem, bool has_draws,
                         const struct text_list *inputs, struct error *err)
@@ -79,7 +90,9 @@ static bool check_saved(const struct eval *eval, const char *stem, bool has_draw
     for (size_t i = 0; i < count && !err->failed; i++) {
         const struct saved saved = { stem, has_draws ? shots->items[i / draws] : 0, i % draws };
         for (int form = 0; form < N_FORMS && saved_path(path, eval, saved, form, err); form++)
-            outfile_check(path, inputs, err);
+            if (outfile_check(path, inputs, err) && is_the_page(eval, path))
+                error_set(err, ERROR_FILE,
+                          "%s: --save writes this file too; give --report another name", path);
     }
     return !err->failed;
 }

@@ -144,6 +144,9 @@ bool bank_check_target(const char *path, struct error *err)
 {
     if (!outfile_check(path, NULL, err) || path_size(path) == 0)
         return !err->failed;
+    if (!outfile_is_replaced(path))
+        return error_set(err, ERROR_FILE,
+                         "%s: this is an open file that is not empty; give its own name", path);
     h5_enter();
     const hid_t file = h5_open(path);
     if (!is_bank(file, err))

@@ -31,27 +31,15 @@ static bool has_digest(FILE *file, const char *digest)
     return ok && strcmp(hex, digest) == 0;
 }
 
-/* Opens the partial file once no other process is writing it; or gives -1. Where there are no
- * locks, two writers put the same bytes at the same places. */
-static int claim(const char *partial, const struct request *request, struct error *err)
+/* So that processes do not all download one file. Nothing else rests on it, since the file systems
+ * of clusters may have no locks, or ones that hold only within a machine. */
+static void wait_for_turn(int folder, const struct request *request, struct error *err)
 {
     char task[PATH_MAX];
     snprintf(task, sizeof task, "waiting for another process that is %s", request->task);
-    do {
-        const int descriptor = open(partial, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        if (descriptor < 0) {
-            file_write_error(partial, err);
-            break;
-        }
-        struct stat held, named;
-        if ((flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-            fstat(descriptor, &held) == 0 && stat(partial, &named) == 0 &&
-            held.st_ino == named.st_ino)
-            return descriptor;
-        close(descriptor);
+    while (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           progress_report(request->progress, task, 0, 1, err))
         usleep(100000);
-    } while (progress_report(request->progress, task, 0, 1, err));
-    return -1;
 }
 
 /* HTTP 416 says that nothing follows what the file has. */
@@ -69,46 +57,45 @@ static bool fetch_rest(const struct outfile *file, const struct request *request
             file_write_error(file->name, err));
 }
 
-/* What was cut stays for the next run. What is wrong is fetched once more, from its start. */
-static void complete(struct outfile *file, const char *digest, const struct request *request,
-                     struct error *err)
+/* What was cut stays for the next run. What is wrong is fetched once more, from its start. Returns
+ * whether the last bytes came. */
+static bool fetch(const char *path, const char *digest, const struct request *request,
+                  struct error *err)
 {
-    fseeko(file->stream, 0, SEEK_END);
-    for (size_t n_tries = 1; fetch_rest(file, request, err); n_tries++) {
-        const bool matches = has_digest(file->stream, digest);
+    struct outfile file;
+    if (!outfile_begin(&file, path, err))
+        return false;
+    outfile_resume(&file);
+    for (size_t n_tries = 1; fetch_rest(&file, request, err); n_tries++) {
+        const bool matches = has_digest(file.stream, digest);
         if (!matches && n_tries == 2)
             error_set(err, ERROR_NETWORK, "%s: the download does not match its checksum; try again",
                       request->url);
         if (matches || err->failed) {
-            outfile_finish(file, err);
-            return;
+            outfile_finish(&file, err);
+            return true;
         }
-        rewind(file->stream);
+        rewind(file.stream);
     }
-    fclose(file->stream);
-    if (path_size(file->temporary) == 0)
-        unlink(file->temporary);
+    outfile_suspend(&file);
+    return false;
 }
 
 bool download_blob(const char *folder, const char *digest, const struct request *request,
                    struct error *err)
 {
-    struct outfile file = { 0 };
-    if (!path_format(file.name, err, "%s/%s", folder, digest) || path_exists(file.name) ||
-        !folder_create(folder, err) ||
-        !path_format(file.temporary, err, "%s.exner.incomplete", file.name))
+    char path[PATH_MAX];
+    if (!path_format(path, err, "%s/%s", folder, digest) || path_exists(path) ||
+        !folder_create(folder, err))
         return !err->failed;
-    memcpy(file.target, file.name, PATH_MAX);
-    const int lock = claim(file.temporary, request, err);
-    if (lock < 0)
-        return false;
-    outfile_remove_leftovers(folder, (const char *const[]){ digest, NULL }); /* of older versions */
-    if (path_exists(file.name))
-        unlink(file.temporary);
-    else if ((file.stream = fopen(file.temporary, "r+be")))
-        complete(&file, digest, request, err);
-    else
-        file_write_error(file.temporary, err);
-    close(lock);
-    return !err->failed;
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct error failure = { 0 };
+    wait_for_turn(lock, request, err);
+    if (!err->failed && !path_exists(path) && fetch(path, digest, request, &failure))
+        outfile_remove_leftovers(folder, (const char *const[]){ digest, NULL });
+    if (lock >= 0)
+        close(lock);
+    /* A process that finished first may have removed this one's file with the others. */
+    return failure.kind == ERROR_FILE && path_exists(path) ? !err->failed
+                                                           : error_merge(err, &failure);
 }

@@ -27,7 +27,6 @@ struct transfer {
 
     struct answer answer;
     char etag[65];
-    double wait;  /* in seconds, as the server asks; else -1 */
     off_t offset; /* of the answer's first byte in the file */
     CURLcode code;
     bool has_connected;
@@ -64,11 +63,11 @@ static void take_wait(struct transfer *transfer, const char *line)
     const char *after = value_of(line, "retry-after:"), *limit = value_of(line, "ratelimit:");
     const char *reset = limit ? strstr(limit, ";r=0;t=") : NULL;
     if (reset)
-        transfer->wait = (double)strtoul(reset + strlen(";r=0;t="), NULL, 10) + 1;
+        transfer->answer.wait = (double)strtoul(reset + strlen(";r=0;t="), NULL, 10) + 1;
     else if (after && isdigit((unsigned char)*after))
-        transfer->wait = (double)strtoul(after, NULL, 10);
+        transfer->answer.wait = (double)strtoul(after, NULL, 10);
     else if (after && curl_getdate(after, NULL) > 0)
-        transfer->wait = fmax(difftime(curl_getdate(after, NULL), time(NULL)), 0);
+        transfer->answer.wait = fmax(difftime(curl_getdate(after, NULL), time(NULL)), 0);
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
@@ -126,11 +125,11 @@ static void set_body(CURL *curl, struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 }
 
-/* `certificates` is a file or a folder, or NULL for the system's. */
+/* `certificates` is a file, or folders with colons between; or NULL for the system's. */
 static void perform(struct transfer *transfer, const char *certificates)
 {
     const struct request *request = transfer->request;
-    *transfer = (struct transfer){ request, transfer->body, transfer->err, .wait = -1,
+    *transfer = (struct transfer){ request, transfer->body, transfer->err, .answer.wait = -1,
                                    .code = CURLE_FAILED_INIT };
     CURL *curl = curl_easy_init();
     if (!curl)
@@ -159,7 +158,7 @@ static void perform(struct transfer *transfer, const char *certificates)
         curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request->token);
     }
     if (certificates) {
-        const bool is_folder = path_is_folder(certificates);
+        const bool is_folder = path_is_folder(certificates) || strchr(certificates, ':');
         curl_easy_setopt(curl, is_folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, certificates);
         curl_easy_setopt(curl, is_folder ? CURLOPT_PROXY_CAPATH : CURLOPT_PROXY_CAINFO,
                          certificates);
@@ -186,7 +185,7 @@ static void perform_trusting_any(struct transfer *transfer)
             perform(transfer, path);
         has_tried |= path != NULL;
     }
-    if (!has_tried)
+    if (!has_tried || is_untrusted(transfer))
         perform(transfer, NULL);
 }
 
@@ -202,6 +201,7 @@ static bool may_pass(const struct transfer *transfer)
     case CURLE_OPERATION_TIMEDOUT:
         return transfer->body || transfer->has_connected;
     case CURLE_PARTIAL_FILE:
+    case CURLE_SSL_CONNECT_ERROR:
     case CURLE_GOT_NOTHING:
     case CURLE_SEND_ERROR:
     case CURLE_RECV_ERROR:
@@ -248,7 +248,7 @@ bool http_get(struct answer *answer, FILE *body, const struct request *request, 
     off_t furthest = body ? ftello(body) : 0;
     for (int n_retries = 0; !err->failed;) {
         perform_trusting_any(&transfer);
-        if (!may_pass(&transfer) || transfer.wait > LONGEST_WAIT)
+        if (!may_pass(&transfer) || transfer.answer.wait > LONGEST_WAIT)
             break;
         if (body && ftello(body) > furthest) {
             furthest = ftello(body);
@@ -257,7 +257,8 @@ bool http_get(struct answer *answer, FILE *body, const struct request *request, 
             break;
         } else {
             const double back_off = fmin(ldexp(1, n_retries - 1), LONGEST_BACK_OFF);
-            wait_to_retry(&transfer, transfer.wait < 0 ? back_off : transfer.wait, err);
+            wait_to_retry(&transfer, transfer.answer.wait < 0 ? back_off : transfer.answer.wait,
+                          err);
         }
     }
     *answer = transfer.answer;
@@ -273,7 +274,12 @@ bool http_head(struct answer *answer, const struct request *request, struct erro
 
 bool http_refuse(const struct answer *answer, const struct request *request, struct error *err)
 {
-    return error_set(err, ERROR_NETWORK, "%s: the hub answered HTTP %ld%s%s; try again later%s",
-                     request->url, answer->status, *answer->message ? ", " : "", answer->message,
+    char cure[64] = "try again later";
+    if (answer->status == 401 || answer->status == 403)
+        snprintf(cure, sizeof cure, "check that no proxy blocks the hosts of the hub's files");
+    else if (answer->wait > LONGEST_WAIT)
+        snprintf(cure, sizeof cure, "try again in %.0f minutes", ceil(answer->wait / 60));
+    return error_set(err, ERROR_NETWORK, "%s: the hub answered HTTP %ld%s%s; %s%s", request->url,
+                     answer->status, *answer->message ? ", " : "", answer->message, cure,
                      answer->status == 429 && !request->token ? ", or set HF_TOKEN" : "");
 }

@@ -11,6 +11,7 @@ struct answer {
     char commit[41];             /* of the repository */
     char digest[65];             /* of the content: a Git blob's SHA-1, or its SHA-256 */
     char code[32], message[200]; /* of an error, in printable ASCII */
+    double wait;                 /* the seconds that it asks for before another try; else -1 */
 };
 
 struct request {

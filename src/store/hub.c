@@ -18,7 +18,7 @@ static size_t count_safe_parts(const char *text, size_t length)
     size_t n_parts = 0;
     for (size_t i = 0; i < length; i++) {
         const bool starts_part = i == 0 || text[i - 1] == '/';
-        if (!isalnum((unsigned char)text[i]) && (starts_part || !strchr("-_./", text[i])))
+        if (!isalnum((unsigned char)text[i]) && (starts_part || !strchr("-_./+", text[i])))
             return 0;
         n_parts += starts_part;
     }
@@ -95,7 +95,8 @@ static bool ask(struct fetch *fetch, const char *revision, struct error *err)
     const size_t length = strlen(endpoint) - (endpoint[strlen(endpoint) - 1] == '/');
     char escaped[3 * REVISION_LIMIT + 1];
     for (char *to = escaped; *revision; revision++)
-        to += *revision == '/' ? sprintf(to, "%%2F") : sprintf(to, "%c", *revision);
+        to += strchr("/+", *revision) ? sprintf(to, "%%%02X", *revision)
+                                      : sprintf(to, "%c", *revision);
     if (!path_format(fetch->url, err, "%.*s/%.*s/resolve/%s/%s", (int)length, endpoint,
                      fetch->model->name_length, fetch->model->name, escaped, fetch->file))
         return false;
@@ -118,7 +119,7 @@ static bool refuse(const struct fetch *fetch, struct error *err)
     if (strcmp(answer->code, "GatedRepo") == 0)
         return error_set(err, ERROR_FILE,
                          "%s: the model is gated; accept its terms on its page of the hub, and set "
-                         "HF_TOKEN to a token of that account",
+                         "HF_TOKEN to a token of that account that may read gated models",
                          model->name);
     if (strcmp(answer->code, "RevisionNotFound") == 0)
         return error_set(err, ERROR_FILE,
@@ -139,7 +140,8 @@ static bool refuse(const struct fetch *fetch, struct error *err)
         return error_set(err, ERROR_MODEL,
                          "%s: the hub's files of it have no %s; give a BERT model", model->name,
                          fetch->file);
-    if (is_denied(answer) || answer->status == 404)
+    /* With a commit, the hub knew the model, and the host that it sent us on to refused. */
+    if ((is_denied(answer) && !*answer->commit) || answer->status == 404)
         return error_set(err, ERROR_FILE,
                          "%s: no such file or folder here, and the hub gives no %s for that name "
                          "(HTTP %ld%s%s); check the name%s, or set HF_TOKEN for a private model",
@@ -160,10 +162,9 @@ static bool ask_for_commit(struct fetch *fetch, bool required, struct error *err
         return !err->failed;
     const bool newer_has_it = answer->status == 200;
     if (!ask(fetch, model->commit, err) || answer->status != 404 ||
-        (!required && strcmp(answer->code, "EntryNotFound") == 0))
+        (!required && (!newer_has_it || strcmp(answer->code, "EntryNotFound") == 0)))
         return !err->failed;
-    snprintf(fetch->answer.code, sizeof answer->code, "EntryNotFound");
-    return !newer_has_it ||
+    return (!newer_has_it && lacks_file(answer)) ||
            error_set(err, ERROR_MODEL,
                      "%s: the cache holds part of an older commit, %.8s, of which the hub gives no "
                      "%s; delete %s to fetch the newest",
@@ -204,7 +205,7 @@ static bool fetch_file(struct fetch *fetch, bool required, struct error *err)
     if (!ask_for_commit(fetch, required, err))
         return false;
     if (answer->status != 200)
-        return (lacks_file(answer) && !required) || refuse(fetch, err);
+        return (answer->status == 404 && !required) || refuse(fetch, err);
     if (!*answer->commit || !*answer->digest ||
         (*model->commit && strcmp(model->commit, answer->commit) != 0))
         return error_set(err, ERROR_NETWORK,

@@ -67,17 +67,16 @@ bool hub_read_token(struct hub_token *token, struct arena *arena, struct error *
     if ((token->text = first_word(hub_setting(token->source, ""), arena, err)))
         return true;
 
-    /* A public model needs no home folder, nor another user's token. */
+    /* A public model needs no token, so a file that cannot be found or read is no failure. */
     char path[PATH_MAX];
     const char *named = hub_setting("HF_TOKEN_PATH", NULL);
-    struct error homeless = { 0 };
-    if (!(named ? expand(path, named, "", &homeless) : home_path(path, "/token", &homeless)) ||
-        access(path, R_OK) != 0)
+    struct error unread = { 0 };
+    if (!(named ? expand(path, named, "", &unread) : home_path(path, "/token", &unread)))
         return !err->failed;
     token->source = arena_format(arena, err, "%s", path);
     struct lines lines;
-    if (lines_open(&lines, path, NULL, err))
-        while (!token->text && !err->failed && lines_next(&lines, err))
+    if (lines_open(&lines, path, NULL, &unread))
+        while (!token->text && !err->failed && lines_next(&lines, &unread))
             token->text = first_word(lines.text, arena, err);
     lines_close(&lines);
     return !err->failed;

@@ -101,7 +101,7 @@ static bool read_vocabulary(struct tokenizer *tokenizer, json_t *settings, const
            (wordpiece_finish(tokenizer, err) || error_prefix(err, "%s", text_path));
 }
 
-bool tokenizer_check_class(const json_t *settings, const char *path, struct error *err)
+static bool check_class(const json_t *settings, const char *path, struct error *err)
 {
     /* Copies of BERT's tokenizer under other names, and those that only run tokenizer.json. */
     static const char *const classes[] = {
@@ -115,6 +115,8 @@ bool tokenizer_check_class(const json_t *settings, const char *path, struct erro
         "RetriBertTokenizer",
         "DPRContextEncoderTokenizer",
         "DPRQuestionEncoderTokenizer",
+        "LxmertTokenizer",
+        "RealmTokenizer",
         "AutoTokenizer",
         "PreTrainedTokenizer",
         "TokenizersBackend",
@@ -131,13 +133,27 @@ bool tokenizer_check_class(const json_t *settings, const char *path, struct erro
                               path, name);
 }
 
+/* tokenizer_config.json names the class, or else config.json may. */
+static bool check_named_class(const json_t *own, const char *own_path, const char *folder,
+                              struct error *err)
+{
+    char path[PATH_MAX];
+    if (json_is_string(json_object_get(own, "tokenizer_class")) ||
+        !path_format(path, err, "%s/config.json", folder) || !path_exists(path))
+        return !err->failed && check_class(own, own_path, err);
+    json_t *config = json_read_object(path, err);
+    check_class(config, path, err);
+    json_decref(config);
+    return !err->failed;
+}
+
 bool tokenizer_read_folder(struct tokenizer *tokenizer, const char *folder, struct error *err)
 {
     char path[PATH_MAX];
     json_t *settings = json_object(), *own = NULL;
     if (path_format(path, err, "%s/tokenizer_config.json", folder) && path_exists(path))
         own = json_read_object(path, err);
-    if (!err->failed && tokenizer_check_class(own, path, err) &&
+    if (!err->failed && check_named_class(own, path, folder, err) &&
         read_vocabulary(tokenizer, settings, folder, err))
         json_object_update(settings, own);
     json_decref(own);

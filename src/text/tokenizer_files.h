@@ -10,5 +10,3 @@ bool tokenizer_read_folder(struct tokenizer *tokenizer, const char *folder, stru
 /* The switches, under tokenizer_config.json's keys. */
 void tokenizer_settings_from_json(struct tokenizer *tokenizer, const json_t *settings);
 json_t *tokenizer_settings_to_json(const struct tokenizer *tokenizer);
-/* Refuses a config.json or a tokenizer_config.json that asks for code which exner lacks. */
-bool tokenizer_check_class(const json_t *settings, const char *path, struct error *err);

@@ -11,6 +11,9 @@
 
 #define CONFIG_HEADER "# Written by `exner train`, which reads it again on --resume.\n"
 
+static const char *const written[] = { "last.h5",  "best.h5",     "config.ini",
+                                       "run.json", "report.html", NULL };
+
 static bool is_our_config(const char *path)
 {
     char line[sizeof CONFIG_HEADER] = "";
@@ -66,9 +69,15 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
             "%s: a run would replace the config.ini, run.json, log.jsonl, report.html or best.h5 "
             "here; rename it, or give another --out",
             out);
-    return settings->resume || !has_steps(folder) ||
-           error_set(err, ERROR_FILE,
-                     "%s: this folder holds a run; add --resume, or give another --out", out);
+    if (!settings->resume && has_steps(folder))
+        return error_set(err, ERROR_FILE,
+                         "%s: this folder holds a run; add --resume, or give another --out", out);
+    char path[PATH_MAX];
+    for (const char *const *name = written; *name && path_format(path, err, "%s/%s", out, *name);
+         name++)
+        if (path_exists(path))
+            outfile_check(path, NULL, err);
+    return !err->failed;
 }
 
 static bool write_config(const struct run_folder *folder, const struct train_settings *settings,
@@ -124,8 +133,6 @@ static bool cut_log(struct run_folder *folder, size_t step, struct error *err)
 bool run_folder_begin(struct run_folder *folder, const struct train_settings *settings, size_t step,
                       json_t *about, struct error *err)
 {
-    static const char *const written[] = { "last.h5",  "best.h5",     "config.ini",
-                                           "run.json", "report.html", NULL };
     if (folder->log || lock_new_log(folder, settings->out, err)) {
         outfile_remove_leftovers(settings->out, written);
         if (write_config(folder, settings, err) &&

@@ -2,6 +2,8 @@
 #include "base/outfile.h"
 #include "shell.h"
 
+#include <sys/xattr.h>
+
 #define EVAL                                                                                       \
     "$EXNER eval --quiet --model $T/m --pool $T/pool --test $T/t.conll --shots 1,2 --draws 2 "
 #define TAG "$EXNER tag --quiet --model " TINY " "
@@ -58,6 +60,10 @@ static void no_output_replaces_an_input(void **state)
     for (size_t i = 0; i < COUNT(flags); i++)
         assert_fails_first(format(EVAL "%s", flags[i]), "would replace the input");
     assert_fails_first(TAG "--examples $T/pool --save-bank $T/soft", "is not an example bank");
+    assert_fails_first(EVAL "--save $T/saved --report $T/saved/./fit-1shot-draw1.conll",
+                       "--save writes this file too");
+    assert_runs(SAVE_BANK "$T/b", "");
+    assert_fails_first(SAVE_BANK "/dev/fd/3 3>>$T/b", "an open file that is not empty");
     assert_fails_first("$EXNER adapter $T/format1.h5 $T/soft", "exists already");
 }
 
@@ -81,6 +87,10 @@ static void a_bad_place_fails_before_the_work(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_fails_first(cases[i][0], cases[i][1]);
+    const char *train =
+        "$EXNER train --model " TINY " --train $T/pool --out $T/run --steps 2 --resume";
+    assert_runs(format("%s --stop-after 1 && mkdir $T/run/best.h5", train), "");
+    assert_fails_first(train, "best.h5' is no name for a file");
     assert_runs(EVAL "--model " TINY " --save $T/a/b --report $T/a/b/r.html", "");
 }
 
@@ -114,8 +124,10 @@ static void what_is_no_plain_file_is_written_through(void **state)
         assert_contains(messages, "/o: cannot write (No space");
     }
     assert_int_equal(count_files(temporary("tmp")), 0);
-    assert_runs("{ echo before; " EVAL "--report /dev/stdout; } >$T/log; cat $T/log", "");
-    CHECK(!strncmp(out, "before\n", 7) && strstr(out, "recall") && count_of(out, "</html>") == 1,
+    assert_runs("{ echo before; " EVAL "--report /dev/stdout; echo after; } >$T/log; cat $T/log",
+                "");
+    CHECK(!strncmp(out, "before\n", 7) && strstr(out, "recall") && strstr(out, "<!") &&
+              count_of(out, "</html>\nafter") == 1,
           "%s", out);
 }
 
@@ -129,6 +141,16 @@ static void a_file_keeps_its_mode(void **state)
                 "--report $T/r >/dev/null && stat -c %a $T/r",
                 "");
     assert_string_equal(out, "640\n600\n666\n");
+
+    /* A version, then a kind, rights and an id each: the owner, one user, the group, the mask,
+     * others. */
+    const uint32_t list[] = { 2, 0x60001, ~0u, 0x60002, 1234, 0x4, ~0u, 0x60010, ~0u, 0x20, ~0u };
+    uint32_t kept[COUNT(list)] = { 0 };
+    if (setxattr(temporary("b"), "system.posix_acl_access", list, sizeof list, 0) != 0)
+        skip();
+    assert_runs(SAVE_BANK "$T/b", "");
+    getxattr(temporary("b"), "system.posix_acl_access", kept, sizeof kept);
+    assert_memory_equal(kept, list, sizeof list);
 }
 
 static void two_writers_of_one_name_do_not_meet(void **state)

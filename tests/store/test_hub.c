@@ -32,6 +32,13 @@ static struct hub {
 /* These stand in for libc's, in the code under test. */
 static bool lacks_links;
 
+/* As on a cluster whose locks hold only within each machine. */
+int flock(int descriptor, int operation)
+{
+    (void)descriptor, (void)operation;
+    return 0;
+}
+
 int symlink(const char *target, const char *path)
 {
     errno = EPERM;
@@ -259,7 +266,7 @@ static void the_wait_doubles_unless_the_server_names_one(void **state)
                    "waiting 56 s");
     assert_refused(
         fetch("org/tiny", 429, .headers = "Retry-After: Fri, 01 Jan 2100 00:00:00 GMT\r\n"),
-        "HTTP 429; try again later, or set HF_TOKEN");
+        " minutes, or set HF_TOKEN");
     assert_true(last_wait < 0 && hub.n_requests == 1);
 }
 
@@ -275,7 +282,7 @@ static const char *abandon_download(void)
 {
     empty_cache();
     assert_refused(fetch("org/tiny", .cut = 1000, .ignores_range = true), "cancelled");
-    assert_runs("printf %s $T/" CACHE "/blobs/*.incomplete", "");
+    assert_runs("printf %s $T/" CACHE "/blobs/*.tmp", "");
     assert_int_equal(path_size(out), 1000);
     return out;
 }
@@ -292,7 +299,7 @@ static void the_next_run_goes_on_from_a_killed_download(void **state)
         { "true", true, 0 },
         { "yes | head -c 200000 >$F", false, 0 },
         { "yes | head -c 200000 >$F", true, 0 },
-        { "mv $F ${F%.exner.*}.4242.tmp", false, 0 },
+        { "head -c 10 $F >${F%.*.tmp}.4242.tmp; chmod 444 $F", false, -1000 },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_runs(format("F=%s; %s", abandon_download(), cases[i].harm), "");
@@ -316,6 +323,27 @@ static void several_processes_download_a_file_once(void **state)
     assert_int_equal(count_files(temporary(CACHE "/blobs")), 3);
 }
 
+static bool let_another_finish(void *context, const char *task, double done, double total)
+{
+    (void)context, (void)done, (void)total;
+    if (strstr(task, "to try again"))
+        assert_runs("$EXNER encode --model org/tiny $T/in", "hi");
+    return true;
+}
+
+static void a_download_needs_no_lock(void **state)
+{
+    (void)state;
+    hub = (struct hub){ 503, 1, .only_store = true, NO_WAIT };
+    struct model model;
+    assert_ok(
+        model_open(&model, "org/tiny", (struct progress){ .update = let_another_finish }, &err) &&
+        model_load(&model, cpu_device(), 2, WEIGHTS_PACKED, &err));
+    model_free(&model);
+    assert_int_equal(hub.weights_sent, 2 * weights_size());
+    assert_int_equal(count_files(temporary(CACHE "/blobs")), 3);
+}
+
 static void a_bad_download_leaves_nothing(void **state)
 {
     (void)state;
@@ -323,6 +351,7 @@ static void a_bad_download_leaves_nothing(void **state)
     assert_refused(fetch("org/tiny", .lacks_weights = true), "has no model.safetensors");
     assert_refused(fetch("org/tiny", 404, .only_store = true), "HTTP 404");
     assert_int_equal(count_files(temporary(CACHE "/blobs")), 2);
+    assert_refused(fetch("org/tiny", 403, .only_store = true), "no proxy blocks");
     assert_refused(fetch("org/tiny", .flips = true), "does not match its checksum");
     assert_int_equal(count_files(temporary("cache")), 1);
     assert_int_equal(count_files(temporary(CACHE "/blobs")), 2);
@@ -334,6 +363,9 @@ static void a_token_is_sent_whole_and_left_out_if_it_has_expired(void **state)
     (void)state;
     const char *token = format("hf_%02000d", 7);
     assert_refused(fetch("org/tiny", .token = token, .is_private = true), "set HF_TOKEN");
+    write_text("home/token", "\xff\xfeh");
+    assert_ok(fetch("org/tiny", NONE));
+    empty_cache();
     write_text("home/token", format("\ufeff %s \r\n", token));
     assert_ok(fetch("org/tiny", .token = token, .is_private = true));
     empty_cache();
@@ -444,6 +476,8 @@ static void a_tokenizer_that_exner_lacks_is_refused(void **state)
     assert_ok(fetch(folder, BUSY));
     write_text("m/config.json", format("{\"tokenizer_class\": \"RoFormerTokenizer\", %s",
                                        read_file(TINY "/config.json", NULL) + 1));
+    assert_ok(fetch(folder, BUSY));
+    write_text("m/tokenizer_config.json", "{}");
     assert_refused(fetch(folder, BUSY), "config.json: its tokenizer_class is RoFormerTokenizer");
 }
 
@@ -466,6 +500,7 @@ int main(void)
         HUB_TEST(a_cut_download_is_resumed),
         HUB_TEST(the_next_run_goes_on_from_a_killed_download),
         HUB_TEST(several_processes_download_a_file_once),
+        HUB_TEST(a_download_needs_no_lock),
         HUB_TEST(a_bad_download_leaves_nothing),
         HUB_TEST(a_token_is_sent_whole_and_left_out_if_it_has_expired),
         HUB_TEST(each_variable_of_certificates_is_honoured),
