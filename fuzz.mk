@@ -1,5 +1,5 @@
 # make fuzz   runs each libFuzzer target in tests/fuzz for FUZZ_SECONDS, under ASan and UBSan
-# make fuzz-corpus, fuzz-config, fuzz-documents, fuzz-safetensors, fuzz-words   one of them
+# make fuzz-corpus, fuzz-config, fuzz-documents, fuzz-gazetteer, fuzz-safetensors, fuzz-words   one of them
 # An input that fails is saved in build/fuzz; give its path to build/fuzz/NAME to repeat it.
 
 FUZZ_CC ?= clang

@@ -5,8 +5,8 @@
 
 static const char *const headings[] = {
     [HEADS_WORDS] = " word words token tokens form text wort mot palabra parola ",
-    [HEADS_TAGS] = " tag tags label labels ner ne entity entities type class category bio iob typ "
-                   "kategorie etiqueta ",
+    [HEADS_TAGS] = (" tag tags label labels ner ne entity entities type class category bio iob typ "
+                    "kategorie etiqueta "),
     [HEADS_SENTENCES] = " sentence sentences sent ",
 };
 
