@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define GZIP_DAMAGED "%s:%zu: the gzip data is cut short or damaged; get the file again"
+
 bool lines_open(struct lines *lines, const char *path, const char *encoding, struct error *err)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
@@ -41,18 +43,17 @@ static size_t read_bytes(struct lines *lines, char *bytes, size_t room, struct e
 {
     const ssize_t count = lines->file ? gzread(lines->file, bytes, (unsigned)room)
                                       : read(lines->descriptor, bytes, room);
-    if (count > 0)
-        return (size_t)count;
     int status = count < 0 ? Z_ERRNO : Z_OK;
     if (lines->file)
         gzerror(lines->file, &status);
+    lines->is_cut |= status == Z_BUF_ERROR; /* which zlib 1.3.2 forgets at the next read */
+    if (count > 0)
+        return (size_t)count;
     if (status == Z_ERRNO)
         error_set(err, ERROR_FILE, "%s: cannot read (%s); give a readable text file", lines->name,
                   strerror(errno));
-    else if (status != Z_OK)
-        error_set(err, ERROR_INPUT,
-                  "%s:%zu: the gzip data is cut short or damaged; get the file again", lines->name,
-                  lines->number);
+    else if (status != Z_OK || lines->is_cut)
+        error_set(err, ERROR_INPUT, GZIP_DAMAGED, lines->name, lines->number);
     return 0;
 }
 
@@ -182,6 +183,8 @@ static void finish_bad_line(struct lines *lines, struct error *err)
 static bool refuse_bytes(const struct lines *lines, size_t valid, struct error *err)
 {
     const char *line = lines->line.items;
+    if (text_starts_with(line, "\x1f\x8b") && lines->file)
+        return error_set(err, ERROR_INPUT, GZIP_DAMAGED, lines->name, lines->number);
     if (text_starts_with(line, "\x1f\x8b"))
         return error_set(err, ERROR_INPUT,
                          "%s: gzip data in a pipe; give the file's name, or pipe it through zcat",

@@ -31,6 +31,7 @@ struct lines {
 
     int descriptor;
     gzFile file;              /* NULL for a pipe or a terminal, which is read as it arrives */
+    bool is_cut;              /* its gzip data ends early */
     bool cr_ends, unfinished; /* the second: a line that was too long has more to come */
     struct char_list line;
     size_t at, filled;

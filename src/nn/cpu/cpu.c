@@ -21,7 +21,7 @@ static bool has_avx_vnni(void)
 {
     unsigned features, unused;
     return has_avx2() && __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) &&
-           features & 1u << 4; /* bit_AVXVNNI, which gcc 10 lacks */
+           features & bit_AVXVNNI;
 }
 
 static bool has_avx512(void)
