@@ -46,7 +46,7 @@ ALONE := $(NO_CUDA) $(NO_MPI)
 TEST_SOURCES := $(sort $(filter-out tests/fuzz/%,$(wildcard tests/*/*.c)))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/cuda/% tests/mpi/%,$(sort $(wildcard tests/*/test_*.c))))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TEST_LIBS := -lcmocka -lssl
+TEST_LIBS := -lcmocka -lssl -ldl
 define COMPILE
 @mkdir -p $(@D)
 $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -MMD -MP -c -o $@ $<
