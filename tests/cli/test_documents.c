@@ -93,6 +93,10 @@ static void a_text_past_the_limit_is_refused(void **state)
     (void)state;
     assert_stops(1, "yes $(seq 999) | " TAG_BY_RULES "--unit file", "",
                  "stdin:1: the file is longer than 64 MiB; give --unit paragraph");
+    assert_runs("(yes \"$(printf %99999s)\" | head -700; echo Oslo) | " TAG_BY_RULES
+                "--unit paragraph --format csv",
+                "");
+    assert_contains(out, "Oslo");
     assert_runs("(head -c 68000000 /dev/zero | tr '\\0' x; echo; echo Oslo) | " TAG_BY_RULES
                 "--bad-lines skip",
                 "");

@@ -219,8 +219,7 @@ static void too_many_types_are_refused_before_the_work(void **state)
     assert_runs("seq 10000 | sed 's/.*/go to [w&](t&)/' >$T/many", "");
     assert_int_equal(run(TAG "--examples $T/many", ""), 1);
     assert_contains(messages, "10000 types in 30000 words");
-    assert_contains(messages, "--scorer neighbor");
-    assert_runs(TAG "--examples $T/many --scorer neighbor", "go to w7");
+    assert_runs("head -1100 $T/many >$T/some && " TAG "--examples $T/some", "go to w7");
     assert_contains(out, "\"text\": \"go to w7\"");
 }
 

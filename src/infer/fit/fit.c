@@ -19,11 +19,12 @@ static bool admit(const struct support_set *supports, struct error *err)
     for (size_t i = 0; i < supports->count; i++)
         n_words += supports->sentences[i].n_words;
     return supports->n_types <= FEW_TYPES || supports->n_types * n_words <= MOST_PAIRS ||
-           error_set(err, ERROR_INPUT,
-                     "the examples have %zu types in %zu words, and beyond %d types the scorer fit "
-                     "takes at most %d million for types times words; merge rare types, or give "
-                     "--scorer=neighbor",
-                     supports->n_types, n_words, FEW_TYPES, MOST_PAIRS / 1000000);
+           error_set(
+               err, ERROR_INPUT,
+               "the examples have %zu types in %zu words, and beyond %d types the scorer fit "
+               "takes at most %d million for types times words; merge rare types, or tag with "
+               "some of them at a time",
+               supports->n_types, n_words, FEW_TYPES, MOST_PAIRS / 1000000);
 }
 
 /* The chain column of each example word. Numbers the types in order of appearance. */
