@@ -22,16 +22,21 @@ bool terminal_would_escape(const char *text)
     return false;
 }
 
+/* In runs, since stderr has no buffer, and commands that share it would mix their letters. */
 void terminal_write(FILE *out, const char *text, size_t length)
 {
+    size_t done = 0;
     for (size_t at = 0; at < length;) {
         const size_t start = at;
         const int32_t code = text_next(text, length, &at);
-        if (is_control(code))
-            fprintf(out, "\\x%02X", code < 0 ? (unsigned char)text[start] : (unsigned)code);
-        else
-            fwrite(text + start, 1, at - start, out);
+        if (!is_control(code))
+            continue;
+        fprintf(out, "%.*s\\x%02X", (int)(start - done), text + done,
+                code < 0 ? (unsigned char)text[start] : (unsigned)code);
+        done = at;
     }
+    if (done < length)
+        fwrite(text + done, 1, length - done, out);
 }
 
 static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
