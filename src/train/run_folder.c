@@ -75,7 +75,7 @@ bool run_folder_claim(struct run_folder *folder, const struct train_settings *se
     char path[PATH_MAX];
     for (const char *const *name = written; *name && path_format(path, err, "%s/%s", out, *name);
          name++)
-        if (path_exists(path))
+        if (path_exists(out))
             outfile_check(path, NULL, err);
     return !err->failed;
 }

@@ -89,11 +89,11 @@ static void a_failed_rank_ends_the_job_with_its_message(void **state)
         assert_contains(messages, cases[i][2]);
         assert_int_equal(count_of(messages, "exner: "), 1);
     }
-    /* The writer fails in the middle of the run: a folder is in the way of its first best.h5. */
+    /* The writer fails in the middle of the run: its first best.h5 is larger than it may write. */
     assert_int_equal(run("rm -rf $T/run; " TRAIN
                          "--dev examples/news.txt --out $T/run --stop-after 1 && " MPIRUN
                          "-n 2 sh -c '"
-                         "mkdir $T/run/best.h5.$$.tmp; exec " TRAIN "--out $T/run --resume'",
+                         "trap \"\" XFSZ; ulimit -f 64; exec " TRAIN "--out $T/run --resume'",
                          ""),
                      1);
     assert_contains(messages, "best.h5: cannot write");
