@@ -13,6 +13,7 @@
 # make bench            speed beside PyTorch, ONNX Runtime and OpenVINO, which it installs under build/
 # make dist             a tarball for hosts that have no packages
 # make general DATA=DIR            trains models/general.h5 again, as docs/general.md describes
+# make multilingual DATA=DIR       the same for models/multilingual.h5
 # make reproduce DATA=DIR          the tables of the paper; `scripts/reproduce --help` has its settings
 # make reproduce-gemnet DATA=DIR   the tables of docs/gemnet.md
 # `scripts/quickstart setup` installs what these need, CUDA aside.
@@ -53,7 +54,7 @@ $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -M
 endef
 LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
 
-.PHONY: all test-programs test test-default-model sanitize bench general reproduce reproduce-gemnet lint format clean always
+.PHONY: all test-programs test test-default-model sanitize bench general multilingual reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -79,7 +80,7 @@ else ifneq ($(filter aarch64-%,$(shell $(CC) -dumpmachine)),)
 $(BUILD)/$(SIMD)/neon_dot.o: TARGET := -march=armv8.2-a+dotprod
 endif
 
-$(BUILD)/src/bert/general.o: models/general.h5
+$(BUILD)/src/bert/built_in.o: $(wildcard models/*.h5)
 
 $(BUILD)/src/%.o: src/%.c Makefile
 	$(COMPILE)
@@ -123,9 +124,9 @@ bench: $(BUILD)/exner $(PEERS)/bin/ovc
 	TRANSFORMERS_VERBOSITY=error HF_HUB_DISABLE_PROGRESS_BARS=1 \
 		$(PEERS)/bin/python -u scripts/bench_peers.py --exner $< --input $(INPUT) $(BENCH_FLAGS)
 
-general: $(BUILD)/exner
-	EXNER=$< scripts/make-general '$(DATA)' '$(or $(OUT),runs/general)' $(FLAGS)
-	cp '$(or $(OUT),runs/general)/general.h5' models/general.h5
+general multilingual: $(BUILD)/exner
+	EXNER=$< MODEL=$@ scripts/make-general '$(DATA)' '$(or $(OUT),runs/$@)' $(FLAGS)
+	cp '$(or $(OUT),runs/$@)/$@.h5' models/$@.h5
 
 reproduce: $(BUILD)/exner
 	EXNER=$< scripts/reproduce '$(DATA)' '$(or $(OUT),runs/paper)' $(FLAGS)

@@ -1,5 +1,6 @@
 # make fuzz   runs each libFuzzer target in tests/fuzz for FUZZ_SECONDS, under ASan and UBSan
-# make fuzz-corpus, fuzz-config, fuzz-documents, fuzz-gazetteer, fuzz-safetensors, fuzz-words   one of them
+# make fuzz-corpus, fuzz-config, fuzz-documents, fuzz-gazetteer, fuzz-safetensors, fuzz-tokenizer,
+#      fuzz-words   one of them
 # An input that fails is saved in build/fuzz; give its path to build/fuzz/NAME to repeat it.
 
 FUZZ_CC ?= clang
@@ -23,11 +24,13 @@ $(FUZZ)/%.o: %.c fuzz.mk
 $(FUZZ_RUNS:fuzz-%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZED_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
+LONGEST := 2048
+fuzz-tokenizer: LONGEST := 4096
 fuzz-corpus: MORE_SEEDS := tests/fixtures/exports
 
 $(FUZZ_RUNS): fuzz-%: $(FUZZ)/%
 	@mkdir -p $(FUZZ)/found/$*
-	$< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 -print_final_stats=1 \
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=$(LONGEST) -timeout=10 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(FUZZ)/$*- $(FUZZ)/found/$* tests/fuzz/seeds/$* $(MORE_SEEDS)
 
 -include $(patsubst %.c,$(FUZZ)/%.d,$(FUZZED) $(FUZZ_SOURCES))

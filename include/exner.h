@@ -60,7 +60,8 @@ exner_kind exner_error_kind(const exner_error *error);
 const char *exner_version(void);
 
 /* `name` is a checkpoint, a Hugging Face folder, a hub name with or without @revision, or NULL for
- * the model `general`. Settings: device, precision, threads, scorer, layer. With bank=PATH, the
+ * the model `general`; `multilingual` is its like for other languages. Settings: device, precision,
+ * threads, scorer, layer. scorer=head tags with a token classifier's own head. With bank=PATH, the
  * model, the scorer and the layer are by default those that the bank was saved with. Close it after
  * its taggers. */
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error);

@@ -38,6 +38,19 @@ size_t path_size(const char *path)
     return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
+char *file_read(const char *path, size_t *size, struct arena *arena, struct error *err)
+{
+    *size = path_size(path);
+    FILE *file = fopen(path, "rbe");
+    char *bytes = file ? arena_alloc(arena, *size + 1, 1, err) : NULL;
+    if (!bytes || fread(bytes, 1, *size, file) != *size)
+        error_set(err, ERROR_FILE, "%s: cannot read it (%s); check the path", path,
+                  strerror(errno));
+    if (file)
+        fclose(file);
+    return err->failed ? NULL : bytes;
+}
+
 bool folder_has(const char *folder, const char *file)
 {
     char path[PATH_MAX];

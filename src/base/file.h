@@ -14,6 +14,8 @@ bool path_is_folder(const char *path);
 /* In bytes; 0 if it is not known. */
 size_t path_size(const char *path);
 bool folder_has(const char *folder, const char *file);
+/* A whole file, with a NUL after it. On failure: NULL. */
+char *file_read(const char *path, size_t *size, struct arena *arena, struct error *err);
 /* Appends the paths of the plain files in a folder and below it, in the order of their names'
  * bytes. It follows links, and passes over names that start with a dot. */
 bool folder_list(struct text_list *paths, const char *folder, struct arena *arena,

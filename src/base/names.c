@@ -7,47 +7,89 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The slot that holds this text, or the empty one where it belongs. */
-static uint32_t *find_slot(const struct names *names, const char *text, size_t length)
+/* A slot's low bits hold an item's number plus one. The rest are those of its hash, so that a
+ * search seldom reads another item's text. */
+static uint32_t number_bits(const struct names *names)
 {
-    for (size_t i = hash_bytes(0, text, length);; i++) {
-        uint32_t *slot = &names->slots[i & (names->n_slots - 1)];
+    return (uint32_t)(names->n_slots - 1);
+}
+
+/* The slot that holds this text, or the empty one where it belongs. */
+static uint32_t *find_slot(const struct names *names, const char *text, size_t length,
+                           uint32_t hash)
+{
+    const uint32_t mask = number_bits(names);
+    for (uint32_t i = hash;; i++) {
+        uint32_t *slot = &names->slots[i & mask];
         if (*slot == 0)
             return slot;
-        const char *item = names->items[*slot - 1];
-        if (strncmp(item, text, length) == 0 && item[length] == '\0')
+        const char *item = (*slot ^ hash) <= mask ? names->items[(*slot & mask) - 1] : NULL;
+        if (item && strncmp(item, text, length) == 0 && item[length] == '\0')
             return slot;
     }
 }
 
 size_t names_find(const struct names *names, const char *text, size_t length)
 {
-    const size_t slot = names->n_slots ? *find_slot(names, text, length) : 0;
-    return slot ? slot - 1 : NOT_FOUND;
+    const uint32_t hash = (uint32_t)hash_bytes(0, text, length);
+    const size_t slot = names->n_slots ? *find_slot(names, text, length, hash) : 0;
+    return slot ? (slot & number_bits(names)) - 1 : NOT_FOUND;
 }
 
-static bool grow_index(struct names *names, struct error *err)
+/* Enters the items from `first` on. Hashing some before placing any lets their slots be fetched
+ * from memory together. */
+static void enter(struct names *names, size_t first)
 {
-    const size_t n_slots = max_size(64, 4 * names->n_slots);
+    enum { GROUP = 32 };
+    const uint32_t mask = number_bits(names);
+    for (; first < names->count; first += GROUP) {
+        const char **items = names->items + first;
+        const size_t count = min_size(GROUP, names->count - first);
+        size_t lengths[GROUP];
+        uint32_t hashes[GROUP];
+        for (size_t i = 0; i < count; i++) {
+            lengths[i] = strlen(items[i]);
+            hashes[i] = (uint32_t)hash_bytes(0, items[i], lengths[i]);
+            __builtin_prefetch(&names->slots[hashes[i] & mask]);
+        }
+        for (size_t i = 0; i < count; i++)
+            *find_slot(names, items[i], lengths[i], hashes[i]) =
+                (hashes[i] & ~mask) | (uint32_t)(first + i + 1);
+    }
+}
+
+bool names_index(struct names *names, struct error *err)
+{
+    size_t n_slots = max_size(64, 4 * names->n_slots);
+    while (2 * names->count >= n_slots)
+        n_slots *= 2;
     uint32_t *slots = arena_alloc(&names->arena, n_slots, sizeof *slots, err);
     if (!slots)
         return false;
     names->slots = slots;
     names->n_slots = n_slots;
-    for (size_t i = 0; i < names->count; i++)
-        *find_slot(names, names->items[i], strlen(names->items[i])) = (uint32_t)i + 1;
+    enter(names, 0);
     return true;
 }
 
 size_t names_append(struct names *names, const char *text, size_t length, struct error *err)
 {
-    if (2 * names->count >= names->n_slots && !grow_index(names, err))
+    if (2 * names->count >= names->n_slots && !names_index(names, err))
         return NOT_FOUND;
     const char *copy = arena_string(&names->arena, text, length, err);
     if (!copy || !list_push(names, copy, err))
         return NOT_FOUND;
-    *find_slot(names, text, length) = (uint32_t)names->count;
+    enter(names, names->count - 1);
     return names->count - 1;
+}
+
+/* No older item lies beyond a newer one in a run of slots. */
+void names_truncate(struct names *names, size_t count)
+{
+    for (size_t i = 0; i < names->n_slots; i++)
+        if ((names->slots[i] & number_bits(names)) > count)
+            names->slots[i] = 0;
+    names->count = count;
 }
 
 const char *names_find_miscased(const struct names *names, const char *text)

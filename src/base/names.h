@@ -11,7 +11,7 @@
 struct names {
     const char **items;
     size_t count, capacity;
-    uint32_t *slots; /* open addressing: an item's number plus one, or 0 for empty */
+    uint32_t *slots; /* open addressing; 0 for empty */
     size_t n_slots;
     struct arena arena;
 };
@@ -23,6 +23,10 @@ size_t names_find(const struct names *names, const char *text, size_t length);
 const char *names_find_miscased(const struct names *names, const char *text);
 /* Adds a copy as the next item, even if the text is there already. NOT_FOUND on failure. */
 size_t names_append(struct names *names, const char *text, size_t length, struct error *err);
+/* For very many items at once: push them, with their text in `arena`, and then call this. */
+bool names_index(struct names *names, struct error *err);
+/* Takes back all but the first so many. None of those may be repeated among the others. */
+void names_truncate(struct names *names, size_t count);
 /* Finds the text, or else appends it. */
 size_t names_intern(struct names *names, const char *text, size_t length, struct error *err);
 /* Interns every item of another list. */

@@ -25,7 +25,7 @@ static void declare_table(struct builder *b, struct tensor *table, const char *m
                             .cols = b->bert->config.dim,
                             .tensor = table,
                             .borrowed =
-                                b->form == WEIGHTS_MAPPED && table == &b->bert->embeddings.words });
+                                b->form == WEIGHTS_LAZY && table == &b->bert->embeddings.words });
 }
 
 /* The layer's outputs are those of its modules, which end with NULL, side by side. */
@@ -58,6 +58,29 @@ static void declare_norm(struct builder *b, struct norm *layer, const char *modu
     declare(b, module, "bias", (struct param){ .cols = layer->dim, .tensor = &layer->shift });
 }
 
+static void declare_distances(struct builder *b)
+{
+    snprintf(b->prefix, sizeof b->prefix, "encoder");
+    declare(b, "relative_attention_bias", "weight",
+            (struct param){ .rows = NN_DISTANCES,
+                            .cols = b->bert->config.n_heads,
+                            .tensor = &b->bert->distances });
+}
+
+static void declare_layer(struct builder *b, size_t index)
+{
+    const struct layer_names *names = b->bert->config.family->names;
+    const size_t dim = b->bert->config.dim, inner = b->bert->config.inner_dim;
+    struct bert_layer *layer = &b->bert->layers[index];
+    snprintf(b->prefix, sizeof b->prefix, "%s.%u", names->stack, (unsigned)index);
+    declare_linear(b, &layer->qkv, dim, dim, MODULES(names->query, names->key, names->value));
+    declare_linear(b, &layer->mix, dim, dim, MODULES(names->mix));
+    declare_norm(b, &layer->attention_norm, names->attention_norm);
+    declare_linear(b, &layer->up, dim, inner, MODULES(names->up));
+    declare_linear(b, &layer->down, inner, dim, MODULES(names->down));
+    declare_norm(b, &layer->output_norm, names->output_norm);
+}
+
 bool bert_init(struct bert *bert, const struct device *dev, const struct bert_config *config,
                enum weight_form form, struct error *err)
 {
@@ -73,23 +96,16 @@ bool bert_init(struct bert *bert, const struct device *dev, const struct bert_co
     struct builder b = { bert, form, "embeddings", err };
     struct embeddings *tables = &bert->embeddings;
     tables->dim = dim;
+    tables->first_position = config->first_position;
     declare_table(&b, &tables->words, "word_embeddings", config->n_words);
     declare_table(&b, &tables->positions, "position_embeddings", config->n_positions);
-    declare_table(&b, &tables->types, "token_type_embeddings", config->n_types);
+    if (config->n_types > 0)
+        declare_table(&b, &tables->types, "token_type_embeddings", config->n_types);
     declare_norm(&b, &bert->embedding_norm, "LayerNorm");
-
-    for (size_t i = 0; i < config->n_layers && !err->failed; i++) {
-        struct bert_layer *layer = &bert->layers[i];
-        snprintf(b.prefix, sizeof b.prefix, "encoder.layer.%u", (unsigned)i);
-        declare_linear(
-            &b, &layer->qkv, dim, dim,
-            MODULES("attention.self.query", "attention.self.key", "attention.self.value"));
-        declare_linear(&b, &layer->mix, dim, dim, MODULES("attention.output.dense"));
-        declare_norm(&b, &layer->attention_norm, "attention.output.LayerNorm");
-        declare_linear(&b, &layer->up, dim, config->inner_dim, MODULES("intermediate.dense"));
-        declare_linear(&b, &layer->down, config->inner_dim, dim, MODULES("output.dense"));
-        declare_norm(&b, &layer->output_norm, "output.LayerNorm");
-    }
+    if (config->family->relative_bias)
+        declare_distances(&b);
+    for (size_t i = 0; i < config->n_layers && !err->failed; i++)
+        declare_layer(&b, i);
     return !err->failed && params_allocate(&bert->params, err);
 }
 
@@ -101,8 +117,9 @@ bool bert_randomize(struct bert *bert, uint64_t seed, struct error *err)
     for (size_t i = 0; host && i < params->count; i++) {
         const struct param *param = &params->items[i];
         struct rng rng = rng_stream(seed, RNG_WEIGHTS, i);
-        const float constant = text_ends_with(param->name, "LayerNorm.weight") ? 1.0f : 0.0f;
-        for (size_t j = 0; j < param_size(param); j++) /* a deviation of 0.02 */
+        const float constant =
+            text_ends_with(param->name, ".weight") ? 1.0f : 0.0f; /* a vector: a norm's scale */
+        for (size_t j = 0; j < param_size(param); j++)            /* a deviation of 0.02 */
             host[j] = param->rows ? (float)(0.07 * (rng_uniform(&rng) - 0.5)) : constant;
         params_set(params, param, host);
     }
@@ -137,5 +154,6 @@ size_t bert_count_weights(const struct bert_config *config)
     const size_t dim = config->dim, inner = config->inner_dim;
     const size_t layer = 4 * dim * dim + 2 * dim * inner + inner + 9 * dim;
     return (config->n_words + config->n_positions + config->n_types + 2) * dim +
-           config->n_layers * layer;
+           config->n_layers * layer +
+           (config->family->relative_bias ? NN_DISTANCES * config->n_heads : 0);
 }

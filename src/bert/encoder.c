@@ -199,7 +199,9 @@ bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t cou
     for (size_t i = 0, row = 0; i < count && !err->failed; row += encodings[i++].tokens.n_ids) {
         for (size_t tap = 0; tap < encoder->taps.count; tap++)
             encodings[i].states[tap] = job.states[tap] + row * dim;
-        add_windows(&job, &encodings[i].tokens, row);
+        if (bert_need_words(encoder->pass.bert, encodings[i].tokens.ids, encodings[i].tokens.n_ids,
+                            err))
+            add_windows(&job, &encodings[i].tokens, row);
     }
     if (job.windows.count > 0 && !err->failed)
         run_job(encoder, &job);

@@ -2,30 +2,38 @@
 #include "bert/model.h"
 
 #include "base/text.h"
-#include "bert/general.h"
 #include "bert/model_folder.h"
-#include "text/tokenizer_files.h"
-#include "text/wordpiece.h"
+#include "store/shards.h"
+#include "text/tokenizer_json.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool read_tokenizer(struct model *model, const json_t *settings, struct error *err)
+{
+    struct tokenizer *tokenizer = &model->tokenizer;
+    size_t size;
+    const char *text = checkpoint_read_tokenizer(&model->checkpoint, &size, &tokenizer->arena, err);
+    if (text)
+        return tokenizer_from_json(tokenizer, text, size, settings, model->name, err);
+    return !err->failed &&
+           checkpoint_read_vocabulary(&model->checkpoint, &tokenizer->vocabulary, err) &&
+           (tokenizer_make_plain(tokenizer, settings, err) || error_prefix(err, "%s", model->name));
+}
+
 static bool describe_checkpoint(struct model *model, struct error *err)
 {
-    struct checkpoint *checkpoint = &model->checkpoint;
-    struct names *vocabulary = &model->tokenizer.vocabulary;
-    if (!checkpoint_read_vocabulary(checkpoint, vocabulary, err))
-        return false;
-    json_t *config = json_loads(checkpoint->header.config, 0, NULL);
-    json_t *settings = json_loads(checkpoint->header.tokenizer, 0, NULL);
-    tokenizer_settings_from_json(&model->tokenizer, settings);
-    if (bert_config_from_json(&model->config, config, err) &&
-        wordpiece_finish(&model->tokenizer, err) &&
-        (!settings || vocabulary->count != model->config.n_words))
-        error_set(err, ERROR_MODEL, "the tokenizer does not fit the config; restore the file");
+    json_t *config = json_loads(model->checkpoint.header.config, 0, NULL);
+    json_t *settings = json_loads(model->checkpoint.header.tokenizer, 0, NULL);
+    if (!bert_config_from_json(&model->config, config, err))
+        error_prefix(err, "%s", model->name);
+    else if (read_tokenizer(model, settings, err) &&
+             (!settings || model->tokenizer.vocabulary.count != model->config.n_words))
+        error_set(err, ERROR_MODEL, "%s: the tokenizer does not fit the config; restore the file",
+                  model->name);
     json_decref(config);
     json_decref(settings);
-    return !err->failed || error_prefix(err, "%s", model->name);
+    return !err->failed;
 }
 
 bool model_is_checkpoint(const char *name)
@@ -34,14 +42,19 @@ bool model_is_checkpoint(const char *name)
 }
 
 /* A folder with a model in it keeps its name. */
-static bool is_general(const char *name)
+static const struct built_in *built_in_of(const char *name)
 {
-    return strcmp(name, GENERAL_MODEL) == 0 && !folder_has(name, "config.json");
+    return folder_has(name, "config.json") ? NULL : built_in_find(name);
+}
+
+bool model_may_have_head(const char *name)
+{
+    return !built_in_of(name);
 }
 
 const char *model_whole_name(char room[PATH_MAX], const char *name)
 {
-    return !is_general(name) && realpath(name, room) ? room : name;
+    return !built_in_of(name) && realpath(name, room) ? room : name;
 }
 
 struct opening {
@@ -54,9 +67,10 @@ struct opening {
 static bool open_files(struct model *model, const char *name, struct opening how, struct error *err)
 {
     model->name = name;
-    if (is_general(name))
-        return checkpoint_open_bytes(&model->checkpoint, name, general_file,
-                                     (size_t)(general_file_end - general_file), err);
+    const struct built_in *own = built_in_of(name);
+    if (own)
+        return checkpoint_open_bytes(&model->checkpoint, name, own->file,
+                                     (size_t)(own->file_end - own->file), err);
     if (path_is_folder(name)) {
         model->folder = name;
         if (!folder_has(model->folder, "config.json") && folder_has(model->folder, "last.h5"))
@@ -85,7 +99,7 @@ static bool check_adapter_fits(struct model *model, const char *base, struct err
     if (!bert_config_from_json(&own, config, err))
         error_prefix(err, "%s", model->name);
     else if (model->base.header.base || own.dim != model->config.dim ||
-             own.n_layers > model->config.n_layers)
+             own.family != model->config.family || own.n_layers > model->config.n_layers)
         error_set(err, ERROR_MODEL, NOT_ITS_BASE, model->name, base);
     json_decref(config);
     model->trained_layers = own.n_layers;
@@ -142,10 +156,17 @@ bool model_open_shape(struct model *model, const char *name, struct progress pro
 bool model_list_files(struct text_list *paths, const struct model *model, struct arena *arena,
                       struct error *err)
 {
-    static const char *const in_folder[] = { "config.json", "model.safetensors", "tokenizer.json",
+    static const char *const in_folder[] = { "config.json", SHARD_INDEX, "tokenizer.json",
                                              "tokenizer_config.json", "vocab.txt" };
     for (size_t i = 0; model->folder && i < COUNT(in_folder); i++)
         (void)list_push(paths, arena_format(arena, err, "%s/%s", model->folder, in_folder[i]), err);
+    struct names shards = { 0 };
+    if (model->folder)
+        shards_list(&shards, model->folder, err);
+    for (size_t i = 0; i < shards.count; i++)
+        (void)list_push(paths, arena_format(arena, err, "%s/%s", model->folder, shards.items[i]),
+                        err);
+    names_free(&shards);
     return !err->failed &&
            (!model->checkpoint.path || list_push(paths, model->checkpoint.path, err)) &&
            (!model->base.path || list_push(paths, model->base.path, err));
@@ -161,7 +182,8 @@ void model_free(struct model *model)
 {
     bert_free(&model->bert);
     params_free(&model->name_head.params);
-    safetensors_unmap(&model->mapped_words);
+    lazy_rows_close(&model->lazy_words);
+    json_decref(model->classifier);
     tokenizer_free(&model->tokenizer);
     checkpoint_close(&model->checkpoint);
     checkpoint_close(&model->base);

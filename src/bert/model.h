@@ -3,17 +3,19 @@
 #pragma once
 
 #include "bert/bert.h"
+#include "bert/built_in.h"
 #include "bert/name_head.h"
 #include "store/checkpoint.h"
 #include "store/hub.h"
-#include "store/safetensors.h"
 #include "text/tokenizer.h"
 
-#define STOCK_MODEL "intfloat/e5-small-v2"
-#define GENERAL_MODEL "general"     /* an adapter over it, which is compiled in */
-#define DEFAULT_MODEL GENERAL_MODEL /* for finding entities */
+#define STOCK_MODEL "intfloat/e5-small-v2" /* the base of GENERAL_MODEL */
+#define DEFAULT_MODEL GENERAL_MODEL        /* for finding entities */
 /* In the config.json of an exported checkpoint: what it was trained for. */
 #define OBJECTIVE_KEY "exner_objective"
+#define CLASSIFIER_CLASS "ForTokenClassification" /* after the stem of a family */
+#define CLASSIFIER_WEIGHT "classifier.weight"
+#define CLASSIFIER_BIAS "classifier.bias"
 /* The `head` of a checkpoint that has a struct name_head. */
 #define NAME_HEAD_DESCRIPTION "{\"kind\": \"names\"}"
 /* For an adapter's name and its base's. */
@@ -45,7 +47,8 @@ struct model {
     const char *folder;     /* NULL for a checkpoint */
     size_t n_added;         /* marker rows that the folder lacks: none if it was exported */
     struct hub_model hub;
-    struct mapped_tensor mapped_words;
+    json_t *classifier; /* the folder's config, if that is of a token classifier */
+    struct lazy_rows lazy_words;
     struct arena arena;
 };
 
@@ -60,10 +63,24 @@ static inline bool model_is_trained_file(const struct model *model)
     return model->checkpoint.header.recipe != NULL;
 }
 
+/* A Hugging Face token classifier, whose own head can tag. */
+static inline bool model_is_classifier(const struct model *model)
+{
+    return model->classifier && !model_is_trained_file(model);
+}
+
+/* What format 1 of checkpoints holds: a BERT with BERT's own tokenizer. */
+static inline bool model_is_plain_bert(const struct model *model)
+{
+    return model->config.family == bert_family && tokenizer_is_plain(&model->tokenizer);
+}
+
 /* The name that finds it from any folder. It may lie in `room`. */
 const char *model_whole_name(char room[PATH_MAX], const char *name);
 /* Whether model_open() would take this name for a checkpoint, which needs no download. */
 bool model_is_checkpoint(const char *name);
+/* False if the name alone shows that the model needs examples. */
+bool model_may_have_head(const char *name);
 /* Reads all but the weights. Call model_free() whatever this returns. */
 bool model_open(struct model *model, const char *name, struct progress progress, struct error *err);
 /* The same, but an adapter goes over `base`, unless that is NULL, and not the model that it names.
@@ -91,6 +108,3 @@ bool model_save_adapter(const struct model *model, const struct params *adapter,
 bool model_list_files(struct text_list *paths, const struct model *model, struct arena *arena,
                       struct error *err);
 void model_free(struct model *model);
-
-/* Mapped weights change with their file, so a long job asks this before each piece of work. */
-bool model_check_files(const struct model *model, struct error *err);

@@ -1,7 +1,9 @@
 #include "bert/model_folder.h"
 
+#include "base/text.h"
+#include "store/shards.h"
 #include "text/tokenizer_files.h"
-#include "text/wordpiece.h"
+#include "text/tokenizer_json.h"
 
 #include <string.h>
 
@@ -23,6 +25,10 @@ static bool read_config(struct model *model, struct error *err)
     if (objective)
         model->checkpoint.header.objective =
             arena_string(&model->checkpoint.arena, objective, strlen(objective), err);
+    const char *class =
+        json_string_value(json_array_get(json_object_get(json, "architectures"), 0));
+    if (class && text_ends_with(class, CLASSIFIER_CLASS))
+        model->classifier = json_incref(json);
     json_decref(json);
     return !err->failed;
 }
@@ -42,14 +48,25 @@ static void add_word(struct model *model, const char *word, struct error *err)
     names_append(&model->tokenizer.vocabulary, word, strlen(word), err);
 }
 
-static bool ends_with_markers(const struct model *model)
+/* A tokenizer.json cannot hold one token twice, so there a second copy gets its id after it. */
+static void add_new_word(struct model *model, const char *word, struct error *err)
 {
-    const size_t rows = model->config.n_words;
-    return tokenizer_id(&model->tokenizer, "<e>") == rows - 2 &&
-           tokenizer_id(&model->tokenizer, "</e>") == rows - 1;
+    const struct names *vocabulary = &model->tokenizer.vocabulary;
+    char numbered[64];
+    snprintf(numbered, sizeof numbered, "%s%zu", word, vocabulary->count);
+    const bool taken = names_find(vocabulary, word, strlen(word)) != NOT_FOUND;
+    add_word(model, taken && !tokenizer_is_plain(&model->tokenizer) ? numbered : word, err);
 }
 
-/* Text never yields these, because `<` is punctuation and is split off. */
+static bool ends_with_markers(const struct model *model)
+{
+    const struct names *vocabulary = &model->tokenizer.vocabulary;
+    const size_t rows = model->config.n_words;
+    return vocabulary->count == rows && text_starts_with(vocabulary->items[rows - 2], "<e>") &&
+           text_starts_with(vocabulary->items[rows - 1], "</e>");
+}
+
+/* Text never yields these: they are not among the pieces that words are cut into. */
 static bool add_markers(struct model *model, struct error *err)
 {
     const struct names *vocabulary = &model->tokenizer.vocabulary;
@@ -61,9 +78,9 @@ static bool add_markers(struct model *model, struct error *err)
     if (ends_with_markers(model))
         return true;
     while (vocabulary->count < model->config.n_words && !err->failed)
-        add_word(model, "<unused>", err);
-    add_word(model, "<e>", err);
-    add_word(model, "</e>", err);
+        add_new_word(model, "<unused>", err);
+    add_new_word(model, "<e>", err);
+    add_new_word(model, "</e>", err);
     model->n_added = N_MARKERS;
     model->config.n_words += N_MARKERS;
     return !err->failed;
@@ -91,8 +108,31 @@ bool model_open_folder(struct model *model, bool shape_only, struct error *err)
         add_word(model, "[UNK]", err);
         add_word(model, "[CLS]", err);
         add_word(model, "[SEP]", err);
-        return wordpiece_finish(&model->tokenizer, err) && add_markers(model, err);
+        return tokenizer_make_plain(&model->tokenizer, NULL, err) && add_markers(model, err);
     }
-    return tokenizer_read_folder(&model->tokenizer, model->folder, err) &&
+    char usual_class[64];
+    snprintf(usual_class, sizeof usual_class, "%sTokenizer", model->config.family->class_stem);
+    return tokenizer_read_folder(&model->tokenizer, model->folder, usual_class, err) &&
            check_vocabulary_size(model, err) && add_markers(model, err);
+}
+
+static bool has_weights(const struct model *model)
+{
+    return folder_has(model->folder, WEIGHTS_FILE) || folder_has(model->folder, SHARD_INDEX);
+}
+
+/* With neither one file nor an index, the one file is asked for again, for the hub's reason. */
+bool model_fetch(struct model *model, struct error *err)
+{
+    struct hub_model *hub = &model->hub;
+    struct names shards = { 0 };
+    if (!hub->name)
+        return true;
+    bool ok = (has_weights(model) || hub_fetch(hub, WEIGHTS_FILE, false, err)) &&
+              (has_weights(model) || hub_fetch(hub, SHARD_INDEX, false, err)) &&
+              shards_list(&shards, model->folder, err);
+    for (size_t i = 0; ok && i < shards.count; i++)
+        ok = hub_fetch(hub, shards.items[i], true, err);
+    names_free(&shards);
+    return ok;
 }

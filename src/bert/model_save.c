@@ -1,6 +1,6 @@
 /* Saving a model as a checkpoint. */
 #include "bert/model.h"
-#include "text/tokenizer_files.h"
+#include "text/tokenizer_json.h"
 
 #include <stdlib.h>
 
@@ -16,12 +16,22 @@ static bool save(const struct model *model, const struct params *params, const c
 {
     char *config = json_text(bert_config_to_json(&model->bert.config));
     char *tokenizer = json_text(tokenizer_settings_to_json(&model->tokenizer));
+    const bool plain = tokenizer_is_plain(&model->tokenizer);
+    struct stored_tokenizer stored = { .vocabulary =
+                                           header.base ? NULL : &model->tokenizer.vocabulary };
+    if (!plain && !header.base)
+        tokenizer_to_json(&stored.json, &model->tokenizer, err);
+    if (!model_is_plain_bert(model))
+        header.version = 2;
+    else if (!header.version)
+        header.version = 1;
     header.config = config;
     header.tokenizer = tokenizer;
-    if (config && tokenizer)
-        checkpoint_write(path, &header, &model->tokenizer.vocabulary, params, with_optimizer, err);
+    if (config && tokenizer && !err->failed)
+        checkpoint_write(path, &header, &stored, params, with_optimizer, err);
     else
         error_set(err, ERROR_MEMORY, "%s: out of memory while saving; free some and resume", path);
+    free(stored.json.items);
     free(config);
     free(tokenizer);
     return !err->failed;

@@ -59,10 +59,11 @@ static bool add_embedding(float *mean, float *row, const struct model *model, co
     struct char_list words = { 0 };
     struct piece_list pieces = { 0 };
     if (spell_out(&words, name, err))
-        tokenizer_split(&model->tokenizer, &pieces, words.items, 0, words.count, err);
+        tokenizer_split_words(&model->tokenizer, &pieces, words.items, 0, words.count, err);
     const size_t count = min_size(pieces.count, MAX_NAME_PIECES);
     for (size_t i = 0; i < count && !err->failed; i++)
-        if (dev->download(dev, row, model->bert.embeddings.words.value + pieces.items[i].id * dim,
+        if (bert_need_words(&model->bert, &pieces.items[i].id, 1, err) &&
+            dev->download(dev, row, model->bert.embeddings.words.value + pieces.items[i].id * dim,
                           dim * sizeof *row, err))
             for (size_t j = 0; j < dim; j++)
                 mean[j] += row[j] / (float)count;

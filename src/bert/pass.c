@@ -53,6 +53,8 @@ bool bert_pass_init(struct bert_pass *pass, const struct bert *bert, size_t max_
         pass->d_branch = device_floats(memory, n * dim, err);
         pass->d_attended = device_floats(memory, n * dim, err);
         pass->d_wide = device_floats(memory, n * max_size(3 * dim, bert->config.inner_dim), err);
+        if (bert->distances.value)
+            pass->d_distances = device_floats(memory, n * NN_DISTANCES * bert->config.n_heads, err);
     }
     return !err->failed;
 }
@@ -101,7 +103,8 @@ static struct attention attention_of(const struct bert_pass *pass, size_t layer)
 {
     const struct bert_config *config = &pass->bert->config;
     return (struct attention){ config->n_heads, config->dim / config->n_heads,
-                               dropout_at(pass, AT_PROBABILITIES, layer) };
+                               dropout_at(pass, AT_PROBABILITIES, layer), pass->bert->distances,
+                               pass->d_distances };
 }
 
 static const float *layer_input(const struct bert_pass *pass, size_t index)

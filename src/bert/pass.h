@@ -29,6 +29,7 @@ struct bert_pass {
     struct activations *layers;
     float *gradient; /* [tokens, dim]: the caller puts that of the output here */
     float *d_branch, *d_attended, *d_wide;
+    float *d_distances; /* only with a bias in attention */
 
     uint32_t *device_ids;
     struct range *device_sentences;

@@ -36,8 +36,7 @@ static bool tokenise(struct piece_list *pieces, struct tokens *tokens, const cha
 {
     const struct piece cls = { .id = tokenizer->special.start },
                        sep = { .id = tokenizer->special.end };
-    if (!list_push(pieces, cls, err) ||
-        !tokenizer_split(tokenizer, pieces, text, 0, strlen(text), err) ||
+    if (!list_push(pieces, cls, err) || !tokenizer_split(tokenizer, pieces, text, err) ||
         !list_push(pieces, sep, err))
         return false;
     tokens->n_ids = pieces->count;
@@ -77,7 +76,7 @@ static bool encode_lot(void *context, const struct corpus *lines, struct error *
     struct arena arena = { 0 };
     struct piece_list *pieces = arena_alloc(&arena, lines->count, sizeof *pieces, err);
     struct encoding *encodings = arena_alloc(&arena, lines->count, sizeof *encodings, err);
-    bool ok = !err->failed && model_check_files(&encode->model, err);
+    bool ok = !err->failed;
     for (size_t i = 0; ok && i < lines->count; i++)
         ok = tokenise(&pieces[i], &encodings[i].tokens, lines->items[i].text,
                       &encode->model.tokenizer, &arena, err);

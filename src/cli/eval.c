@@ -16,7 +16,7 @@ static const struct option_spec eval_options[] = {
     { "pool", OPTION_FILES, FIELD(pool_files), .help = "where examples are drawn; repeat to join" },
     { "test", OPTION_FILES, FIELD(test_files), .help = "what is tagged; repeat to join" },
     { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
-      "general, a checkpoint, a Hugging Face folder or a hub name", .placeholder = "MODEL" },
+      "general, multilingual, a checkpoint, a folder or a hub name", .placeholder = "MODEL" },
     { "scorer", OPTION_CHOICES, FIELD(choice.scorers),
       .help = "by default what the model was trained for, or fit", .choices = scorer_names },
     { "shots", OPTION_COUNTS, FIELD(protocol.shots), "10", "mentions of each type", .min = 1, .max = 1e6 },
@@ -133,17 +133,21 @@ static bool thin_test(struct eval *eval, struct error *err)
         return false;
     if (eval->limit > 0)
         eval->test.count = min_size(eval->test.count, eval->limit);
+    note_unused_head(eval->cli, &eval->engine);
     note_unknown_types(eval);
     return true;
 }
 
-/* A checkpoint says whether a pool is needed. Any other model may need a download, so it is opened
- * after the data has been read. */
+/* The model says whether a pool is needed. One that may need a download is opened after the data
+ * has been read, if there is a pool to read. */
 static bool load(struct eval *eval, struct error *err)
 {
     const struct cli *cli = eval->cli;
     struct engine *engine = &eval->engine;
-    const bool early = model_is_checkpoint(eval->choice.model);
+    const char *name = eval->choice.model;
+    eval->choice.no_types = eval->pool_files.count == 0 && !eval->settings.types;
+    const bool early = model_is_checkpoint(name) || eval->choice.scorers.items[0] == SCORER_HEAD ||
+                       (eval->choice.no_types && model_may_have_head(name));
     return (!early || engine_open(engine, &eval->choice, cli->progress, err)) &&
            read_data(eval, err) &&
            (early || engine_open(engine, &eval->choice, cli->progress, err)) &&

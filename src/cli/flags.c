@@ -84,7 +84,7 @@ bool cli_parse(struct cli *cli, void *state, int argc, char **argv, struct error
         return false;
     int first = 0;
     if (!options_read_flags(&cli->options, argc, argv, &first, err)) {
-        err->kind = ERROR_USAGE;
+        err->kind = err->kind == ERROR_MEMORY ? ERROR_MEMORY : ERROR_USAGE;
         return false;
     }
     if (cli->help) {

@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "cli/compute.h"
 #include "engine/objectives.h"
-#include "gemnet/head.h"
+#include "gemnet/head_load.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/cuda.h"
 #include "nn/ranks.h"
@@ -54,10 +54,14 @@ static json_t *describe_model(const struct model *model, struct error *err)
         "positions", (json_int_t)config->n_positions, "vocabulary", (json_int_t)config->n_words,
         "parameters", (json_int_t)bert_count_weights(config), "lowercase",
         model->tokenizer.lowercase, "scorer", scorer_name(model, scorer_of(model)));
+    json_put(&json, "family", json_string(config->family->model_type));
+    json_put(&json, "tokenizer", json_string(tokenizer_kind(&model->tokenizer)));
     if (objective_name_of(model))
         json_put(&json, "objective", json_string(objective_name_of(model)));
     struct head head = { 0 };
-    if (scorer_of(model) == SCORER_HEAD && head_describe(&head, &model->checkpoint, err)) {
+    /* A classifier whose tags have no names is still an encoder. */
+    struct error *problem = model_is_classifier(model) ? &(struct error){ 0 } : err;
+    if (model_has_head(model) && head_open(&head, model, problem)) {
         json_put(&json, "labels", names_json(&head.labels));
         json_put(&json, "gazetteer_types", names_json(&head.gazetteer_types));
     }
@@ -69,7 +73,7 @@ static json_t *describe_model(const struct model *model, struct error *err)
     }
     if (model_is_trained_file(model)) {
         json_put(&json, "knows_names", json_boolean(model_knows_names(model)));
-        json_put(&json, "format_version", json_integer(CHECKPOINT_VERSION));
+        json_put(&json, "format_version", json_integer(header->version));
         json_put(&json, "step", json_integer((json_int_t)header->step));
         if (header->best_f1 >= 0)
             json_put(&json, "best_dev_f1", json_real(json_round(header->best_f1, 2)));

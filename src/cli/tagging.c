@@ -13,7 +13,7 @@ const struct option_spec example_options[] = {
     { "examples", OPTION_FILES, FIELD(examples),
       .help = "[words](type) lines, or any labelled file; repeat for more" },
     { "model", OPTION_TEXT, FIELD(choice.model), DEFAULT_MODEL,
-      "general, a checkpoint, a Hugging Face folder or a hub name", .placeholder = "MODEL" },
+      "general, multilingual, a checkpoint, a folder or a hub name", .placeholder = "MODEL" },
     { "gazetteer", OPTION_FILES, FIELD(gazetteers),
       .help = "fit, GEMNET: name<TAB>TYPE lines; repeat for more" },
     { 0 },
@@ -89,25 +89,36 @@ static bool read_examples(struct bank *bank, const struct tagging_flags *flags, 
             check_new(bank, path, err));
 }
 
+void note_unused_head(const struct cli *cli, const struct engine *engine)
+{
+    if (model_is_classifier(&engine->model) && engine_takes_examples(engine) && !cli->quiet &&
+        !options_given(&cli->options, "scorer"))
+        terminal_note("note: %s is a token classifier, but only its encoder is used; give no "
+                      "examples to tag with its own head",
+                      engine->model.name);
+}
+
 static bool open_engine(struct tagging_flags *flags, const struct cli *cli, const struct bank *bank,
                         struct error *err)
 {
     const bool has_examples = bank->examples.corpus.count > 0;
     const bool has_types = has_examples || flags->settings.scoring.types;
-    /* Only a checkpoint can do without types. Any other model may need a download. */
-    if (!has_types && !model_is_checkpoint(flags->choice.model))
+    if (!has_types && !model_may_have_head(flags->choice.model))
         return options_require(&cli->options, "examples", err);
+    flags->choice.no_types = !has_types;
     flags->choice.scorers.count |= options_given(&cli->options, "scorer");
     flags->choice.digesting = flags->banks.count > 0 || flags->save_bank;
     if (!engine_open(&flags->engine, &flags->choice, cli->progress, err) ||
+        (!has_types && engine_takes_examples(&flags->engine) &&
+         !options_require(&cli->options, "examples", err)) ||
         !engine_load(&flags->engine, cli->dev, err))
         return flags->banks.count > 0 &&
                error_prefix(err, "%s, saved for layer %zu of %s", flags->banks.items[0],
                             bank->header.layer, bank->header.model);
-    const bool takes_examples = engine_takes_examples(&flags->engine);
-    if ((!has_types && takes_examples) || (!has_examples && flags->save_bank))
+    if (!has_examples && flags->save_bank)
         return options_require(&cli->options, "examples", err);
-    if (!takes_examples)
+    note_unused_head(cli, &flags->engine);
+    if (!engine_takes_examples(&flags->engine))
         cli_warn_unused(cli, FLAGS("labels", "top-k", "temperature", "exact-limit", "centres"),
                         "on a trained head");
     return true;

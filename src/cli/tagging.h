@@ -26,3 +26,6 @@ void tagging_close(struct tagging_flags *flags);
 /* Warns if a trained head is given a gazetteer that it will not read, or lacks one that it expects.
  * Returns whether there is anything to load. */
 bool gazetteer_is_wanted(const struct cli *cli, const struct engine *engine, bool given);
+
+/* If a token classifier was given examples, and no scorer. */
+void note_unused_head(const struct cli *cli, const struct engine *engine);

@@ -85,7 +85,7 @@ static void on_head(const struct supervision *supervision, const struct source *
         terminal_note("gazetteer: %zu names of %zu types, which list %zu of those %zu mentions",
                       gazetteer->n_entries, gazetteer->types.count, supervision->n_listed,
                       corpus_count_spans(&source->corpus));
-    if (scorer_of(model) == SCORER_HEAD)
+    if (model_has_head(model))
         terminal_note("%s: %s", model->name,
                       supervision->inherited
                           ? "its head is trained further"
@@ -112,7 +112,7 @@ static void warn_of_other_objectives(const struct cli *cli, const struct train_s
                     is_supervised(settings)
                         ? FLAGS("min-mentions", "ways", "supports", "queries", "empty-queries",
                                 "context-share", "dev-shots", "dev-labels")
-                        : FLAGS("batch", "frozen-share", "drop-words"),
+                        : FLAGS("batch", "frozen-share", "drop-words", "no-crf"),
                     reason);
     if (!objectives[settings->objective].reads_gazetteer)
         cli_warn_unused(cli,

@@ -12,15 +12,6 @@ static bool check_utf8(const char *text, const char *what, struct error *err)
                      (unsigned char)text[valid], valid);
 }
 
-/* Takes back the newest types. No older one lies beyond them in a run of slots. */
-static void forget_types(struct names *types, size_t count)
-{
-    for (size_t i = 0; i < types->n_slots; i++)
-        if (types->slots[i] > count)
-            types->slots[i] = 0;
-    types->count = count;
-}
-
 /* What a file's reader settles by a rule is an error here. `n_sentences` and `n_types` are the
  * counts from before. */
 static bool finish(struct reader *reader, size_t n_sentences, size_t n_types, struct error *err)
@@ -33,7 +24,7 @@ static bool finish(struct reader *reader, size_t n_sentences, size_t n_types, st
         error_set(err, ERROR_INPUT, "the text holds no word; give a sentence");
     if (err->failed) {
         reader->corpus->count = n_sentences;
-        forget_types(reader->types, n_types);
+        names_truncate(reader->types, n_types);
     }
     reader_free(reader);
     return !err->failed;

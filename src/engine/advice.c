@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MULTILINGUAL_MODEL "google-bert/bert-base-multilingual-cased"
 #define SAMPLED_WORDS ((size_t)256) /* of each result */
 #define FEWEST_UNKNOWN 6            /* letters */
 /* Fewer entities than one in this many words are next to nothing. News has one in ten. */
@@ -102,7 +101,7 @@ static bool sample_word(struct watch *watch, const char *text, struct word word,
     pieces->count = 0;
     if (shape == SHAPE_NO_LETTER || shape == SHAPE_HAS_DIGIT)
         return true;
-    if (!tokenizer_split(tokenizer, pieces, text, word.start, word.end, err))
+    if (!tokenizer_split_words(tokenizer, pieces, text, word.start, word.end, err))
         return false;
     for (size_t i = 0; i < pieces->count; i++) {
         const struct piece piece = pieces->items[i];

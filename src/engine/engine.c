@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "base/threads.h"
+#include "gemnet/head_load.h"
 
 #include <stdlib.h>
 
@@ -15,11 +16,18 @@ const struct option_spec layer_options[] = {
 static bool open_head(struct engine *engine, struct error *err)
 {
     const struct model *model = &engine->model;
+    if (!model_has_head(model))
+        return error_set(err, ERROR_SETTING,
+                         "%s has no trained head; choose another scorer, and give it examples",
+                         model->name);
+    if (engine->n_approaches > 1)
+        return error_set(err, ERROR_SETTING,
+                         "scorer head takes no examples, so it runs alone; list no other with it");
     if (engine->approaches[0].layer != model->trained_layers)
         return error_set(err, ERROR_SETTING,
                          "%s: its head was trained on layer %zu; leave out --layer", model->name,
                          model->trained_layers);
-    return head_describe(&engine->head, &model->checkpoint, err);
+    return head_open(&engine->head, model, err);
 }
 
 bool engine_open(struct engine *engine, const struct engine_choice *choice,
@@ -37,23 +45,25 @@ bool engine_open(struct engine *engine, const struct engine_choice *choice,
         return false;
     model->digesting = choice->digesting;
     engine->n_approaches = max_size(choice->scorers.count, 1);
+    const enum scorer_kind usual =
+        choice->no_types && model_has_head(model) ? SCORER_HEAD : scorer_of(model);
+    bool uses_head = false;
     for (size_t i = 0; i < engine->n_approaches; i++) {
-        const enum scorer_kind kind = choice->scorers.count > 0
-                                          ? (enum scorer_kind)choice->scorers.items[i]
-                                          : scorer_of(model);
+        const enum scorer_kind kind =
+            choice->scorers.count > 0 ? (enum scorer_kind)choice->scorers.items[i] : usual;
         engine->approaches[i] = approach_for(model, kind, choice->layer);
         taps_add(&engine->taps, engine->approaches[i].layer);
+        uses_head |= kind == SCORER_HEAD;
     }
-    return engine_takes_examples(engine) || open_head(engine, err);
+    return !uses_head || open_head(engine, err);
 }
 
 bool engine_load(struct engine *engine, const struct device *dev, struct error *err)
 {
     struct model *model = &engine->model;
     struct head *head = &engine->head;
-    return (engine_takes_examples(engine) ||
-            (head_init(head, dev, model->config.dim, err) &&
-             checkpoint_read_weights(&model->checkpoint, &head->params, err))) &&
+    return (engine_takes_examples(engine) || (head_init(head, dev, model->config.dim, err) &&
+                                              head_read_weights(head, model, err))) &&
            model_load(model, dev, taps_depth(&engine->taps), WEIGHTS_PACKED, err);
 }
 

@@ -12,7 +12,8 @@ struct engine_choice {
     struct option_numbers scorers; /* none: what the model was trained for */
     size_t layer;                  /* 0: each scorer's own */
     size_t threads;                /* 0: as many as the caller uses */
-    bool digesting;                /* banks need it; see struct model */
+    bool no_types;  /* the user gave no examples or names, so a token classifier's head tags */
+    bool digesting; /* banks need it; see struct model */
 };
 
 extern const struct option_spec layer_options[]; /* in a struct engine_choice */

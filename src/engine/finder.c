@@ -68,8 +68,8 @@ bool finder_encode(struct finder *finder, struct encoder *encoder, struct error 
         .memory.dev = plan->model->bert.dev,
     };
     assert(taps.count == encoder->taps.count);
-    return model_check_files(plan->model, err) && cut_examples(finder, err) &&
-           type_names_join(finder, err) && (!method->admit || method->admit(supports, err)) &&
+    return cut_examples(finder, err) && type_names_join(finder, err) &&
+           (!method->admit || method->admit(supports, err)) &&
            selection_encode(&finder->examples, method->reads_markers, plan->model, encoder, err) &&
            encodings_match(supports->encodings, plan->gazetteer, supports->sentences,
                            supports->count, &finder->examples.arena, err);

@@ -31,7 +31,7 @@ bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct en
         tokenizer_sentence(&plan->model->tokenizer, &encodings[i].tokens, &texts->sentences[i],
                            arena, err);
     texts->encodings = encodings;
-    return !err->failed && model_check_files(plan->model, err) &&
+    return !err->failed &&
            (encoder->memo ? memo_encode(encoder->memo, encoder, encodings, texts->count, err)
                           : encoder_run(encoder, encodings, texts->count, arena, err)) &&
            encodings_match(encodings, plan->gazetteer, texts->sentences, texts->count, arena, err);

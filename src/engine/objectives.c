@@ -39,6 +39,11 @@ enum scorer_kind scorer_of(const struct model *model)
     return objective ? objective->scorer : SCORER_FIT;
 }
 
+bool model_has_head(const struct model *model)
+{
+    return scorer_of(model) == SCORER_HEAD || model_is_classifier(model);
+}
+
 struct approach approach_for(const struct model *model, enum scorer_kind kind, size_t layer)
 {
     /* `fit` likes the middle of a stock encoder. A checkpoint holds only the layers that were
@@ -51,5 +56,6 @@ struct approach approach_for(const struct model *model, enum scorer_kind kind, s
 
 const char *scorer_name(const struct model *model, enum scorer_kind kind)
 {
-    return kind == SCORER_HEAD ? model->checkpoint.header.objective : scorer_names[kind];
+    return kind == SCORER_HEAD && model_is_trained_file(model) ? model->checkpoint.header.objective
+                                                               : scorer_names[kind];
 }

@@ -38,9 +38,12 @@ struct approach {
     size_t layer;
 };
 
+/* Whether it can tag with no examples. A token classifier can, and yet its usual scorer is `fit`.
+ */
+bool model_has_head(const struct model *model);
 /* What a model was trained for, or else `fit`. */
 enum scorer_kind scorer_of(const struct model *model);
 /* With layer 0, the scorer's own choice. */
 struct approach approach_for(const struct model *model, enum scorer_kind kind, size_t layer);
-/* A head goes by the name of its objective. */
+/* A checkpoint's head goes by the name of its objective. */
 const char *scorer_name(const struct model *model, enum scorer_kind kind);

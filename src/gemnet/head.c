@@ -58,6 +58,8 @@ bool head_describe(struct head *head, const struct checkpoint *checkpoint, struc
                     choice_from_name(&head->match_tags, match_tags_names, tags) && size > 0 &&
                     (!cuts || cuts_from_json(&head->cuts, cuts, err));
     head->dense_size = (size_t)size;
+    head->first_piece = json_is_true(json_object_get(json, "first_piece"));
+    head->lacks_crf = json_is_true(json_object_get(json, "no_crf"));
     json_decref(json);
     return ok || error_set(err, ERROR_MODEL,
                            "%s: the attribute `head` is missing or damaged; restore the file",
@@ -72,6 +74,10 @@ const char *head_description(struct head *head, struct error *err)
         match_tags_names[head->match_tags], "dense_size", (int)head->dense_size);
     if (head->cuts.patterns.count > 0)
         json_put(&json, "cuts", cuts_json(&head->cuts));
+    if (head->first_piece)
+        json_put(&json, "first_piece", json_true());
+    if (head->lacks_crf)
+        json_put(&json, "no_crf", json_true());
     char *text = json_dumps(json, 0);
     const char *copy = text ? arena_string(&head->arena, text, strlen(text), err) : NULL;
     if (!copy)
@@ -117,7 +123,8 @@ bool head_init(struct head *head, const struct device *dev, size_t dim, struct e
     }
     if (gated)
         declare_linear(head, &head->gate, "gate", 2 * dim, dim, err);
-    declare_linear(head, &head->output, "output", listed && !gated ? 2 * dim : dim, n, err);
+    declare_linear(head, &head->output, "output", listed && !gated ? 2 * dim : dim,
+                   head->own_outputs ? head->n_outputs : n, err);
     declare(head, &head->moves, "crf", "moves", n + 1, n + 1, err);
     return !err->failed && params_allocate(&head->params, err);
 }

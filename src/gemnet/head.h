@@ -25,6 +25,13 @@ struct head {
     struct names labels, gazetteer_types;
     size_t fusion, match_tags, dense_size;
     struct cuts cuts; /* that its training set teaches */
+    bool first_piece; /* a word's vector is its first piece's, and not the mean of all */
+    bool lacks_crf;   /* each word takes its best tag, whatever its neighbours' */
+    /* A token classifier has outputs of its own, each of which stands for a tag. They give way to
+     * the tags themselves when it is trained further. */
+    bool own_outputs;
+    uint32_t *output_tags;
+    size_t n_outputs;
 
     size_t dim, n_tags, n_bits;
     struct linear dense;
@@ -43,6 +50,12 @@ static inline bool head_has_gazetteer(const struct head *head)
 static inline bool head_has_gate(const struct head *head)
 {
     return head_has_gazetteer(head) && head->fusion == FUSION_GATE;
+}
+
+/* The pieces whose mean is a word's vector. */
+static inline struct range head_pieces(const struct head *head, struct range word)
+{
+    return head->first_piece ? range_at(word.first) : word;
 }
 
 /* The bit that a match sets at one of its words. Bit 0 says that a word has no match. */

@@ -10,6 +10,7 @@
  * clear of the edges. The CRF then runs over the whole line. */
 #define WINDOW_WORDS ((size_t)512)
 #define MARGIN_WORDS ((size_t)64)
+#define NEVER (-1e4f) /* the score of a tag that a classifier lacks */
 
 /* Words of one sentence that are in the pass from `row` on, and those of them that count. */
 struct window {
@@ -27,14 +28,16 @@ struct job {
     float *pass_scores;
 };
 
-/* The state is the CRF's moves on the host, with the forbidden ones. */
+/* The state is the CRF's moves on the host, with the forbidden ones. With no CRF they are all zero,
+ * and the best path takes each word's best tag. */
 static bool prepare(struct scorer *scorer, struct error *err)
 {
     const struct head *head = scorer->head;
     const size_t n_moves = (head->n_tags + 1) * (head->n_tags + 1);
     float *moves = scorer->state = arena_alloc(&scorer->arena, n_moves, sizeof *moves, err);
-    if (!moves ||
-        !scorer->dev->download(scorer->dev, moves, head->moves.value, n_moves * sizeof *moves, err))
+    if (!moves || head->lacks_crf)
+        return moves != NULL;
+    if (!scorer->dev->download(scorer->dev, moves, head->moves.value, n_moves * sizeof *moves, err))
         return false;
     crf_forbid(moves, head->n_tags);
     return true;
@@ -50,20 +53,30 @@ static void mean_of_rows(float *mean, const float *states, struct range rows, si
         mean[j] /= (float)range_size(rows);
 }
 
+/* One word's scores [n_tags]. A tag that several outputs stand for takes the best of them. */
+static void score_tags(float *scores, const float *outputs, const struct head *head)
+{
+    for (size_t tag = 0; tag < head->n_tags; tag++)
+        scores[tag] = head->own_outputs ? NEVER : outputs[tag];
+    for (size_t i = 0; head->own_outputs && i < head->n_outputs; i++)
+        scores[head->output_tags[i]] = fmaxf(scores[head->output_tags[i]], outputs[i]);
+}
+
 static bool run_pass(struct job *job, struct error *err)
 {
     struct head_pass *pass = &job->pass;
     const struct device *dev = pass->dev;
     const size_t n = pass->n_words, n_tags = pass->head->n_tags, dim = pass->head->dim;
+    const size_t n_outputs = pass->head->output.out;
     float *gates = job->vectors; /* which are on the device by then */
     dev->upload(dev, pass->experts, job->vectors, n * dim * sizeof(float));
     head_pass_upload(pass);
     head_forward(pass);
-    if (!dev->download(dev, job->pass_scores, pass->scores, n * n_tags * sizeof(float), err) ||
+    if (!dev->download(dev, job->pass_scores, pass->scores, n * n_outputs * sizeof(float), err) ||
         (head_has_gate(pass->head) &&
          !dev->download(dev, gates, pass->gate, n * dim * sizeof(float), err)))
         return false;
-    for (size_t i = 0; i < n * n_tags; i++)
+    for (size_t i = 0; i < n * n_outputs; i++)
         if (!isfinite(job->pass_scores[i]))
             return error_set(err, ERROR_MODEL,
                              "the head's scores are not finite, so its weights are damaged; "
@@ -72,8 +85,9 @@ static bool run_pass(struct job *job, struct error *err)
     for (const struct window *w = job->windows; w < job->windows + pass->n_sentences; w++) {
         const size_t from = w->row + w->kept.first - w->words.first, count = range_size(w->kept);
         struct float_list *gate = &job->batch->taggings[w->sentence].gate;
-        memcpy(job->scores[w->sentence] + w->kept.first * n_tags, job->pass_scores + from * n_tags,
-               count * n_tags * sizeof(float));
+        for (size_t i = 0; i < count; i++)
+            score_tags(job->scores[w->sentence] + (w->kept.first + i) * n_tags,
+                       job->pass_scores + (from + i) * n_outputs, pass->head);
         for (size_t i = 0; i < count && head_has_gate(pass->head); i++)
             mean_of_rows(&gate->items[gate->count++], gates + (from + i) * dim,
                          (struct range){ 0, (uint32_t)dim }, 1);
@@ -100,7 +114,7 @@ static bool add_sentence(struct job *job, size_t sentence, struct error *err)
             (struct window){ sentence, row, words, { (uint32_t)done, (uint32_t)end } };
         for (size_t i = 0; i < size; i++)
             mean_of_rows(job->vectors + (row + i) * dim, encoding->states[job->scorer->tap],
-                         encoding->tokens.words[start + i], dim);
+                         head_pieces(pass->head, encoding->tokens.words[start + i]), dim);
         while (passed < encoding->n_matches && matches[passed].end <= start)
             passed++;
         for (size_t i = passed; i < encoding->n_matches && matches[i].first < words.end; i++)
@@ -120,7 +134,7 @@ static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, st
     job.vectors = arena_alloc(arena, max_words * head->dim, sizeof *job.vectors, err);
     job.scores = arena_alloc(arena, batch->count, sizeof *job.scores, err);
     job.windows = arena_alloc(arena, max_words, sizeof *job.windows, err);
-    job.pass_scores = arena_alloc(arena, max_words * head->n_tags, sizeof(float), err);
+    job.pass_scores = arena_alloc(arena, max_words * head->output.out, sizeof(float), err);
     head_pass_init(&job.pass, head, max_words, false, arena, &batch->memory, err);
 
     for (size_t i = 0; i < batch->count && !err->failed; i++) {

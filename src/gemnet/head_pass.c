@@ -41,7 +41,7 @@ bool head_pass_init(struct head_pass *pass, const struct head *head, size_t max_
     pass->sentences = device_alloc(memory, n, sizeof *pass->sentences, err);
     pass->experts = device_floats(memory, 2 * n * head->dim, err);
     pass->d_experts = training ? device_floats(memory, 2 * n * head->dim, err) : NULL;
-    pass->scores = device_floats(memory, n * head->n_tags, err);
+    pass->scores = device_floats(memory, n * head->output.out, err);
     if (head_has_gazetteer(head))
         allocate_gazetteer_expert(pass, training, arena, memory, err);
     return !err->failed;

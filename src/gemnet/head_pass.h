@@ -22,7 +22,7 @@ struct head_pass {
     float *both, *d_both; /* [words, 2, dim] */
     float *gate;          /* [words, dim]: the encoder's weight */
     float *mixed, *d_mixed;
-    float *scores; /* [words, n_tags]. For backward, the caller puts their gradient here */
+    float *scores; /* [words, outputs]. For backward, the caller puts their gradient here */
 };
 
 /* Its buffers live in these arenas. */

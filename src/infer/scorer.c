@@ -6,7 +6,8 @@
 
 #define MAX_BATCH_TOKENS ((size_t)4096) /* each is compared with every example at once */
 
-const char *const scorer_names[] = { "fit", "hard", "soft", "topk-soft", "vote", "neighbor", NULL };
+const char *const scorer_names[] = { "fit",  "hard",     "soft", "topk-soft",
+                                     "vote", "neighbor", "head", NULL };
 
 #define FIELD(name) offsetof(struct scorer_settings, name)
 

@@ -13,7 +13,7 @@ enum scorer_kind {
     SCORER_TOPK_SOFT,
     SCORER_VOTE,
     SCORER_NEIGHBOR,
-    N_SCORERS,               /* that take examples, and that a user can name */
+    N_SCORERS,               /* that take examples */
     SCORER_HEAD = N_SCORERS, /* the model's own, trained with it */
 };
 

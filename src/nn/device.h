@@ -18,6 +18,7 @@
 
 #define NN_ALIGNMENT 256    /* bytes, of every allocation and parameter */
 #define NN_MAX_SENTENCE 512 /* tokens that may attend to each other */
+#define NN_DISTANCES 32     /* classes of the distance from a query to a key */
 #define NN_MAX_SUPPORTS 256 /* of one type in an episode of span_loss */
 
 /* Of the products in linear layers. All else is fp32, the weights that training updates too.
@@ -82,10 +83,12 @@ struct norm {
     float epsilon;
 };
 
-/* A token is the sum of its word's row, its position's row and row 0 of `types`. */
+/* A token is the sum of its word's row, its position's row and row 0 of `types`, which may be NULL.
+ */
 struct embeddings {
     struct tensor words, positions, types;
     size_t dim;
+    size_t first_position; /* the row of each sentence's first token */
 };
 
 /* y = LayerNorm(dropout(x) + residual), all [rows, dim]; residual may be NULL. For backward, x is
@@ -101,6 +104,10 @@ struct attention {
     /* On the probabilities: query token t, head h and the key at position j in the sentence are
      * element (t * n_heads + h) * NN_MAX_SENTENCE + j. */
     struct dropout dropout;
+    /* [NN_DISTANCES, n_heads], or NULL: added to each logit, by distance_class(). Backward adds to
+     * its gradient, and needs room [n_tokens, NN_DISTANCES, n_heads] for each query's part. */
+    struct tensor bias;
+    float *bias_room;
 };
 
 /* c [m, n] = op(a) [m, k] times op(b) [k, n], where op transposes if asked. In no product,
@@ -248,7 +255,7 @@ struct device {
     /* In place. It is its own backward. */
     void (*dropout)(const struct device *dev, float *x, struct dropout dropout, size_t n);
 
-    /* y = softmax(Q K^T / sqrt(head_size)) V for each sentence and head.
+    /* y = softmax(Q K^T / sqrt(head_size) + bias) V for each sentence and head.
      * qkv: [n_tokens, 3, n_heads, head_size]. y: [n_tokens, n_heads, head_size].
      * Backward computes the probabilities again, so that nothing quadratic is stored. */
     void (*attention_forward)(const struct device *dev, float *y, const float *qkv,

@@ -50,6 +50,19 @@ NN_INLINE uint32_t dropout_threshold(struct dropout dropout)
     return (uint32_t)(dropout.rate * 0x1p32f);
 }
 
+/* MPNet's classes: half for keys after the query, and half for the rest. Of each half, 8 are exact,
+ * and the others each start at sqrt(2) times the distance of the one before. */
+NN_INLINE unsigned distance_class(unsigned query, unsigned key)
+{
+    const unsigned half = NN_DISTANCES / 2, exact = half / 2;
+    const unsigned distance = key > query ? key - query : query - key;
+    unsigned found = distance < exact ? distance : exact;
+    for (unsigned square = 2 * exact * exact; found + 1 < half && square <= distance * distance;
+         square *= 2)
+        found++;
+    return key > query ? half + found : found;
+}
+
 /* Side 0 of a word's context is the left one, and grows from a sentence's first word; side 1 grows
  * from its last. */
 NN_INLINE size_t context_word(struct range words, size_t side, size_t distance)

@@ -10,6 +10,7 @@
 
 #define FORMAT "exner checkpoint"
 #define ADAPTER_FORMAT "exner adapter"
+#define TOKENIZER_JSON "tokenizer_json"
 #define ANOTHER "restore the file, or use another checkpoint"
 
 enum buffer { WEIGHTS, FIRST_MOMENTS, SECOND_MOMENTS };
@@ -65,7 +66,7 @@ static uint32_t crc_of_texts(const struct checkpoint_header *header)
 
 static bool write_header(hid_t file, const struct checkpoint_header *header)
 {
-    const int64_t version = CHECKPOINT_VERSION, step = (int64_t)header->step;
+    const int64_t version = header->version, step = (int64_t)header->step;
     const int64_t rank = (int64_t)header->rank;
     const uint32_t crc = crc_of_texts(header);
     return h5_write_text(file, "format", header->base ? ADAPTER_FORMAT : FORMAT) &&
@@ -84,8 +85,19 @@ static bool write_header(hid_t file, const struct checkpoint_header *header)
                               h5_write_number(file, "rank", H5T_NATIVE_INT64, &rank)));
 }
 
+/* The text is stored with its NUL. */
+static bool write_tokenizer(hid_t file, const struct stored_tokenizer *tokenizer, struct error *err)
+{
+    const struct char_list *json = &tokenizer->json;
+    if (json->count > 0)
+        return h5_write_list(file, TOKENIZER_JSON, H5T_NATIVE_UINT8, json->items, json->count + 1,
+                             1);
+    return !tokenizer->vocabulary ||
+           h5_write_strings(file, "vocabulary", tokenizer->vocabulary, err);
+}
+
 bool checkpoint_write(const char *path, const struct checkpoint_header *header,
-                      const struct names *vocabulary, const struct params *params,
+                      const struct stored_tokenizer *tokenizer, const struct params *params,
                       bool with_optimizer, struct error *err)
 {
     struct outfile out;
@@ -93,8 +105,7 @@ bool checkpoint_write(const char *path, const struct checkpoint_header *header,
         return false;
     h5_enter();
     const hid_t file = h5_create(out.temporary);
-    bool ok = file >= 0 && write_header(file, header) &&
-              (header->base || h5_write_strings(file, "vocabulary", vocabulary, err)) &&
+    bool ok = file >= 0 && write_header(file, header) && write_tokenizer(file, tokenizer, err) &&
               write_buffer(file, params, header, WEIGHTS, err);
     if (ok && with_optimizer)
         ok = h5_write_group(file, "optimizer") &&
@@ -134,12 +145,13 @@ static bool read_header(struct checkpoint *checkpoint, struct error *err)
                          "%s: not an exner checkpoint, or a damaged one; give a .h5 file from "
                          "`exner train`, a Hugging Face folder or a hub name",
                          path);
-    if (version != CHECKPOINT_VERSION)
+    if (version < 1 || version > CHECKPOINT_VERSION)
         return error_set(err, ERROR_MODEL,
-                         "%s: format version %lld, but this exner reads %d; upgrade exner", path,
-                         (long long)version, CHECKPOINT_VERSION);
+                         "%s: format version %lld, but this exner reads 1 to %d; upgrade exner",
+                         path, (long long)version, CHECKPOINT_VERSION);
 
     struct checkpoint_header *header = &checkpoint->header;
+    header->version = (int)version;
     header->config = h5_read_text(file, "config", arena, err);
     header->tokenizer = h5_read_text(file, "tokenizer", arena, err);
     header->objective = h5_read_text(file, "objective", arena, err);
@@ -193,6 +205,23 @@ bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct name
     h5_leave();
     return ok || error_set(err, ERROR_MODEL, "%s: /vocabulary is missing or damaged; " ANOTHER,
                            checkpoint->path);
+}
+
+const char *checkpoint_read_tokenizer(const struct checkpoint *checkpoint, size_t *size,
+                                      struct arena *arena, struct error *err)
+{
+    h5_enter();
+    const bool is_there = H5Lexists(checkpoint->file, TOKENIZER_JSON, H5P_DEFAULT) > 0;
+    const char *text = is_there ? h5_read_list(checkpoint->file, TOKENIZER_JSON, H5T_NATIVE_UINT8,
+                                               size, 1, arena, err)
+                                : NULL;
+    h5_leave();
+    if (text && *size > 0 && text[--*size] == '\0')
+        return text;
+    if (is_there)
+        error_set(err, ERROR_MODEL, "%s: /" TOKENIZER_JSON " is damaged; " ANOTHER,
+                  checkpoint->path);
+    return NULL;
 }
 
 static bool read_tensor(const struct checkpoint *checkpoint, float *values, const char *group,

@@ -5,10 +5,11 @@
 #include "base/names.h"
 #include "nn/params.h"
 
-#define CHECKPOINT_VERSION 1
+#define CHECKPOINT_VERSION 2 /* the newest */
 
 /* All that a checkpoint holds besides tensors and the vocabulary. */
 struct checkpoint_header {
+    int version;                      /* the oldest format that holds it */
     const char *config, *tokenizer;   /* JSON, with Hugging Face's keys */
     const char *objective;            /* what it was trained for */
     const char *recipe;               /* INI: the settings and data that a resumed run must share */
@@ -23,9 +24,16 @@ struct checkpoint_header {
     bool in_bf16; /* when writing */
 };
 
-/* Replaces `path` whole or not at all. An adapter has no vocabulary. */
+/* BERT's own tokenizer is kept as its vocabulary, and any other as the text of a tokenizer.json. An
+ * adapter has neither. */
+struct stored_tokenizer {
+    const struct names *vocabulary;
+    struct char_list json;
+};
+
+/* Replaces `path` whole or not at all. */
 bool checkpoint_write(const char *path, const struct checkpoint_header *header,
-                      const struct names *vocabulary, const struct params *params,
+                      const struct stored_tokenizer *tokenizer, const struct params *params,
                       bool with_optimizer, struct error *err);
 
 /* An open checkpoint. Start from { 0 }. */
@@ -43,6 +51,9 @@ bool checkpoint_open_bytes(struct checkpoint *checkpoint, const char *name, cons
                            size_t size, struct error *err);
 bool checkpoint_read_vocabulary(const struct checkpoint *checkpoint, struct names *vocabulary,
                                 struct error *err);
+/* The text, with a NUL after it. NULL, with no error, if the file has a vocabulary instead. */
+const char *checkpoint_read_tokenizer(const struct checkpoint *checkpoint, size_t *size,
+                                      struct arena *arena, struct error *err);
 /* values: host, of the view's size. */
 bool checkpoint_read_weight(const struct checkpoint *checkpoint, float *values,
                             const struct param *param, struct error *err);

@@ -138,7 +138,7 @@ static bool refuse(const struct fetch *fetch, struct error *err)
                          model->name);
     if (lacks_file(answer) && *answer->code)
         return error_set(err, ERROR_MODEL,
-                         "%s: the hub's files of it have no %s; give a BERT model", model->name,
+                         "%s: the hub's files of it have no %s; give an encoder that transformers saved", model->name,
                          fetch->file);
     /* With a commit, the hub knew the model, and the host that it sent us on to refused. */
     if ((is_denied(answer) && !*answer->commit) || answer->status == 404)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
@@ -110,18 +110,12 @@ static bool check_shape(const struct safetensors *file, const json_t *shape, con
     return false;
 }
 
-/* Where a tensor lies in the file. */
-struct place {
-    size_t offset, count, item_size;
-    bool f16;
-};
-
-static bool find_tensor(struct place *place, const struct safetensors *file, const char *name,
-                        size_t rows, size_t cols, struct error *err)
+bool safetensors_find(const struct safetensors *file, struct stored_tensor *tensor,
+                      const char *name, size_t rows, size_t cols, struct error *err)
 {
     const json_t *entry = json_object_get(file->header, name);
     if (!entry)
-        return error_set(err, ERROR_MODEL, "%s: tensor %s is missing; give a complete BERT model",
+        return error_set(err, ERROR_MODEL, "%s: tensor %s is missing; give a complete model",
                          file->path, name);
     const char *type = json_string_value(json_object_get(entry, "dtype"));
     type = type ? type : "untyped";
@@ -135,76 +129,43 @@ static bool find_tensor(struct place *place, const struct safetensors *file, con
 
     const json_t *offsets = json_object_get(entry, "data_offsets");
     const size_t start = json_size_at(offsets, 0);
-    *place = (struct place){ file->data_start + start, max_size(rows, 1) * cols,
-                             f16 || bf16 ? 2 : 4, f16 };
-    return json_size_at(offsets, 1) - start == place->count * place->item_size ||
+    *tensor = (struct stored_tensor){
+        file->path,          name, fileno(file->file), file->data_start + start, cols,
+        f16 || bf16 ? 2 : 4, f16
+    };
+    return json_size_at(offsets, 1) - start == max_size(rows, 1) * cols * tensor->item_size ||
            error_set(err, ERROR_MODEL, "%s: tensor %s does not hold what its shape says; " AGAIN,
                      file->path, name);
+}
+
+bool stored_tensor_read(const struct stored_tensor *tensor, float *values, size_t first_row,
+                        size_t count, struct error *err)
+{
+    const size_t n = count * tensor->cols, size = n * tensor->item_size;
+    const size_t start = tensor->offset + first_row * tensor->cols * tensor->item_size;
+    for (size_t done = 0; done < size;) {
+        const ssize_t got =
+            pread(tensor->descriptor, (char *)values + done, size - done, (off_t)(start + done));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return error_set(err, ERROR_MODEL, "%s: cannot read tensor %s; " AGAIN, tensor->path,
+                             tensor->name);
+        done += got > 0 ? (size_t)got : 0;
+    }
+    /* Widen in place, from the back. */
+    for (size_t i = n; tensor->item_size == 2 && i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, (const char *)values + i * sizeof half, sizeof half);
+        values[i] = tensor->f16 ? from_f16(half) : from_bf16(half);
+    }
+    return true;
 }
 
 bool safetensors_read(const struct safetensors *file, float *values, const char *name, size_t rows,
                       size_t cols, struct error *err)
 {
-    struct place at;
-    if (!find_tensor(&at, file, name, rows, cols, err))
-        return false;
-    if (fseeko(file->file, (off_t)at.offset, SEEK_SET) != 0 ||
-        fread(values, at.item_size, at.count, file->file) != at.count)
-        return error_set(err, ERROR_MODEL, "%s: cannot read tensor %s; " AGAIN, file->path, name);
-    /* Widen in place, from the back. */
-    for (size_t i = at.count; at.item_size == 2 && i-- > 0;) {
-        uint16_t half;
-        memcpy(&half, (const char *)values + i * sizeof half, sizeof half);
-        values[i] = at.f16 ? from_f16(half) : from_bf16(half);
-    }
-    return true;
-}
-
-bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tensor, const char *name,
-                     size_t rows, size_t cols, size_t spare, struct error *err)
-{
-    struct place at;
-    if (!find_tensor(&at, file, name, rows, cols, err))
-        return false;
-    const bool as_stored = at.item_size == sizeof(float) && at.offset % sizeof(float) == 0;
-    const size_t lead = as_stored ? at.offset % (size_t)getpagesize() : 0;
-    const size_t stored = lead + at.count * sizeof(float), size = stored + spare * sizeof(float);
-    const int rights = PROT_READ | PROT_WRITE;
-    char *start = mmap(NULL, size, rights, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start != MAP_FAILED)
-        *tensor = (struct mapped_tensor){ (float *)(start + lead), start, size, .descriptor = -1 };
-    if (start == MAP_FAILED ||
-        (as_stored && mmap(start, stored, rights, MAP_PRIVATE | MAP_FIXED, fileno(file->file),
-                           (off_t)(at.offset - lead)) == MAP_FAILED))
-        return error_set(
-            err, ERROR_MEMORY,
-            "%s: cannot map tensor %s (%s); free some memory, or copy the model to a local disk",
-            file->path, name, strerror(errno));
-    if (!as_stored)
-        return safetensors_read(file, tensor->values, name, rows, cols, err);
-    tensor->descriptor = dup(fileno(file->file));
-    return fstat(tensor->descriptor, &tensor->status) == 0 ||
-           error_set(err, ERROR_FILE, "%s: cannot keep it open (%s); raise `ulimit -n`", file->path,
-                     strerror(errno));
-}
-
-bool safetensors_unchanged(const struct mapped_tensor *tensor)
-{
-    const struct stat *then = &tensor->status;
-    struct stat now;
-    return !tensor->start || tensor->descriptor < 0 ||
-           (fstat(tensor->descriptor, &now) == 0 && now.st_size == then->st_size &&
-            now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
-            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec);
-}
-
-void safetensors_unmap(struct mapped_tensor *tensor)
-{
-    if (tensor->start && tensor->descriptor >= 0)
-        close(tensor->descriptor);
-    if (tensor->start)
-        munmap(tensor->start, tensor->size);
-    *tensor = (struct mapped_tensor){ 0 };
+    struct stored_tensor tensor;
+    return safetensors_find(file, &tensor, name, rows, cols, err) &&
+           stored_tensor_read(&tensor, values, 0, max_size(rows, 1), err);
 }
 
 void safetensors_close(struct safetensors *file)

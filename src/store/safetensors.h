@@ -4,7 +4,6 @@
 #include "base/json.h"
 
 #include <stddef.h>
-#include <sys/stat.h>
 
 /* Start from { 0 }. */
 struct safetensors {
@@ -21,22 +20,18 @@ bool safetensors_has(const struct safetensors *file, const char *name);
 bool safetensors_read(const struct safetensors *file, float *values, const char *name, size_t rows,
                       size_t cols, struct error *err);
 
-/* A tensor in memory of its own. Start from { 0 }. */
-struct mapped_tensor {
-    float *values;
-    void *start;
-    size_t size;
-    int descriptor; /* of the file behind it, or -1 */
-    struct stat status;
+/* Where such a tensor lies, so that it can be read in parts while its file is open. */
+struct stored_tensor {
+    const char *path, *name;
+    int descriptor;
+    size_t offset, cols, item_size;
+    bool f16;
 };
 
-/* The same as safetensors_read(), but an aligned F32 tensor is not copied: its pages come from the
- * file as they are used. The values may be changed, and have room for `spare` more after them. They
- * outlast the file's closing. Call safetensors_unmap() whatever this returns. */
-bool safetensors_map(const struct safetensors *file, struct mapped_tensor *tensor, const char *name,
-                     size_t rows, size_t cols, size_t spare, struct error *err);
-/* False once its file has been written to, when the values may have changed or be gone. */
-bool safetensors_unchanged(const struct mapped_tensor *tensor);
-void safetensors_unmap(struct mapped_tensor *tensor);
+bool safetensors_find(const struct safetensors *file, struct stored_tensor *tensor,
+                      const char *name, size_t rows, size_t cols, struct error *err);
+/* values: [count, cols]. */
+bool stored_tensor_read(const struct stored_tensor *tensor, float *values, size_t first_row,
+                        size_t count, struct error *err);
 
 void safetensors_close(struct safetensors *file);

@@ -73,6 +73,8 @@ const struct option_spec recipe_options[] = {
       "tagger, gemnet: first steps, with the encoder fixed; 0: one stage", .max = 1 },
     { "drop-words", OPTION_REAL, FIELD(drop_words), "0.1",
       "tagger, gemnet: share of words hidden from the encoder", .max = 1 },
+    { "no-crf", OPTION_SWITCH, FIELD(no_crf),
+      .help = "tagger, gemnet: tag each word alone, so that export loses nothing" },
     { "fusion", OPTION_CHOICE, FIELD(fusion), "gate",
       "gemnet: how the encoder and the matches are joined", .choices = fusion_names },
     { "match-tags", OPTION_CHOICE, FIELD(match_tags), "places",

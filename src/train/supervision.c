@@ -1,6 +1,7 @@
 #include "train/supervision.h"
 
 #include "base/random.h"
+#include "gemnet/head_load.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,22 +35,40 @@ static bool load_gazetteer(struct supervision *s, const struct source *source,
                       from.files->count ? from.files->items[0] : source->path));
 }
 
+/* A classifier whose tags have no names is trained as any encoder is. */
+static bool open_own_head(struct head *head, const struct model *model,
+                          const struct train_settings *settings, struct error *err)
+{
+    if (!model_is_classifier(model))
+        return objective_of(model) == &objectives[settings->objective] &&
+               head_open(head, model, err);
+    if (settings->objective != OBJECTIVE_TAGGER || !head_open(head, model, &(struct error){ 0 }))
+        return false;
+    head->own_outputs = false;
+    head->fusion = settings->fusion;
+    head->match_tags = settings->match_tags;
+    head->dense_size = settings->dense_size;
+    return true;
+}
+
 static bool choose_head(struct supervision *s, const struct source *source,
                         const struct model *model, const struct train_settings *settings,
                         struct error *err)
 {
     struct head *head = &s->head;
-    if (objective_of(model) == &objectives[settings->objective] &&
-        head_describe(head, &model->checkpoint, err))
+    if (open_own_head(head, model, settings, err))
         s->inherited = head->fusion == settings->fusion &&
                        head->match_tags == settings->match_tags &&
                        head->dense_size == settings->dense_size &&
                        (settings->layer == 0 || settings->layer == model->config.n_layers) &&
                        has_all(&head->labels, &source->types) &&
                        has_all(&head->gazetteer_types, &s->gazetteer.types);
+    if (!s->inherited)
+        head_free(head);
+    head->lacks_crf = settings->no_crf;
     if (s->inherited)
         return gazetteer_renumber(&s->gazetteer, &head->gazetteer_types, err);
-    head_free(head);
+    head->first_piece = settings->no_crf;
     head->fusion = settings->fusion;
     head->match_tags = settings->match_tags;
     head->dense_size = settings->dense_size;
@@ -84,13 +103,11 @@ bool supervision_load(struct supervision *s, const struct source *source, const 
     return !err->failed;
 }
 
-bool supervision_start(struct supervision *s, const struct model *model, size_t seed,
-                       struct error *err)
+bool supervision_start(struct supervision *s, struct model *model, size_t seed, struct error *err)
 {
     struct head *head = &s->head;
     return head_init(head, model->bert.dev, model->config.dim, err) &&
-           (s->inherited ? checkpoint_read_weights(&model->checkpoint, &head->params, err)
-                         : head_randomize(head, seed, err)) &&
+           (s->inherited ? head_read_weights(head, model, err) : head_randomize(head, seed, err)) &&
            params_start_training(&head->params, err);
 }
 

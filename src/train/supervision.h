@@ -23,7 +23,7 @@ bool supervision_load(struct supervision *supervision, const struct source *sour
                       const struct model *model, const struct train_settings *settings,
                       struct error *err);
 /* Gives the head its weights, ready for training. */
-bool supervision_start(struct supervision *supervision, const struct model *model, size_t seed,
+bool supervision_start(struct supervision *supervision, struct model *model, size_t seed,
                        struct error *err);
 /* Folds the types and the matches into a running hash. */
 uint64_t supervision_hash(uint64_t hash, const struct supervision *supervision);

@@ -28,7 +28,8 @@ static bool init(struct objective *objective, struct error *err)
     float *forbidden = arena_alloc(arena, count_moves(head), sizeof *forbidden, err);
     if (!s || !forbidden)
         return false;
-    crf_forbid(forbidden, head->n_tags);
+    if (!head->lacks_crf)
+        crf_forbid(forbidden, head->n_tags);
     s->forbidden = device_copy(memory, forbidden, count_moves(head), sizeof *forbidden, err);
     s->moves = device_floats(memory, count_moves(head), err);
     s->host_pieces = arena_alloc(arena, n, sizeof *s->pieces, err);
@@ -91,6 +92,8 @@ static void prepare(struct objective *objective, const struct episode *episode)
         mark_matches(&s->pass, words, &supervision->matches[index], objective->settings, &rng);
     }
     hide_words(objective, s->host_pieces, s->pass.n_words, &rng);
+    for (size_t word = 0; word < s->pass.n_words; word++)
+        s->host_pieces[word] = head_pieces(s->pass.head, s->host_pieces[word]);
     const struct device *dev = objective->dev;
     dev->upload(dev, s->pieces, s->host_pieces, s->pass.n_words * sizeof *s->pieces);
     dev->upload(dev, s->tags, s->host_tags, s->pass.n_words * sizeof *s->tags);
@@ -115,12 +118,15 @@ static void run(struct objective *objective, const float *hidden)
         .arrival = s->arrival,
         .weight = objective->share / (float)n,
     };
-    dev->scale(dev, s->moves, head->moves.value, 1, count_moves(head));
+    /* With moves of zero, its loss is each word's own cross-entropy. */
+    dev->scale(dev, s->moves, head->moves.value, head->lacks_crf ? 0 : 1, count_moves(head));
     dev->add(dev, s->moves, s->forbidden, 1, count_moves(head));
 
     dev->pool_forward(dev, pass->experts, hidden, s->pieces, n, head->dim);
     head_forward(pass);
     dev->crf_loss(dev, objective->losses, pass->scores, &crf);
+    if (head->lacks_crf)
+        dev->zero(dev, head->moves.grad, count_moves(head) * sizeof(float));
     objective->n_losses = pass->n_sentences;
     head_backward(pass);
     dev->pool_backward(dev, objective->pass.gradient, pass->d_experts, s->pieces, n, head->dim);

@@ -143,6 +143,8 @@ static bool load_state(struct trainer *trainer, struct error *err)
     const struct checkpoint *checkpoint = &trainer->model.checkpoint;
     const struct params *head = trainer_head(trainer);
     trainer->state = (struct checkpoint_header){
+        .version =
+            trainer->supervision.head.first_piece || trainer->supervision.head.lacks_crf ? 2 : 1,
         .objective = objective_names[trainer->settings->objective],
         .recipe = recipe_text(trainer->settings, &trainer->digests, &trainer->arena, err),
         .best_f1 = -1,

@@ -102,8 +102,8 @@ static void long_text_is_windowed_and_never_cut(void **state)
     }
 }
 
-/* The markers' rows lie past the mapped table, and writing them must leave the file alone. */
-static void packed_and_mapped_weights_give_the_same_states(void **state)
+/* The markers' rows lie past the stored table, and writing them must leave the file alone. */
+static void packed_and_lazy_weights_give_the_same_states(void **state)
 {
     (void)state;
     struct encoding expected = sentence_of(9, 0), actual = expected;
@@ -121,7 +121,7 @@ static void packed_and_mapped_weights_give_the_same_states(void **state)
                   model_load(&packed, dev, 2, WEIGHTS_PACKED, &err));
         assert_ok(encoder_init(&own, &packed.bert, encoder.taps, &err) &&
                   encoder_run(&own, &actual, 1, &scratch, &err));
-        assert_true((packed.mapped_words.values != NULL) == (i % 2 == 0));
+        assert_true((packed.lazy_words.values != NULL) == (i % 2 == 0));
         assert_arrays_near(actual.states[0], expected.states[0], 9 * DIM,
                            precision == PRECISION_FP32 ? 1e-5 : 0.05);
         encoder_free(&own);
@@ -146,7 +146,7 @@ int main(void)
         TEST(each_tap_matches_pytorch),
         TEST(batching_changes_nothing),
         TEST(long_text_is_windowed_and_never_cut),
-        TEST(packed_and_mapped_weights_give_the_same_states),
+        TEST(packed_and_lazy_weights_give_the_same_states),
         TEST(damaged_weights_are_an_error),
     };
     return cmocka_run_group_tests(tests, begin, end);

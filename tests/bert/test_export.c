@@ -4,6 +4,7 @@
 #include "engine/objectives.h"
 #include "shell.h"
 
+#define NO_HEAD ((struct exported_head){ 0 })
 #define TEXT "Zoë met <e> Ana </e> in [SEP] Oslo\n"
 
 static void assert_same_output(const char *command, const char *model, const char *exported)
@@ -47,7 +48,8 @@ static void markers_keep_their_rows_and_text_never_yields_them(void **state)
     load_model(&model, TINY);
     float *markers = model.bert.embeddings.words.value + model.open_marker * model.config.dim;
     memcpy(markers, random_floats(2 * model.config.dim), 2 * model.config.dim * sizeof *markers);
-    assert_ok(export_model(&model, model.checkpoint.header.objective, temporary("a"), &err));
+    assert_ok(
+        export_model(&model, model.checkpoint.header.objective, NO_HEAD, temporary("a"), &err));
     load_model(&again, temporary("a"));
     assert_int_equal(again.config.n_words, model.config.n_words);
     assert_int_equal(again.open_marker, model.open_marker);
@@ -57,7 +59,8 @@ static void markers_keep_their_rows_and_text_never_yields_them(void **state)
     assert_null(
         strstr(format("%.*s", (int)strcspn(out, "]"), out), format("%u", model.open_marker)));
 
-    assert_ok(export_model(&again, again.checkpoint.header.objective, temporary("b"), &err));
+    assert_ok(
+        export_model(&again, again.checkpoint.header.objective, NO_HEAD, temporary("b"), &err));
     assert_true(same_files("a/model.safetensors", "b/model.safetensors") &&
                 same_files("a/vocab.txt", "b/vocab.txt") &&
                 same_files("a/config.json", "b/config.json"));
@@ -99,7 +102,8 @@ static void an_objective_with_a_head_reads_back_as_a_stock_encoder(void **state)
     struct model model, again;
     load_model(&model, TINY);
     model.checkpoint.header.objective = "tagger";
-    assert_ok(export_model(&model, model.checkpoint.header.objective, temporary("hf"), &err));
+    assert_ok(
+        export_model(&model, model.checkpoint.header.objective, NO_HEAD, temporary("hf"), &err));
     load_model(&again, temporary("hf"));
     assert_true(!objective_name_of(&again) && scorer_of(&again) == SCORER_FIT);
     model_free(&model);

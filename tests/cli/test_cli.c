@@ -93,7 +93,7 @@ static void a_model_written_over_while_in_use_is_an_error(void **state)
     (void)state;
     copy_tiny("m");
     assert_int_equal(run("(echo Oslo; until [ -s $T/out ] || [ -s $T/err ]; do sleep 0.05; done; : "
-                         ">$T/m/model.safetensors; echo Oslo) | "
+                         ">$T/m/model.safetensors; echo Oslo 東) | "
                          "$EXNER tag --model $T/m --examples examples/news.txt",
                          ""),
                      1);

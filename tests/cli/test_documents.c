@@ -155,8 +155,7 @@ static void what_will_disappoint_gets_a_warning_with_its_cure(void **state)
         { TAG_BY_RULES, "id;text\n1;Ana met\n", "give --field" },
         { TAG_BY_RULES "$T/a.CSV", "", "give --field" },
         { TAG_TINY "--examples $T/names", "Ana met", "no word outside a mark" },
-        { TAG_BY_RULES, "张伟昨天从深圳飞往广州开会\n",
-          "--model google-bert/bert-base-multilingual-cased" },
+        { TAG_BY_RULES, "张伟昨天从深圳飞往广州开会\n", "--model multilingual" },
         { "yes we met | head -100 | " TAG_BY_RULES, "", "0 entities were found in 200 words" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {

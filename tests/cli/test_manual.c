@@ -27,7 +27,7 @@ static void completion_offers_what_fits(void **state)
         { "tag --labels = m", "mention" },
         { "tag --labels=m", "--labels=mention" },
         { "eval --scorer hard,fit,n", "hard,fit,neighbor" },
-        { "eval --scorer = hard,h", "" },
+        { "eval --scorer = hard,ha", "" },
         { "tag --scorer hard,n", "" },
         { "tag --examples my", "my file.txt|my runs" },
         { "tag --examples 'my\\ f'", "my file.txt" },

@@ -115,6 +115,16 @@ static void step_of_every_objective_in_bf16(void **state)
     step_in(PRECISION_BF16, 5e-2);
 }
 
+static void every_family_matches_pytorch(void **state)
+{
+    (void)state;
+    const struct device *gpu = open_gpu(PRECISION_FP32);
+    assert_step_matches_pytorch(gpu, &objective_cases[0]);
+    assert_adamw_matches_pytorch(gpu, NULL);
+    assert_families_match_pytorch(gpu);
+    cuda_close(gpu);
+}
+
 static void assert_same_entities(const struct workbench *actual, const struct workbench *expected)
 {
     size_t count = 0;
@@ -201,6 +211,7 @@ int main(int argc, char **argv)
         TEST(uploads_take_the_bytes_of_that_moment),
         TEST(step_of_every_objective_in_fp32),
         TEST(step_of_every_objective_in_bf16),
+        TEST(every_family_matches_pytorch),
         TEST(every_scorer_finds_the_same),
         TEST(runs_repeat_and_resume_on_the_other_device),
         TEST(full_size_ops),

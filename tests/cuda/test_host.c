@@ -102,7 +102,7 @@ static void an_unfit_gpu_is_refused_with_the_cure(void **state)
                       "(sm_90, 2 GiB): no kernel image is available; build again");
 
     const struct device *gpu = cuda_open(0, PRECISION_FP32, &err);
-    const struct bert_config wide = { .n_layers = 1, .dim = 256, .n_heads = 2 };
+    const struct bert_config wide = { bert_family, .n_layers = 1, .dim = 256, .n_heads = 2 };
     struct bert bert;
     assert_refused(bert_init(&bert, gpu, &wide, WEIGHTS_PLAIN, &err),
                    "size 128, past this device's 64");

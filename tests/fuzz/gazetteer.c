@@ -35,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct memory_file file;
     struct error err = { 0 };
     if (tokenizer.vocabulary.count == 0)
-        REQUIRE(tokenizer_read_folder(&tokenizer, "tests/fixtures/tiny", &err), err.message);
+        REQUIRE(tokenizer_read_folder(&tokenizer, "tests/fixtures/tiny", "BertTokenizer", &err),
+                err.message);
     const struct option_files files = { { memory_file_set(&file, data, size) }, 1 };
     struct gazetteer gazetteer;
     if (gazetteer_load(&gazetteer, &tokenizer, &(struct gazetteer_source){ .files = &files }, &err))

@@ -13,17 +13,17 @@ static void try_file(const void *bytes, size_t size)
     const bool opened =
         safetensors_open(&file, memory_file_set(&memory, bytes, size), &(struct error){ 0 });
     for (size_t i = 0; opened && i < COUNT(shapes); i++) {
-        float read[4];
-        struct mapped_tensor mapped = { 0 };
+        float read[4], row[4];
+        struct stored_tensor stored;
         struct error err = { 0 };
-        const bool was_read = safetensors_read(&file, read, "w", shapes[i][0], shapes[i][1], &err);
+        const size_t rows = shapes[i][0], cols = shapes[i][1], last = max_size(rows, 1) - 1;
+        const bool was_read = safetensors_read(&file, read, "w", rows, cols, &err);
         REQUIRE(was_read != err.failed, "the result and the error disagree");
-        if (safetensors_map(&file, &mapped, "w", shapes[i][0], shapes[i][1], 2,
-                            &(struct error){ 0 }) &&
-            was_read)
-            REQUIRE(memcmp((void *)read, (void *)mapped.values, sizeof read) == 0,
-                    "mapping gave other values");
-        safetensors_unmap(&mapped);
+        REQUIRE(!was_read ||
+                    (safetensors_find(&file, &stored, "w", rows, cols, &err) &&
+                     stored_tensor_read(&stored, row, last, 1, &err) &&
+                     memcmp((void *)row, (void *)(read + last * cols), cols * sizeof *row) == 0),
+                "one row is not that of the whole");
     }
     safetensors_close(&file);
 }

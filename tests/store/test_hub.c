@@ -1,5 +1,6 @@
 /* Downloads, from a stand-in hub that this test serves on the loopback address. */
 #include "base/file.h"
+#include "base/text.h"
 #include "server.h"
 #include "shell.h"
 
@@ -24,6 +25,7 @@ static struct hub {
     bool ignores_range, flips, lacks_weights;
     const char *token; /* any other is refused */
     bool is_private;
+    bool is_sharded;               /* it serves the tiny DistilBERT */
     bool has_moved, has_forgotten; /* main is at NEWER; COMMIT is gone */
 
     size_t n_requests, n_failed, weights_sent, resumed_at;
@@ -105,8 +107,9 @@ static void answer(FILE *client, const char *request)
     char revision[64] = "", name[64] = "", path[256], hex[65], *body = buffer + 32;
     const bool stored = sscanf(request, "%*s /store/%63s", name) == 1;
     sscanf(request, "%*s /org/tiny/resolve/%63[^/]/%63s", revision, name);
-    snprintf(path, sizeof path, TINY "/%s", name);
-    const bool weights = strstr(name, "safetensors");
+    snprintf(path, sizeof path, "%s/%s",
+             hub.is_sharded ? "tests/fixtures/families/distilbert" : TINY, name);
+    const bool weights = text_ends_with(name, ".safetensors");
     FILE *file = weights && hub.lacks_weights ? NULL : fopen(path, "rb");
     const size_t size = file ? fread(body, 1, sizeof buffer - 32, file) : 0;
     if (file)
@@ -136,9 +139,11 @@ static void answer(FILE *client, const char *request)
             : weights ? 302
                       : 200,
             weights ? 0 : size, commit);
+        if (size && weights)
+            fprintf(client, "Location: /store/%s\r\n", name);
         fprintf(client,
                 !size     ? "X-Error-Code: EntryNotFound\r\n\r\n"
-                : weights ? "Location: /store/model.safetensors\r\nX-Linked-ETag: \"%s\"\r\n\r\n"
+                : weights ? "X-Linked-ETag: \"%s\"\r\n\r\n"
                           : "ETag: W/\"%s\"\r\n\r\n",
                 hex);
         fwrite(body, 1, request[0] == 'G' && !weights ? size : 0, client);
@@ -465,6 +470,19 @@ static void a_file_system_needs_no_links(void **state)
     assert_ok(fetch("org/tiny", BUSY));
 }
 
+static void shards_are_fetched_and_then_need_no_network(void **state)
+{
+    (void)state;
+    assert_ok(fetch("org/tiny", .is_sharded = true));
+    assert_true(
+        path_exists(temporary(CACHE "/snapshots/" COMMIT "/model-00003-of-00003.safetensors")));
+    assert_ok(fetch("org/tiny", .is_sharded = true));
+    assert_int_equal(hub.n_requests, 0);
+    assert_runs("rm $T/" CACHE "/snapshots/*/model-00002*", "");
+    assert_ok(fetch("org/tiny", .is_sharded = true));
+    assert_true(hub.n_requests > 0);
+}
+
 static void a_tokenizer_that_exner_lacks_is_refused(void **state)
 {
     (void)state;
@@ -509,6 +527,7 @@ int main(void)
         HUB_TEST(a_gated_model_says_so),
         HUB_TEST(a_cache_that_cannot_be_written_names_its_variable),
         HUB_TEST(a_file_system_needs_no_links),
+        HUB_TEST(shards_are_fetched_and_then_need_no_network),
         HUB_TEST(a_tokenizer_that_exner_lacks_is_refused),
         HUB_TEST(paths_are_not_hub_names),
     };

@@ -96,7 +96,7 @@ static void bad_models_name_the_cause(void **state)
 {
     (void)state;
     static const char *const edits[][3] = {
-        { "\"bert\"", "\"roberta\"", "config.json: model_type is \"roberta\"" },
+        { "\"bert\"", "\"deberta\"", "config.json: model_type is \"deberta\"" },
         { "\"gelu\"", "\"relu\"", "hidden_act is \"relu\"" },
         { "\"hidden_size\": 20", "\"hidden_size\": 21", "no multiple of num_attention_heads" },
         { "\"hidden_size\"", "\"dim\"", "hidden_size must be a whole number" },

@@ -3,7 +3,7 @@
 #include "nn/cpu/cpu.h"
 #include "train/run.h"
 
-const struct objective_case objective_cases[9] = {
+const struct objective_case objective_cases[10] = {
     { "ce", OBJECTIVE_SPAN, LOSS_CE },
     { "bce", OBJECTIVE_SPAN, LOSS_BCE },
     { "neighbor", OBJECTIVE_NEIGHBOR, LOSS_CE },
@@ -13,13 +13,16 @@ const struct objective_case objective_cases[9] = {
     { "concat", OBJECTIVE_GEMNET, .fusion = FUSION_CONCAT, .match_tags = MATCH_BIO },
     { "names", OBJECTIVE_NAMES },
     { "names+fit", OBJECTIVE_NAMES_FIT },
+    { "tagger", OBJECTIVE_TAGGER, .no_crf = true },
 };
 
-float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols)
+float *expected_tensor(const char *family, const char *group, const char *name, size_t rows,
+                       size_t cols)
 {
     float *values = zeros(max_size(rows, 1) * cols, sizeof *values);
     struct safetensors file;
-    assert_ok(safetensors_open(&file, "tests/fixtures/expected.safetensors", &err));
+    const char *folder = family ? family_folder(family) : "tests/fixtures";
+    assert_ok(safetensors_open(&file, format("%s/expected.safetensors", folder), &err));
     assert_ok(safetensors_read(&file, values, format("%s/%s", group, name), rows, cols, &err));
     safetensors_close(&file);
     return values;
@@ -36,7 +39,8 @@ bool load_source(struct source *source, const char *path, const struct model *mo
     return ok;
 }
 
-/* With PyTorch's weights, and all the fixture's sentences as one batch. */
+/* With PyTorch's weights if the fixtures have them, and all the fixture's sentences as one batch.
+ */
 static void add_head(struct step *s, const struct objective_case *c)
 {
     static size_t all[] = { 0, 1, 2, 3, 4, 5, 6 };
@@ -44,9 +48,10 @@ static void add_head(struct step *s, const struct objective_case *c)
     assert_ok(supervision_load(&s->supervision, &s->source, &s->model, &s->settings, &err));
     assert_ok(supervision_start(&s->supervision, &s->model, 1, &err));
     struct params *params = s->params[s->n_params++] = &s->supervision.head.params;
-    for (const struct param *p = params->items; p < params->items + params->count; p++)
+    for (const struct param *p = params->items; !c->family && p < params->items + params->count;
+         p++)
         params_set(params, p,
-                   expected_tensor(format("%s/start", c->name), p->name, p->rows, p->cols));
+                   expected_tensor(NULL, format("%s/start", c->name), p->name, p->rows, p->cols));
 }
 
 /* The fixture's episode. Its first query has two mentions of one way and one of the other, so it is
@@ -70,6 +75,7 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
         .attention_dropout = dropout,
         .anchor = 1.5,
         .train_share = 1,
+        .no_crf = c->no_crf,
         .fusion = c->fusion,
         .match_tags = c->match_tags,
         .dense_size = 6,
@@ -79,7 +85,8 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
         .coverage = 1,
         .gazetteers = { { "tests/fixtures/gazetteer.tsv" }, 1 },
     };
-    assert_ok(model_open(&s->model, TINY, (struct progress){ 0 }, &err));
+    const char *folder = c->family ? family_folder(c->family) : TINY;
+    assert_ok(model_open(&s->model, folder, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->model, dev, 2, WEIGHTS_PLAIN, &err));
     assert_ok(params_start_training(&s->model.bert.params, &err));
     assert_ok(load_source(&s->source, "tests/fixtures/episode.txt", &s->model, &s->settings));
@@ -94,9 +101,10 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
     struct episode_limits limits = { 0 };
     episode_limits_include(&limits, &s->episode);
     /* An anchor that differs from the model, as after some training. */
-    assert_ok(model_open(&s->anchor, TINY, (struct progress){ 0 }, &err));
+    assert_ok(model_open(&s->anchor, folder, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
-    dev->zero(dev, s->anchor.bert.layers[1].down.weight.value, sizeof(float[20][28]));
+    const struct linear *down = &s->anchor.bert.layers[1].down;
+    dev->zero(dev, down->weight.value, down->in * down->out * sizeof(float));
     assert_ok(objective_init(&s->objective, &s->model, &s->anchor.bert,
                              is_supervised(&s->settings) ? &s->supervision : NULL, &s->settings,
                              limits, &err));
@@ -118,6 +126,66 @@ double step_run(void *step)
     objective_prepare(&s->objective, &s->episode, 1, 1);
     objective_run(&s->objective);
     return objective_loss(&s->objective, &err);
+}
+
+static void compare_buffer(const struct params *params, const char *family, const char *group,
+                           const float *buffer)
+{
+    const struct device *dev = params->memory.dev;
+    float *host = zeros(params->size, sizeof *host);
+    assert_ok(dev->download(dev, host, buffer, params->size * sizeof *host, &err));
+    assert_true(params->count >= 3);
+    for (const struct param *p = params->items; p < params->items + params->count; p++) {
+        const float *expected = expected_tensor(family, group, p->name, p->rows, p->cols);
+        const float *actual = host + p->offset;
+        /* Some gradients are only rounding, such as that of the keys' bias, which a softmax
+         * ignores. */
+        double largest = 0;
+        for (size_t i = 0; i < param_size(p); i++)
+            largest = fmax(largest, fabsf(expected[i]));
+        for (size_t i = 0; i < param_size(p); i++)
+            CHECK(fabsf(actual[i] - expected[i]) <= 1e-4 * largest + 1e-6,
+                  "%s %s/%s[%zu] is %g, not %g", family ? family : "bert", group, p->name, i,
+                  actual[i], expected[i]);
+    }
+}
+
+void assert_step_matches_pytorch(const struct device *dev, const struct objective_case *c)
+{
+    struct step *s = step_open(dev, c, 0, 1);
+    const float loss = (float)step_run(s);
+    assert_arrays_near(&loss, expected_tensor(c->family, c->name, "loss", 0, 1), 1, 1e-5);
+    const struct family *family = s->model.config.family;
+    assert_int_equal(s->params[0]->count, 4 + family->has_types + family->relative_bias + 2 * 16);
+    for (size_t i = 0; i < s->n_params; i++)
+        compare_buffer(s->params[i], c->family, c->name, s->params[i]->grads);
+    step_close(s);
+}
+
+void assert_adamw_matches_pytorch(const struct device *dev, const char *family)
+{
+    struct objective_case c = objective_cases[0];
+    c.family = family;
+    struct step *s = step_open(dev, &c, 0, 1);
+    float losses[10];
+    for (size_t i = 0; i < COUNT(losses); i++) {
+        losses[i] = (float)step_run(s);
+        params_step(s->params[0], (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-4f, 0.1f, 1, i + 1 });
+    }
+    assert_arrays_near(losses, expected_tensor(family, "adamw", "losses", 0, 10), 10, 1e-5);
+    compare_buffer(s->params[0], family, "adamw", s->params[0]->values);
+    step_close(s);
+}
+
+void assert_families_match_pytorch(const struct device *dev)
+{
+    FOR_FAMILIES (family) {
+        struct objective_case span = objective_cases[0], neighbor = objective_cases[2];
+        span.family = neighbor.family = *family;
+        assert_step_matches_pytorch(dev, &span);
+        assert_step_matches_pytorch(dev, &neighbor);
+        assert_adamw_matches_pytorch(dev, *family);
+    }
 }
 
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective)

@@ -10,9 +10,11 @@ struct objective_case {
     enum loss_kind loss;
     enum fusion fusion;
     enum match_tags match_tags;
+    bool no_crf;
+    const char *family; /* a folder of tests/fixtures/families; NULL for the tiny BERT */
 };
 
-extern const struct objective_case objective_cases[9];
+extern const struct objective_case objective_cases[10];
 #define N_PYTORCH_CASES 7 /* the first so many have figures in the fixtures */
 
 struct step {
@@ -32,8 +34,15 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
 double step_run(void *step);
 void step_close(struct step *s);
 
-/* A tensor of tests/fixtures/expected.safetensors. */
-float *expected_tensor(const char *group, const char *name, size_t rows, size_t cols);
+/* Against PyTorch: a case's loss and gradients, and the weights after ten steps of case `ce`. */
+void assert_step_matches_pytorch(const struct device *dev, const struct objective_case *c);
+void assert_adamw_matches_pytorch(const struct device *dev, const char *family);
+/* The same for each other family, with the cases that their fixtures have. */
+void assert_families_match_pytorch(const struct device *dev);
+
+/* A tensor of a family's expected.safetensors. */
+float *expected_tensor(const char *family, const char *group, const char *name, size_t rows,
+                       size_t cols);
 
 /* Settings for a short run of the tiny model, into a temporary folder. */
 struct train_settings tiny_run_settings(const char *out, enum objective_kind objective);

@@ -69,15 +69,17 @@ static void packed_linear(struct trial *t, const size_t *sizes)
     run_linear_forms(t, &layer, floats(t, rows * in), rows);
 }
 
-/* dim, then three sentence lengths */
+/* dim, three sentence lengths, and the first position; past 0 there are no types, as in MPNet */
 static void embeddings(struct trial *t, const size_t *sizes)
 {
     const size_t dim = sizes[0], n_words = 23;
     struct batch batch = batch_of(t, sizes + 1, 3);
     batch.ids = indices(t, batch.n_tokens, n_words);
     struct embeddings tables = { .words = tensor(t, n_words * dim), .dim = dim };
-    tables.positions = tensor(t, batch.longest * dim);
-    tables.types = tensor(t, 2 * dim);
+    const size_t n_positions = (tables.first_position = sizes[4]) + batch.longest;
+    tables.positions = tensor(t, n_positions * dim);
+    if (tables.first_position == 0)
+        tables.types = tensor(t, 2 * dim);
     float *y = floats(t, batch.n_tokens * dim), *d_words = tables.words.grad;
     OP(embed_forward, y, &tables, &batch);
     keep(t, y, batch.n_tokens * dim);
@@ -85,8 +87,9 @@ static void embeddings(struct trial *t, const size_t *sizes)
     tables.words.grad = NULL;
     OP(embed_backward, y, &tables, &batch);
     keep(t, d_words, n_words * dim);
-    keep(t, tables.positions.grad, batch.longest * dim);
-    keep(t, tables.types.grad, 2 * dim);
+    keep(t, tables.positions.grad, n_positions * dim);
+    if (tables.types.grad)
+        keep(t, tables.types.grad, 2 * dim);
 }
 
 /* rows, dim, dropout in percent, whether there is a residual */
@@ -123,16 +126,33 @@ static void elementwise(struct trial *t, const size_t *sizes)
 }
 
 /* heads, head size, dropout in percent, then three sentence lengths */
-static void attention(struct trial *t, const size_t *sizes)
+static void attend(struct trial *t, const size_t *sizes, bool biased)
 {
-    const struct attention shape = { sizes[0], sizes[1], { 77, (float)sizes[2] / 100 } };
+    struct attention shape = { sizes[0], sizes[1], { 77, (float)sizes[2] / 100 } };
     const struct batch batch = batch_of(t, sizes + 3, 3);
+    const size_t n_biases = NN_DISTANCES * shape.n_heads;
+    if (biased) {
+        shape.bias = tensor(t, n_biases);
+        shape.bias_room = floats(t, batch.n_tokens * n_biases);
+    }
     const size_t n = batch.n_tokens * shape.n_heads * shape.head_size;
     float *qkv = wide_floats(t, 3 * n, 2), *y = floats(t, n), *d_qkv = floats(t, 3 * n);
     OP(attention_forward, y, qkv, &batch, shape);
     keep(t, y, n);
     OP(attention_backward, d_qkv, floats(t, n), qkv, &batch, shape);
     keep(t, d_qkv, 3 * n);
+    if (biased)
+        keep(t, shape.bias.grad, n_biases);
+}
+
+static void attention(struct trial *t, const size_t *sizes)
+{
+    attend(t, sizes, false);
+}
+
+static void biased_attention(struct trial *t, const size_t *sizes)
+{
+    attend(t, sizes, true);
 }
 
 /* m, n, k */
@@ -342,6 +362,7 @@ const struct op_case op_cases[] = {
     { CASE(packed_linear, 6, 1543, 75), .linear = true, .scale = LARGE },
     { CASE(packed_linear, 270, 777, 170), .linear = true, .scale = LARGE },
     { CASE(embeddings, 20, 1, 5, 2) },
+    { CASE(embeddings, 20, 1, 5, 2, 2) },
     { CASE(embeddings, 260, 33, 7, 40), .scale = LARGE },
     { CASE(norm, 1, 7, 0, 0) },
     { CASE(norm, 37, 32, 30, 1) },
@@ -352,6 +373,8 @@ const struct op_case op_cases[] = {
     { CASE(attention, 2, 32, 0, 31, 32, 33), .scale = LARGE },
     { CASE(attention, 2, 64, 10, 15, 65, 16), .scale = LARGE },
     { CASE(attention, 1, 40, 10, 2, 512, 3), .scale = LARGE },
+    { CASE(biased_attention, 3, 10, 20, 1, 40, 17) },
+    { CASE(biased_attention, 2, 64, 10, 33, 130, 2), .scale = LARGE },
     { CASE(gemm, 1, 1, 1) },
     { CASE(gemm, 5, 33, 18) },
     { CASE(cholesky, 1, 1) },
@@ -378,6 +401,7 @@ const struct op_case op_cases[] = {
     { CASE(embeddings, 768, 512, 300, 511), .scale = FULL_SIZE },
     { CASE(norm, 4100, 768, 10, 1), .scale = FULL_SIZE },
     { CASE(attention, 12, 64, 10, 512, 23, 130), .scale = FULL_SIZE },
+    { CASE(biased_attention, 12, 64, 10, 512, 23, 130), .scale = FULL_SIZE },
     { CASE(cholesky, 2050, 49), .scale = FULL_SIZE },
     { CASE(optimizer, 5000011, 4000000), .scale = FULL_SIZE },
     { 0 },

@@ -161,3 +161,10 @@ bool same_files(const char *a, const char *b)
                *b_bytes = read_file(temporary(b), &b_size);
     return a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
 }
+
+const char *const other_families[] = { "roberta", "xlm-roberta", "distilbert", "mpnet", NULL };
+
+const char *family_folder(const char *family)
+{
+    return format("tests/fixtures/families/%s", family);
+}

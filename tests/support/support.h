@@ -59,6 +59,12 @@ double relative_error(const float *actual, const float *expected, size_t n);
     for (const struct cpu_level *(level) = cpu_levels; (level)->name; (level)++)                   \
         if ((level)->runs_here())
 
+/* Each family but BERT has a tiny model of its own. */
+extern const char *const other_families[]; /* ends with NULL */
+#define FOR_FAMILIES(family)                                                                       \
+    for (const char *const *(family) = other_families; *(family); (family)++)
+const char *family_folder(const char *family);
+
 void *zeros(size_t count, size_t size);
 float *random_floats(size_t n); /* from -1 to 1 */
 #define format(...) arena_format(&scratch, &err, __VA_ARGS__)

@@ -1,8 +1,8 @@
 /* Reading gazetteers, and matching them. */
 #include "data/words.h"
 #include "support.h"
+#include "text/cutting.h"
 #include "text/gazetteer.h"
-#include "text/wordpiece.h"
 
 #include <zlib.h>
 

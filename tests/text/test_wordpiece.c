@@ -15,7 +15,7 @@ static const char *line_of(const char *text, size_t number)
 static const char *describe_pieces(const struct tokenizer *tokenizer, const char *text)
 {
     struct piece_list pieces = { 0 };
-    assert_ok(tokenizer_split(tokenizer, &pieces, text, 0, strlen(text), &err));
+    assert_ok(tokenizer_split(tokenizer, &pieces, text, &err));
     const char *list = "";
     for (size_t i = 0; i < pieces.count; i++)
         list = format("%s%s[%u,%zu,%zu]", list, i ? "," : "", pieces.items[i].id,
@@ -29,7 +29,7 @@ static void ids_and_offsets_match_hugging_face(void **state)
 {
     (void)state;
     struct tokenizer tokenizer = { 0 };
-    assert_ok(tokenizer_read_folder(&tokenizer, TINY, &err));
+    assert_ok(tokenizer_read_folder(&tokenizer, TINY, "BertTokenizer", &err));
     const char *samples = read_file("tests/fixtures/scripts.txt", NULL);
     struct lines cases;
     assert_ok(lines_open(&cases, "tests/fixtures/tokens.jsonl", NULL, &err));
@@ -47,14 +47,14 @@ static void ids_and_offsets_match_hugging_face(void **state)
     }
     assert_true(cases.number > 80);
     lines_close(&cases);
-    names_free(&tokenizer.vocabulary);
+    tokenizer_free(&tokenizer);
 }
 
 static void a_word_that_normalises_to_nothing_keeps_its_place(void **state)
 {
     (void)state;
     struct tokenizer tokenizer = { 0 };
-    assert_ok(tokenizer_read_folder(&tokenizer, TINY, &err));
+    assert_ok(tokenizer_read_folder(&tokenizer, TINY, "BertTokenizer", &err));
     const struct word words[] = { { 0, 2 }, { 3, 6 }, { 7, 19 } };
     struct tokens tokens;
     assert_ok(tokenizer_sentence(
@@ -64,15 +64,15 @@ static void a_word_that_normalises_to_nothing_keeps_its_place(void **state)
     assert_memory_equal(tokens.words, ranges, sizeof ranges);
     assert_int_equal(tokens.ids[2], tokenizer.special.unknown);
     assert_int_equal(tokens.n_ids, 6);
-    names_free(&tokenizer.vocabulary);
+    tokenizer_free(&tokenizer);
 }
 
 static const char *tokenise_with(const char *text)
 {
     struct tokenizer tokenizer = { 0 };
-    const bool ok = tokenizer_read_folder(&tokenizer, temporary("m"), &err);
+    const bool ok = tokenizer_read_folder(&tokenizer, temporary("m"), "BertTokenizer", &err);
     const char *pieces = ok ? describe_pieces(&tokenizer, text) : NULL;
-    names_free(&tokenizer.vocabulary);
+    tokenizer_free(&tokenizer);
     return pieces;
 }
 
@@ -98,7 +98,7 @@ static void tokenizer_files(void **state)
 
     write_text("m/tokenizer.json",
                "{\"model\": {\"type\": \"BPE\", " VOCAB "}, \"normalizer\": {}}");
-    assert_refused(tokenise_with(""), "tokenizer.json: not BERT's WordPiece");
+    assert_refused(tokenise_with(""), "tokenizer.json: exner lacks the model BPE");
     write_text("m/tokenizer.json",
                "{\"model\": {\"vocab\": {\"a\": 0, \"b\": 7}}, \"normalizer\": {}}");
     assert_refused(tokenise_with(""), "no token has id 1");

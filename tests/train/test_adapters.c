@@ -1,6 +1,5 @@
 /* Low-rank adapters: training one, cutting one, and merging it. */
 #include "bert/adapter.h"
-#include "bert/general.h"
 #include "episode_step.h"
 #include "gradient.h"
 #include "tagging.h"
@@ -152,16 +151,23 @@ static void it_goes_only_over_its_base(void **state)
         "", "give --rank 2");
 }
 
-static void the_compiled_adapter_is_small_and_knows_names(void **state)
+static void the_compiled_adapters_are_small_and_know_names(void **state)
 {
     (void)state;
-    struct model model = { 0 };
-    const size_t size = (size_t)(general_file_end - general_file);
-    assert_in_range(size, 1, 4000000);
-    assert_ok(checkpoint_open_bytes(&model.checkpoint, GENERAL_MODEL, general_file, size, &err));
-    assert_string_equal(model.checkpoint.header.base, STOCK_MODEL);
-    assert_true(model_knows_names(&model));
-    model_free(&model);
+    static const char *const cases[][2] = {
+        { GENERAL_MODEL, STOCK_MODEL },
+        { MULTILINGUAL_MODEL, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct built_in *own = built_in_find(cases[i][0]);
+        struct model model = { 0 };
+        const size_t size = (size_t)(own->file_end - own->file);
+        assert_in_range(size, 1, 4000000);
+        assert_ok(checkpoint_open_bytes(&model.checkpoint, own->name, own->file, size, &err));
+        assert_string_equal(model.checkpoint.header.base, cases[i][1]);
+        assert_true(model_knows_names(&model));
+        model_free(&model);
+    }
 }
 
 int main(void)
@@ -172,7 +178,7 @@ int main(void)
         TEST(a_cut_keeps_what_its_rank_can_hold),
         TEST(export_merges_it),
         TEST(it_goes_only_over_its_base),
-        TEST(the_compiled_adapter_is_small_and_knows_names),
+        TEST(the_compiled_adapters_are_small_and_know_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

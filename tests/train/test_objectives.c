@@ -6,72 +6,50 @@
 
 static const struct device *dev;
 
-static void compare_buffer(const struct params *params, const char *group, const float *buffer,
-                           double tolerance)
-{
-    assert_true(params->count >= 3);
-    for (const struct param *p = params->items; p < params->items + params->count; p++) {
-        const float *expected = expected_tensor(group, p->name, p->rows, p->cols);
-        const float *actual = buffer + p->offset;
-        /* Some gradients are only rounding, such as that of the keys' bias, which a softmax
-         * ignores. */
-        double largest = 0;
-        for (size_t i = 0; i < param_size(p); i++)
-            largest = fmax(largest, fabsf(expected[i]));
-        for (size_t i = 0; i < param_size(p); i++)
-            CHECK(fabsf(actual[i] - expected[i]) <= tolerance * largest + 1e-6,
-                  "%s/%s[%zu] is %g, not %g", group, p->name, i, actual[i], expected[i]);
-    }
-}
-
 static void loss_and_every_gradient_match_pytorch(void **state)
 {
     (void)state;
-    for (const struct objective_case *c = objective_cases; c < objective_cases + N_PYTORCH_CASES;
-         c++) {
-        struct step *s = step_open(dev, c, 0, 1);
-        const float loss = (float)step_run(s);
-        assert_arrays_near(&loss, expected_tensor(c->name, "loss", 0, 1), 1, 1e-5);
-        assert_int_equal(s->params[0]->count, 5 + 2 * 16);
-        for (size_t i = 0; i < s->n_params; i++)
-            compare_buffer(s->params[i], c->name, s->params[i]->grads, 1e-4);
-        step_close(s);
-    }
+    for (size_t i = 0; i < N_PYTORCH_CASES; i++)
+        assert_step_matches_pytorch(dev, &objective_cases[i]);
 }
 
 static void ten_adamw_steps_match_pytorch(void **state)
 {
     (void)state;
-    struct step *s = step_open(dev, &objective_cases[0], 0, 1);
-    float losses[10];
-    for (size_t i = 0; i < COUNT(losses); i++) {
-        losses[i] = (float)step_run(s);
-        params_step(&s->model.bert.params,
-                    (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-4f, 0.1f, 1, i + 1 });
+    assert_adamw_matches_pytorch(dev, NULL);
+}
+
+static void the_other_families_match_pytorch(void **state)
+{
+    (void)state;
+    assert_families_match_pytorch(dev);
+}
+
+static void assert_finite_differences(struct objective_case c, const char *family)
+{
+    c.family = family;
+    struct step *s = step_open(dev, &c, 0.2, 0.3);
+    step_run(s);
+    const float *gradients[COUNT(s->params)] = { 0 };
+    for (size_t i = 0; i < s->n_params; i++)
+        gradients[i] =
+            arena_copy(&scratch, s->params[i]->grads, s->params[i]->size, sizeof(float), &err);
+    for (size_t i = 0; i < s->n_params; i++) {
+        const struct params *params = s->params[i];
+        const double error =
+            gradient_error(step_run, s, params->values, gradients[i], params->size, 2e-3);
+        CHECK(error <= 2e-3, "%s, %s: error %g", c.name, s->model.name, error);
     }
-    assert_arrays_near(losses, expected_tensor("adamw", "losses", 0, 10), 10, 1e-5);
-    compare_buffer(s->params[0], "adamw", s->model.bert.params.values, 1e-4);
     step_close(s);
 }
 
 static void gradients_with_dropout_match_finite_differences(void **state)
 {
     (void)state;
-    for (const struct objective_case *c = objective_cases;
-         c < objective_cases + COUNT(objective_cases); c++) {
-        struct step *s = step_open(dev, c, 0.2, 0.3);
-        step_run(s);
-        const float *gradients[COUNT(s->params)] = { 0 };
-        for (size_t i = 0; i < s->n_params; i++)
-            gradients[i] =
-                arena_copy(&scratch, s->params[i]->grads, s->params[i]->size, sizeof(float), &err);
-        for (size_t i = 0; i < s->n_params; i++) {
-            const struct params *params = s->params[i];
-            const double error =
-                gradient_error(step_run, s, params->values, gradients[i], params->size, 2e-3);
-            CHECK(error <= 2e-3, "%s: error %g", c->name, error);
-        }
-        step_close(s);
+    for (size_t i = 0; i < COUNT(objective_cases); i++) {
+        assert_finite_differences(objective_cases[i], NULL);
+        FOR_FAMILIES (family)
+            assert_finite_differences(objective_cases[i], *family);
     }
 }
 
@@ -84,6 +62,18 @@ static void the_loss_of_names_is_two_cross_entropies(void **state)
     dev->zero(dev, s->params[1]->values, s->params[1]->size * sizeof(float));
     const double of_types = step_run(s) - 0.5 * log(4);
     CHECK(fabs(of_types - log(3)) < 1e-5 || fabs(of_types - log(4)) < 1e-5, "it is %g", of_types);
+    step_close(s);
+}
+
+/* The fixture has three types, so seven tags. A CRF would forbid some paths, and so lose less. */
+static void with_no_crf_each_word_has_all_its_choices(void **state)
+{
+    (void)state;
+    struct step *s = step_open(dev, &objective_cases[COUNT(objective_cases) - 1], 0, 1);
+    const struct linear *output = &s->supervision.head.output;
+    dev->zero(dev, output->weight.value, output->in * output->out * sizeof(float));
+    dev->zero(dev, output->bias.value, output->out * sizeof(float));
+    assert_near(step_run(s), log(7), 1e-5);
     step_close(s);
 }
 
@@ -142,8 +132,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(loss_and_every_gradient_match_pytorch),
         TEST(ten_adamw_steps_match_pytorch),
+        TEST(the_other_families_match_pytorch),
         TEST(gradients_with_dropout_match_finite_differences),
         TEST(the_loss_of_names_is_two_cross_entropies),
+        TEST(with_no_crf_each_word_has_all_its_choices),
         TEST(negative_share_reweights_the_pairs),
         TEST(a_step_neither_allocates_nor_reads_back),
     };

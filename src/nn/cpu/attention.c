@@ -55,11 +55,55 @@ static void against_keys(float *x, const struct head *h, const float *keys, stru
                                                 rows_of(keys, 3 * h->dim), queries, scale, false });
 }
 
-/* p = softmax(scale * Q K^T)^T, for the n queries from `first`. */
+#define MAX_DIAGONALS (NN_MAX_SENTENCE + QUERY_BLOCK)
+
+/* A distance is the same along each diagonal of a block. This one meets lane 0 at that key. */
+static size_t diagonal_at(const struct head *h, size_t key)
+{
+    return h->length - 1 - key;
+}
+
+/* Where each diagonal's weight lies in the bias, for the queries from `first`. */
+static void find_weights(uint32_t *weights, const struct head *h, size_t first)
+{
+    for (size_t i = 0; i < h->length + QUERY_BLOCK; i++)
+        weights[i] = (uint32_t)(distance_class((unsigned)(first + i), (unsigned)h->length - 1) *
+                                    h->shape.n_heads +
+                                h->index);
+}
+
+static void add_bias(float *logits, const struct head *h, size_t first)
+{
+    uint32_t weights[MAX_DIAGONALS];
+    float biases[MAX_DIAGONALS];
+    find_weights(weights, h, first);
+    for (size_t i = 0; i < h->length + QUERY_BLOCK; i++)
+        biases[i] = h->shape.bias.value[weights[i]];
+    for (size_t key = 0; key < h->length; key++)
+        for (size_t lane = 0; lane < QUERY_BLOCK; lane++)
+            logits[key * QUERY_BLOCK + lane] += biases[diagonal_at(h, key) + lane];
+}
+
+/* Adds each of n queries' part of the bias's gradient to its row of the room. */
+static void add_bias_backward(const float *d_logits, const struct head *h, size_t first, size_t n)
+{
+    const size_t step = NN_DISTANCES * h->shape.n_heads;
+    float *rows = h->shape.bias_room + (h->first_token + first) * step;
+    uint32_t weights[MAX_DIAGONALS];
+    find_weights(weights, h, first);
+    for (size_t key = 0; key < h->length; key++)
+        for (size_t lane = 0; lane < n; lane++)
+            rows[lane * step + weights[diagonal_at(h, key) + lane]] +=
+                d_logits[key * QUERY_BLOCK + lane];
+}
+
+/* p = softmax(scale * Q K^T + bias)^T, for the n queries from `first`. */
 static void probabilities(float *p, const struct head *h, const float *qkv, size_t first, size_t n)
 {
     const size_t step = 3 * h->dim;
     against_keys(p, h, qkv + h->k, transpose_of(qkv + h->q + first * step, step), n, h->scale);
+    if (h->shape.bias.value)
+        add_bias(p, h, first);
     h->kernels->block_softmax(p, h->length, n);
 }
 
@@ -117,6 +161,8 @@ static void head_backward(float *d_qkv, const float *dy, const float *qkv, const
         against_keys(ds, h, qkv + h->v, transpose_of(d_out, h->dim), n, 1.0f);
         drop(ds, h, first);
         h->kernels->block_softmax_backward(ds, p, length);
+        if (h->shape.bias.grad)
+            add_bias_backward(ds, h, first, n);
 
         /* dV = dropout(P)^T dy;  dQ = scale * dS K;  dK = scale * dS^T Q */
         drop(p, h, first);
@@ -158,6 +204,11 @@ static void task_backward(const void *job, size_t task)
 void cpu_attention_backward(const struct device *dev, float *d_qkv, const float *dy,
                             const float *qkv, const struct batch *batch, struct attention shape)
 {
+    const size_t n_biases = NN_DISTANCES * shape.n_heads;
+    if (shape.bias.grad)
+        memset(shape.bias_room, 0, batch->n_tokens * n_biases * sizeof(float));
     parallel_for(batch->n_sentences * shape.n_heads, 1, task_backward,
                  &(struct attention_job){ dev, batch, shape, qkv, dy, .d_qkv = d_qkv });
+    if (shape.bias.grad)
+        cpu_add_column_sums(dev, shape.bias.grad, shape.bias_room, NULL, batch->n_tokens, n_biases);
 }

@@ -40,9 +40,11 @@ static void embed_sentence(const void *job, size_t sentence)
     const size_t dim = tables->dim;
     for (size_t t = tokens.first; t < tokens.end; t++) {
         const float *own = tables->words.value + j->batch->ids[t] * dim;
-        const float *position = tables->positions.value + (t - tokens.first) * dim;
+        const float *position =
+            tables->positions.value + (tables->first_position + t - tokens.first) * dim;
+        const float *type = tables->types.value;
         for (size_t i = 0; i < dim; i++)
-            j->y[t * dim + i] = own[i] + tables->types.value[i] + position[i];
+            j->y[t * dim + i] = own[i] + (type ? type[i] : 0.0f) + position[i];
     }
 }
 
@@ -69,7 +71,8 @@ static void embed_columns_backward(const void *job, size_t block)
         const struct range tokens = j->batch->sentences[s];
         for (size_t t = tokens.first; t < tokens.end; t++) {
             const float *row = j->dy + t * dim + col;
-            add_row(tables->positions.grad + (t - tokens.first) * dim + col, row, n);
+            const size_t position = tables->first_position + t - tokens.first;
+            add_row(tables->positions.grad + position * dim + col, row, n);
             if (tables->words.grad)
                 add_row(tables->words.grad + j->batch->ids[t] * dim + col, row, n);
         }
@@ -81,7 +84,8 @@ void cpu_embed_backward(const struct device *dev, const float *dy, const struct 
 {
     for_column_blocks(tables->dim, embed_columns_backward,
                       &(struct embed_job){ tables, batch, .dy = dy });
-    cpu_add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, tables->dim);
+    if (tables->types.grad)
+        cpu_add_column_sums(dev, tables->types.grad, dy, NULL, batch->n_tokens, tables->dim);
 }
 
 struct norm_job {

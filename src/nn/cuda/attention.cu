@@ -140,9 +140,28 @@ struct running_softmax {
     }
 };
 
-__device__ static float logit_of(float dot, const head &h, unsigned other_position)
+/* A query past the sentence's end has a logit too, so that its softmax stays finite. */
+__device__ static float logit_of(float dot, const head &h, unsigned query, unsigned key)
 {
-    return other_position < h.length ? dot * h.scale : -INFINITY;
+    const float *bias = h.shape.bias.value;
+    if (key >= h.length)
+        return -INFINITY;
+    return dot * h.scale +
+           (bias ? bias[distance_class(query, key) * h.shape.n_heads + h.index] : 0.0f);
+}
+
+static_assert(NN_DISTANCES == WARP, "a lane sums one class of distance");
+
+/* The sum of the lanes' d_logit, over those keys of the tile that are in this lane's class. */
+__device__ static float class_sum(float d_logit, unsigned query, unsigned first_key)
+{
+    const unsigned own_class = distance_class(query, first_key + lane());
+    float sum = 0;
+    for (int other = 0; other < (int)WARP; other++) {
+        const float term = __shfl_sync(ALL_LANES, d_logit, other);
+        sum += __shfl_sync(ALL_LANES, own_class, other) == lane() ? term : 0.0f;
+    }
+    return sum;
 }
 
 template <unsigned SIZE>
@@ -162,7 +181,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
         advance(k, { qkv + h.k, step }, v, { qkv + h.v, step }, h, first);
         dot_rows(p, q, k);
         FOR_OWN (r) {
-            p[r] = logit_of(p[r], h, first + lane());
+            p[r] = logit_of(p[r], h, own_position(h, r), first + lane());
             const float shrink = softmax[r].take(p[r]);
             p[r] *= kept(h, own_position(h, r), first + lane());
             for (float &value : out.at[r])
@@ -202,7 +221,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
         dot_rows(s, q, k);
         dot_rows(dp, d_out, v);
         FOR_OWN (r) {
-            s[r] = logit_of(s[r], h, first + lane());
+            s[r] = logit_of(s[r], h, own_position(h, r), first + lane());
             totals[r].mean_dp *= softmax[r].take(s[r]);
             totals[r].mean_dp +=
                 warp_sum(s[r] * dp[r] * kept(h, own_position(h, r), first + lane()));
@@ -216,18 +235,27 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     }
 
     results<SIZE> dq = {};
+    float d_bias[OWN] = {};
     for (unsigned first = 0; first < h.length; first += TILE) {
         advance(k, { qkv + h.k, step }, v, { qkv + h.v, step }, h, first);
         dot_rows(s, q, k);
         dot_rows(dp, d_out, v);
         FOR_OWN (r) {
-            const float p = expf(logit_of(s[r], h, first + lane()) - totals[r].log_sum);
-            s[r] = h.scale * p *
-                   (dp[r] * kept(h, own_position(h, r), first + lane()) - totals[r].mean_dp);
+            const unsigned query = own_position(h, r), key = first + lane();
+            const float p = expf(logit_of(s[r], h, query, key) - totals[r].log_sum);
+            s[r] = p * (dp[r] * kept(h, query, key) - totals[r].mean_dp);
+            if (shape.bias.grad)
+                d_bias[r] += class_sum(s[r], query, first);
+            s[r] *= h.scale;
         }
         mix_rows(dq, s, k, h.length - first);
     }
     store(d_qkv + h.q, step, dq, h);
+    FOR_OWN (r) {
+        const size_t row = (size_t)(h.first_token + own_position(h, r)) * NN_DISTANCES + lane();
+        if (shape.bias.grad && own_position(h, r) < h.length)
+            shape.bias_room[row * shape.n_heads + h.index] = d_bias[r];
+    }
 }
 
 /* Owns keys: dV = dropout(P)^T dy, and dK = scale * dS^T Q. */
@@ -254,7 +282,9 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
         dot_rows(ds, v, d_out);
         FOR_OWN (r) {
             const float keep = kept(h, query, own_position(h, r));
-            p[r] = expf(logit_of(p[r], h, query) - totals.log_sum);
+            p[r] = query < h.length
+                       ? expf(logit_of(p[r], h, query, own_position(h, r)) - totals.log_sum)
+                       : 0.0f;
             ds[r] = h.scale * p[r] * (ds[r] * keep - totals.mean_dp);
             p[r] *= keep;
         }
@@ -287,4 +317,7 @@ void cuda_attention_backward(const struct device *dev, float *d_qkv, const float
            qkv, batch->sentences, shape);
     launch(dev, SIZED(exner_attend_dkv), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy,
            qkv, batch->sentences, shape);
+    if (shape.bias.grad)
+        add_column_sums(dev, shape.bias.grad, shape.bias_room, batch->n_tokens,
+                        NN_DISTANCES * shape.n_heads);
 }

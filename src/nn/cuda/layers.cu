@@ -20,8 +20,9 @@ void cuda_embed_forward(const struct device *dev, float *y, const struct embeddi
         if (t >= tokens.end)
             return;
         const float *word = e.words.value + b.ids[t] * e.dim;
+        const float *place = e.positions.value + (e.first_position + position) * e.dim;
         FOR_LANE (j, e.dim)
-            y[t * e.dim + j] = word[j] + e.types.value[j] + e.positions.value[position * e.dim + j];
+            y[t * e.dim + j] = word[j] + (e.types.value ? e.types.value[j] : 0.0f) + place[j];
     });
 }
 
@@ -51,7 +52,7 @@ void cuda_embed_backward(const struct device *dev, const float *dy, const struct
 {
     const struct batch b = *batch;
     const size_t dim = tables->dim;
-    float *d_positions = tables->positions.grad;
+    float *d_positions = tables->positions.grad + tables->first_position * dim;
     if (tables->words.grad)
         launch(dev, exner_word_gradient, dim3((unsigned)b.n_tokens, blocks_for(dim, BLOCK_THREADS)),
                BLOCK_THREADS, tables->words.grad, dy, b, dim);
@@ -62,7 +63,8 @@ void cuda_embed_backward(const struct device *dev, const float *dy, const struct
                 sum += dy[(b.sentences[s].first + position) * dim + j];
         d_positions[position * dim + j] += sum;
     });
-    add_column_sums(dev, tables->types.grad, dy, b.n_tokens, dim);
+    if (tables->types.grad)
+        add_column_sums(dev, tables->types.grad, dy, b.n_tokens, dim);
 }
 
 void bias_norm_forward(const struct device *dev, float *y, struct norm_input input,
