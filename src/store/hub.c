@@ -137,9 +137,10 @@ static bool refuse(const struct fetch *fetch, struct error *err)
                          "pytorch_model.bin; save the model again with save_pretrained()",
                          model->name);
     if (lacks_file(answer) && *answer->code)
-        return error_set(err, ERROR_MODEL,
-                         "%s: the hub's files of it have no %s; give an encoder that transformers saved", model->name,
-                         fetch->file);
+        return error_set(
+            err, ERROR_MODEL,
+            "%s: the hub's files of it have no %s; give an encoder that transformers saved",
+            model->name, fetch->file);
     /* With a commit, the hub knew the model, and the host that it sent us on to refused. */
     if ((is_denied(answer) && !*answer->commit) || answer->status == 404)
         return error_set(err, ERROR_FILE,
