@@ -1,11 +1,13 @@
 #include "bert/name_head.h"
 
+#include "base/text.h"
 #include "bert/model.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define MAX_NAME_PIECES ((size_t)64)
 
@@ -29,23 +31,35 @@ bool name_head_init(struct name_head *head, const struct device *dev, size_t dim
     return !err->failed && params_allocate(&head->params, err);
 }
 
-/* A capital starts a word after a small letter, and before one: `PublicCorp`, `HTTPServer`. */
-static bool capital_starts_word(const char *name, size_t i)
+static bool is_capital(int32_t code)
 {
-    const unsigned char *at = (const unsigned char *)name + i;
-    return i > 0 && isupper(at[0]) && (islower(at[-1]) || (isupper(at[-1]) && islower(at[1])));
+    return utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
 }
 
-/* The name as plain words, in small letters. */
+static bool is_small(int32_t code)
+{
+    return utf8proc_category(code) == UTF8PROC_CATEGORY_LL;
+}
+
+/* The name as plain words, in small letters. A capital starts a word after a small letter, and
+ * before one: `PublicCorp`, `HTTPServer`. */
 static bool spell_out(struct char_list *words, const char *name, struct error *err)
 {
+    const size_t length = strlen(name);
+    int32_t before = 0;
     words->count = 0;
-    for (size_t i = 0; name[i]; i++) {
-        const unsigned char byte = (unsigned char)name[i];
-        const char plain = (char)(byte >= 0x80 ? byte : ispunct(byte) ? ' ' : tolower(byte));
-        if ((capital_starts_word(name, i) && !char_list_append(words, " ", 1, err)) ||
-            !char_list_append(words, &plain, 1, err))
+    for (size_t at = 0; at < length;) {
+        const int32_t code = text_next(name, length, &at);
+        const int32_t after = at < length ? text_next(name, length, &(size_t){ at }) : 0;
+        const bool starts_word =
+            is_capital(code) && (is_small(before) || (is_capital(before) && is_small(after)));
+        utf8proc_uint8_t plain[4];
+        const utf8proc_ssize_t size = utf8proc_encode_char(
+            code < 0x80 && ispunct(code) ? ' ' : utf8proc_tolower(code), plain);
+        if ((starts_word && !char_list_append(words, " ", 1, err)) ||
+            !char_list_append(words, (const char *)plain, (size_t)size, err))
             return false;
+        before = code;
     }
     return true;
 }

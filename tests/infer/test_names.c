@@ -105,6 +105,25 @@ static void spellings_of_a_name_share_a_key(void **state)
     model_free(&model);
 }
 
+static void a_name_in_any_script_is_read_in_small_letters(void **state)
+{
+    (void)state;
+    struct model model;
+    assert_runs(format("$EXNER train --objective names --steps 1 --layer 2 --train " NEWS
+                       " --model %s --out $T/cased",
+                       family_folder("roberta")),
+                "");
+    load_model(&model, temporary("cased/last.h5"));
+    const char *names[] = { "белый город", "БелыйГород", "БЕЛЫЙ_ГОРОД", "белыйгород" };
+    const size_t width = model.config.dim + 1;
+    float *keys = zeros(COUNT(names) * width, sizeof *keys);
+    assert_ok(name_head_keys(keys, &model, names, COUNT(names), &err));
+    for (size_t i = 1; i < 3; i++)
+        assert_arrays_near(keys + i * width, keys, width, 0);
+    assert_true(relative_error(keys + 3 * width, keys, width) > 0.01);
+    model_free(&model);
+}
+
 /* The solve learns Y - g, so scores with g added back are those that an example was given. */
 static void examples_overrule_names_in_every_solve(void **state)
 {
@@ -208,6 +227,7 @@ int main(void)
         TEST(names_find_entities_and_are_trusted_as_far_as_examples_agree),
         TEST(without_names_a_type_may_be_called_anything),
         TEST(spellings_of_a_name_share_a_key),
+        TEST(a_name_in_any_script_is_read_in_small_letters),
         TEST(examples_overrule_names_in_every_solve),
         TEST(types_that_cannot_be_used_are_refused),
         TEST(a_bank_keeps_its_types),
