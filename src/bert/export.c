@@ -100,7 +100,7 @@ static bool write_tokenizer(const char *path, const struct export *export, struc
 {
     struct char_list text = { 0 };
     struct outfile file;
-    if (tokenizer_to_json(&text, &export->model->tokenizer, err) &&
+    if (tokenizer_to_json(&text, &export->model->tokenizer, true, err) &&
         outfile_begin(&file, path, err)) {
         fwrite(text.items, 1, text.count, file.stream);
         outfile_finish(&file, err);

@@ -20,7 +20,7 @@ static bool save(const struct model *model, const struct params *params, const c
     struct stored_tokenizer stored = { .vocabulary =
                                            header.base ? NULL : &model->tokenizer.vocabulary };
     if (!plain && !header.base)
-        tokenizer_to_json(&stored.json, &model->tokenizer, err);
+        tokenizer_to_json(&stored.json, &model->tokenizer, false, err);
     if (!model_is_plain_bert(model))
         header.version = 2;
     else if (!header.version)

@@ -12,11 +12,12 @@ struct best_cut {
     uint32_t id;
 };
 
-/* The work on one text. Start from { tokenizer, pieces, err }. */
+/* The work on one text. Start from { tokenizer, pieces, err, prefix_space }. */
 struct cutting {
     const struct tokenizer *tokenizer;
     struct piece_list *pieces;
     struct error *err;
+    bool prefix_space;          /* whether what follows an added word is read as if after a space */
     struct aligned text, spare; /* normalised, and room for a stage to rewrite some of it */
     struct LIST(struct best_cut) cuts;
 };

@@ -24,7 +24,7 @@ static bool cut_normalised(struct cutting *c, bool after_space)
     const struct tokenizer *t = c->tokenizer;
     const struct word all = { 0, c->text.count };
     struct word found;
-    for (size_t at = 0; at < all.end; at = found.end, after_space = t->prefix_space) {
+    for (size_t at = 0; at < all.end; at = found.end, after_space = c->prefix_space) {
         const struct added_word *word =
             added_words_find(&t->normalised_words, &found, c->text.bytes, all, at);
         if ((found.start > at && !t->family->split(c, at, found.start, after_space)) ||
@@ -47,7 +47,7 @@ static bool cut(struct cutting *c, const char *text, struct word part, bool afte
     const struct tokenizer *t = c->tokenizer;
     const size_t before = c->pieces->count;
     struct word found;
-    for (size_t at = part.start; at < part.end; at = found.end, after_space = t->prefix_space) {
+    for (size_t at = part.start; at < part.end; at = found.end, after_space = c->prefix_space) {
         const struct added_word *word = added_words_find(&t->raw_words, &found, text, part, at);
         const struct piece piece = { word ? word->id : 0, found.start, found.end };
         if (!cutting_normalise(c, text, at, found.start) || !cut_normalised(c, after_space) ||
@@ -66,9 +66,9 @@ void cutting_free(struct cutting *cutting)
     free(cutting->cuts.items);
 }
 
-static bool cut_once(struct cutting cutting, const char *text, struct word part, bool after_space)
+static bool cut_once(struct cutting cutting, const char *text, struct word part)
 {
-    const bool ok = cut(&cutting, text, part, after_space);
+    const bool ok = cut(&cutting, text, part, cutting.prefix_space);
     cutting_free(&cutting);
     return ok;
 }
@@ -76,22 +76,23 @@ static bool cut_once(struct cutting cutting, const char *text, struct word part,
 bool tokenizer_split(const struct tokenizer *tokenizer, struct piece_list *pieces, const char *text,
                      struct error *err)
 {
-    return cut_once((struct cutting){ tokenizer, pieces, .err = err }, text,
-                    (struct word){ 0, strlen(text) }, tokenizer->prefix_space);
+    return cut_once(
+        (struct cutting){ tokenizer, pieces, err, .prefix_space = tokenizer->prefix_space }, text,
+        (struct word){ 0, strlen(text) });
 }
 
 bool tokenizer_split_words(const struct tokenizer *tokenizer, struct piece_list *pieces,
                            const char *text, size_t start, size_t end, struct error *err)
 {
-    return cut_once((struct cutting){ tokenizer, pieces, .err = err }, text,
-                    (struct word){ start, end }, true);
+    return cut_once((struct cutting){ tokenizer, pieces, err, .prefix_space = true }, text,
+                    (struct word){ start, end });
 }
 
 bool tokenizer_sentence(const struct tokenizer *tokenizer, struct tokens *tokens,
                         const struct sentence *sentence, struct arena *arena, struct error *err)
 {
     struct piece_list pieces = { 0 };
-    struct cutting cutting = { tokenizer, &pieces, .err = err };
+    struct cutting cutting = { tokenizer, &pieces, err, .prefix_space = true };
     tokens->n_words = sentence->n_words;
     tokens->words = arena_alloc(arena, sentence->n_words, sizeof *tokens->words, err);
     tokens->shapes = arena_alloc(arena, sentence->n_words, sizeof *tokens->shapes, err);

@@ -60,11 +60,6 @@ bool tokenizer_make_plain(struct tokenizer *tokenizer, const json_t *settings, s
     return find_specials(tokenizer, bert_names, err);
 }
 
-static bool is_on(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
-}
-
 static bool is_ordinary(const json_t *token)
 {
     return json_is_false(json_object_get(token, "special"));
@@ -183,7 +178,7 @@ static json_t *all_added_tokens(const struct tokenizer *t)
 }
 
 /* All but `model`. */
-static json_t *saved_parts(const struct tokenizer *t)
+static json_t *saved_parts(const struct tokenizer *t, bool prefix_space)
 {
     const char *const *tokens = t->vocabulary.items;
     const uint32_t start = t->special.start, end = t->special.end;
@@ -197,18 +192,20 @@ static json_t *saved_parts(const struct tokenizer *t)
                            "handle_chinese_chars", t->split_ideographs, "strip_accents",
                            t->strip_accents, "lowercase", t->lowercase));
     if (t->family == &bpe_family)
-        json_merge(&parts, json_pack("{s{ss sb sb} s{ss s[si] s[si] sb sb}}", "pre_tokenizer",
-                                     "type", "ByteLevel", "add_prefix_space", true, "trim_offsets",
-                                     t->trim_offsets, "post_processor", "type", "RobertaProcessing",
-                                     "cls", tokens[start], start, "sep", tokens[end], end,
-                                     "add_prefix_space", true, "trim_offsets", t->trim_offsets));
+        json_merge(&parts,
+                   json_pack("{s{ss sb sb} s{ss s[si] s[si] sb sb}}", "pre_tokenizer", "type",
+                             "ByteLevel", "add_prefix_space", prefix_space, "trim_offsets",
+                             t->trim_offsets, "post_processor", "type", "RobertaProcessing", "cls",
+                             tokens[start], start, "sep", tokens[end], end, "add_prefix_space",
+                             prefix_space, "trim_offsets", t->trim_offsets));
     return parts;
 }
 
-bool tokenizer_to_json(struct char_list *text, const struct tokenizer *tokenizer, struct error *err)
+bool tokenizer_to_json(struct char_list *text, const struct tokenizer *tokenizer, bool for_words,
+                       struct error *err)
 {
     static const char key[] = ", \"model\":";
-    json_t *parts = saved_parts(tokenizer);
+    json_t *parts = saved_parts(tokenizer, for_words || tokenizer->prefix_space);
     char *head = json_dumps(parts, 0);
     const bool ok =
         head ? char_list_append(text, head, strlen(head) - 1, err) &&

@@ -8,9 +8,9 @@
  * `settings` are as in tokenizer_config.json, and may be NULL. They overrule BERT's switches. */
 bool tokenizer_from_json(struct tokenizer *tokenizer, const char *text, size_t size,
                          const json_t *settings, const char *name, struct error *err);
-/* Of one that is not plain, with any tokens that its vocabulary has gained as special ones. It
- * reads a text's first word as tokenizer_sentence() does. */
-bool tokenizer_to_json(struct char_list *text, const struct tokenizer *tokenizer,
+/* Of one that is not plain, with any tokens that its vocabulary has gained as special ones. With
+ * `for_words`, it reads a text's first word as tokenizer_sentence() does. */
+bool tokenizer_to_json(struct char_list *text, const struct tokenizer *tokenizer, bool for_words,
                        struct error *err);
 
 /* Makes a plain tokenizer of one that has only its vocabulary. */

@@ -15,11 +15,6 @@ static bool is_type(const json_t *part, const char *type)
     return strcmp(text_at(part, "type", ""), type) == 0;
 }
 
-static bool is_on(const json_t *part, const char *key)
-{
-    return json_is_true(json_object_get(part, key));
-}
-
 static bool is_off(const json_t *part, const char *key)
 {
     return json_is_false(json_object_get(part, key));

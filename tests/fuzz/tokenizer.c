@@ -21,7 +21,7 @@ static void check_saved(const struct tokenizer *tokenizer, const struct sentence
     struct char_list saved = { 0 };
     struct tokenizer again = { 0 };
     struct tokens before, after;
-    REQUIRE(tokenizer_to_json(&saved, tokenizer, &err) &&
+    REQUIRE(tokenizer_to_json(&saved, tokenizer, true, &err) &&
                 read_tokenizer(&again, saved.items, saved.count, &err) &&
                 tokenizer_sentence(tokenizer, &before, sentence, arena, &err) &&
                 tokenizer_sentence(&again, &after, sentence, arena, &err),

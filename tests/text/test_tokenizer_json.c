@@ -40,21 +40,39 @@ static void assert_case(const char *family, const json_t *expected)
     free(pieces.items);
 }
 
+static void assert_cases(const char *family)
+{
+    struct lines cases;
+    assert_ok(lines_open(&cases, format("%s/tokens.jsonl", family_folder(family)), NULL, &err));
+    while (lines_next(&cases, &err)) {
+        json_t *expected = json_loads(cases.text, 0, NULL);
+        assert_case(family, expected);
+        json_decref(expected);
+    }
+    assert_true(cases.number >= 30);
+    lines_close(&cases);
+}
+
+static void save_and_read_again(bool for_words)
+{
+    struct char_list saved = { 0 };
+    assert_ok(tokenizer_to_json(&saved, &tokenizer, for_words, &err));
+    tokenizer_free(&tokenizer);
+    assert_ok(tokenizer_from_json(&tokenizer, format("%s", saved.items), saved.count, NULL, "saved",
+                                  &err));
+    free(saved.items);
+}
+
 static void ids_and_offsets_match_hugging_face(void **state)
 {
     (void)state;
     FOR_FAMILIES (family) {
-        struct lines cases;
         open_family(*family);
-        assert_ok(
-            lines_open(&cases, format("%s/tokens.jsonl", family_folder(*family)), NULL, &err));
-        while (lines_next(&cases, &err)) {
-            json_t *expected = json_loads(cases.text, 0, NULL);
-            assert_case(*family, expected);
-            json_decref(expected);
+        assert_cases(*family);
+        if (!tokenizer_is_plain(&tokenizer)) {
+            save_and_read_again(false);
+            assert_cases(*family);
         }
-        assert_true(cases.number >= 30);
-        lines_close(&cases);
     }
 }
 
@@ -96,21 +114,16 @@ static void a_saved_tokenizer_keeps_its_new_tokens_and_never_yields_them(void **
 {
     (void)state;
     static const char *const families[] = { "roberta", "xlm-roberta", "mpnet" };
-    const char *text = "Zoë met Luigi, <e> in ﬁne Oslo";
+    const char *text = "Zoë met Luigi's, <e> in ﬁne Oslo";
     for (size_t i = 0; i < COUNT(families); i++) {
         open_family(families[i]);
         const char *before = describe_words(text);
         const size_t marker = tokenizer.vocabulary.count;
-        struct char_list saved = { 0 };
         names_append(&tokenizer.vocabulary, "<e>", 3, &err);
-        assert_ok(tokenizer_to_json(&saved, &tokenizer, &err));
-        tokenizer_free(&tokenizer);
-        assert_ok(tokenizer_from_json(&tokenizer, format("%s", saved.items), saved.count, NULL,
-                                      "saved", &err));
+        save_and_read_again(true);
         assert_int_equal(tokenizer_id(&tokenizer, "<e>"), marker);
         assert_string_equal(describe_words(text), before);
         assert_null(strstr(before, "<e>"));
-        free(saved.items);
     }
 }
 
