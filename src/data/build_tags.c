@@ -27,9 +27,7 @@ bool tag_is_several(struct field tag)
     return false;
 }
 
-/* Whether what could be a bare type is more likely a tag in a spelling of its own, or a gap:
- * o, 0, _, B, B_PER, b-per, PER-B. */
-static bool is_misspelt(struct field tag)
+bool tag_is_misspelt(struct field tag)
 {
     const char *text = tag.text, *end = text + tag.length;
     if (tag.length < 2)
@@ -81,8 +79,8 @@ bool reader_add_tagged(struct reader *reader, struct field word, char prefix, st
 /* A run of one type is one entity. */
 static bool add_bare(struct reader *reader, struct field word, struct field tag, struct error *err)
 {
-    if (reader->has_prefixes || (reader->format != INPUT_IO && is_misspelt(tag)))
-        return refuse_tag(tag, reader->may_be_io && !is_misspelt(tag), err);
+    if (reader->has_prefixes || (reader->format != INPUT_IO && tag_is_misspelt(tag)))
+        return refuse_tag(tag, reader->may_be_io && !tag_is_misspelt(tag), err);
     const size_t type = reader_type(reader, tag, err), count = reader->tags.count;
     if (!reader->first_bare.file) {
         reader->first_bare = reader->place;

@@ -260,8 +260,8 @@ bool cuts_from_json(struct cuts *cuts, json_t *json, struct error *err)
 {
     for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
         const char *pattern = json_object_iter_key(at);
-        json_int_t cut, whole;
-        if (json_unpack(json_object_iter_value(at), "[II!]", &cut, &whole) != 0 || cut < 0 ||
+        double cut, whole;
+        if (json_unpack(json_object_iter_value(at), "[FF!]", &cut, &whole) != 0 || cut < 0 ||
             whole < 0 || cut > INT_MAX || whole > INT_MAX ||
             !list_push(&cuts->verdicts, ((struct verdicts){ (long)cut, (long)whole }), err) ||
             names_append(&cuts->patterns, pattern, strlen(pattern), err) == NOT_FOUND)

@@ -105,6 +105,9 @@ void reader_free(struct reader *reader);
 
 /* O, or one of BIESLUM, a hyphen and a type. */
 bool tag_is_plain(struct field tag);
+/* Whether what could be a bare type is more likely a tag in a spelling of its own, or a gap:
+ * o, 0, _, B, B_PER, b-per, PER-B. */
+bool tag_is_misspelt(struct field tag);
 /* As in "B-x,B-y" or "B-x O". */
 bool tag_is_several(struct field tag);
 /* `tag` may also be a bare type, as in the IO scheme. */

@@ -20,6 +20,12 @@ enum match_tags {
 };
 extern const char *const match_tags_names[];
 
+/* What one output of a token classifier stands for. */
+struct output_meaning {
+    uint32_t tag;
+    bool ends_entity; /* as E, L, S and U do */
+};
+
 /* Start from { 0 }, and fill in the first group. It must not move. */
 struct head {
     struct names labels, gazetteer_types;
@@ -30,7 +36,7 @@ struct head {
     /* A token classifier has outputs of its own, each of which stands for a tag. They give way to
      * the tags themselves when it is trained further. */
     bool own_outputs;
-    uint32_t *output_tags;
+    struct output_meaning *meanings;
     size_t n_outputs;
 
     size_t dim, n_tags, n_bits;

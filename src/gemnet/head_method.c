@@ -1,5 +1,6 @@
 #include "gemnet/head_method.h"
 
+#include "data/tags.h"
 #include "gemnet/crf.h"
 #include "gemnet/head_pass.h"
 
@@ -53,13 +54,30 @@ static void mean_of_rows(float *mean, const float *states, struct range rows, si
         mean[j] /= (float)range_size(rows);
 }
 
-/* One word's scores [n_tags]. A tag that several outputs stand for takes the best of them. */
-static void score_tags(float *scores, const float *outputs, const struct head *head)
+static bool ends_entity(const float *outputs, const struct head *head)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < head->n_outputs; i++)
+        if (outputs[i] > outputs[best])
+            best = i;
+    return head->meanings[best].ends_entity;
+}
+
+/* One word's scores [n_tags], given the outputs of the word before, or NULL. A tag that several
+ * outputs stand for takes the best of them. After an entity's end, an I stands for its B. */
+static void score_tags(float *scores, const float *outputs, const float *before,
+                       const struct head *head)
 {
     for (size_t tag = 0; tag < head->n_tags; tag++)
         scores[tag] = head->own_outputs ? NEVER : outputs[tag];
-    for (size_t i = 0; head->own_outputs && i < head->n_outputs; i++)
-        scores[head->output_tags[i]] = fmaxf(scores[head->output_tags[i]], outputs[i]);
+    if (!head->own_outputs)
+        return;
+    const bool after_end = before && ends_entity(before, head);
+    for (size_t i = 0; i < head->n_outputs; i++) {
+        const uint32_t own = head->meanings[i].tag;
+        const uint32_t tag = after_end && tag_is_inside(own) ? tag_begin(tag_type(own)) : own;
+        scores[tag] = fmaxf(scores[tag], outputs[i]);
+    }
 }
 
 static bool run_pass(struct job *job, struct error *err)
@@ -85,9 +103,11 @@ static bool run_pass(struct job *job, struct error *err)
     for (const struct window *w = job->windows; w < job->windows + pass->n_sentences; w++) {
         const size_t from = w->row + w->kept.first - w->words.first, count = range_size(w->kept);
         struct float_list *gate = &job->batch->taggings[w->sentence].gate;
-        for (size_t i = 0; i < count; i++)
-            score_tags(job->scores[w->sentence] + (w->kept.first + i) * n_tags,
-                       job->pass_scores + (from + i) * n_outputs, pass->head);
+        for (size_t i = 0; i < count; i++) {
+            const float *outputs = job->pass_scores + (from + i) * n_outputs;
+            score_tags(job->scores[w->sentence] + (w->kept.first + i) * n_tags, outputs,
+                       from + i > w->row ? outputs - n_outputs : NULL, pass->head);
+        }
         for (size_t i = 0; i < count && head_has_gate(pass->head); i++)
             mean_of_rows(&gate->items[gate->count++], gates + (from + i) * dim,
                          (struct range){ 0, (uint32_t)dim }, 1);

@@ -34,8 +34,8 @@ static void labels_may_be_of_any_scheme_but_must_have_names(void **state)
 {
     (void)state;
     const char *expected = tags_with_labels("");
-    assert_string_equal(tags_with_labels("s/B-/U-/; s/I-/L-/"), expected);
-    assert_string_equal(tags_with_labels("s/B-/S-/; s/I-//"), expected);
+    assert_string_equal(tags_with_labels("s/I-/M-/"), expected);
+    assert_string_equal(tags_with_labels("s/[BI]-//"), tags_with_labels("s/B-/I-/"));
     const char *refusal = tags_with_labels("s/B-where/LABEL_1/");
     assert_contains(refusal, "m/config.json: id2label does not say what tag 1 is");
     assert_runs("$EXNER info $T/m && $EXNER tag --model $T/m --examples examples/support.txt && "
@@ -43,6 +43,40 @@ static void labels_may_be_of_any_scheme_but_must_have_names(void **state)
                 TEXT);
     refusal = tags_with_labels("/B-who/d");
     assert_contains(refusal, "does not say what tag 3 is");
+}
+
+/* Every word but `in` has a type here, so IO makes two entities of the line. */
+static void a_tag_that_ends_an_entity_parts_it_from_the_next(void **state)
+{
+    (void)state;
+    static const struct {
+        char prefix;
+        size_t n_entities;
+    } cases[] = { { 'I', 2 }, { 'M', 2 }, { 'E', 6 }, { 'L', 6 }, { 'S', 6 }, { 'U', 6 } };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *edit = format("s/[BI]-wh[a-z]*/%c-x/", cases[i].prefix);
+        assert_int_equal(count_of(tags_with_labels(edit), "\"label\""), cases[i].n_entities);
+    }
+}
+
+static void a_label_that_is_not_understood_is_no_type(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        { "s/B-/B_/; s/I-/I_/", "has 'I_who', which is not O, B-type or I-type" },
+        { "s/B-/b-/; s/I-/i-/", "has 'i-who'" },
+        { "s/\\([BI]\\)-\\(wh[a-z]*\\)/\\2-\\1/", "has 'who-I'" },
+        { "s/\\([BI]\\)-wh[a-z]*/\\1/", "has 'I'" },
+        { "s/\"O\"/\"0\"/", "has '0'" },
+        { "s/B-who/[PAD]/", "has '[PAD]'" },
+        { "s/[BI]-//; s/\"O\"/\"other\"/", "has no tag O" },
+        { "s/RobertaFor/RobertaCrfFor/", "not that of RobertaCrfForTokenClassification" },
+        { "s/\"label2id\"/\"exner_cuts\"/", "exner_cuts is damaged" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_contains(tags_with_labels(cases[i][0]), cases[i][1]);
+        assert_runs("$EXNER tag --model $T/m --examples examples/support.txt", TEXT);
+    }
 }
 
 static void with_examples_it_is_an_encoder_and_says_so(void **state)
@@ -145,7 +179,7 @@ static void an_exported_tagger_keeps_its_layer_and_labels(void **state)
     assert_memory_equal(read->weight.value, own->weight.value, own->in * own->out * sizeof(float));
     assert_memory_equal(read->bias.value, own->bias.value, own->out * sizeof(float));
     for (size_t i = 0; i < read->out; i++)
-        assert_int_equal(exported.head.output_tags[i], i);
+        assert_int_equal(exported.head.meanings[i].tag, i);
     engine_close(&trained);
     engine_close(&exported);
     assert_runs("$EXNER encode --model $T/run/last.h5", TEXT);
@@ -168,6 +202,23 @@ static void a_tagger_with_no_crf_loses_nothing_in_export(void **state)
     assert_null(strstr(messages, "note:"));
 }
 
+static void an_exported_tagger_cuts_words_as_it_learnt_to(void **state)
+{
+    (void)state;
+    write_text("cut.txt", "[rome](where)-[oslo](where) is far\n");
+    assert_runs(
+        "$EXNER train --objective tagger --no-crf --train $T/cut.txt --steps 60 --head-lr 0.1 "
+        "--model " TINY
+        " --out $T/run && $EXNER export $T/run/last.h5 $T/hf && $EXNER export $T/hf $T/again",
+        "");
+    static const char *const models[] = { "run/last.h5", "hf", "again" };
+    for (size_t i = 0; i < COUNT(models); i++) {
+        assert_runs(format("$EXNER tag --format text --model $T/%s", models[i]),
+                    "rome-oslo is far\n");
+        assert_string_equal(out, "[rome](where)-[oslo](where) is far\n");
+    }
+}
+
 static void a_classifier_survives_its_own_export(void **state)
 {
     (void)state;
@@ -185,11 +236,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(it_gives_pytorchs_tags),
         TEST(labels_may_be_of_any_scheme_but_must_have_names),
+        TEST(a_tag_that_ends_an_entity_parts_it_from_the_next),
+        TEST(a_label_that_is_not_understood_is_no_type),
         TEST(with_examples_it_is_an_encoder_and_says_so),
         TEST(the_library_takes_it_as_scorer_head),
         TEST(training_starts_from_its_head),
         TEST(an_exported_tagger_keeps_its_layer_and_labels),
         TEST(a_tagger_with_no_crf_loses_nothing_in_export),
+        TEST(an_exported_tagger_cuts_words_as_it_learnt_to),
         TEST(a_classifier_survives_its_own_export),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
