@@ -96,7 +96,8 @@ static bool read_first_position(struct bert_config *config, const json_t *json, 
     size_t padding = 1;
     if (!config->family->after_padding)
         return true;
-    if (!config->family->relative_bias && !read_size(&padding, json, "pad_token_id", range, err))
+    if (strcmp(config->family->model_type, "mpnet") != 0 &&
+        !read_size(&padding, json, "pad_token_id", range, err))
         return false;
     config->first_position = padding + 1;
     return true;

@@ -35,7 +35,9 @@ struct model {
     struct name_head name_head;         /* likewise, if it was trained for names up to that layer */
     bool unmerged;                      /* whether loading should leave out an adapter's change */
     bool digesting;                     /* whether loading should compute `digest` */
-    uint32_t digest; /* a CRC-32 of all that decides the states: heads, epsilon, weights */
+    /* A CRC-32 of what decides the states: heads, epsilon and weights. Of the word embeddings it
+     * may take only the first rows. */
+    uint32_t digest;
     /* What an adapter knows its base by: a CRC-32 of each loaded tensor's first row, in hex. */
     struct char_list base_digest;
 

@@ -45,9 +45,10 @@ static bool open_models(struct job *job, const struct adapter_request *request,
         return error_prefix(err, "%s: its base, which --base can replace", request->model);
     job->base.unmerged = true;
     const struct bert_config *a = &job->model.config, *b = &job->base.config;
-    return (a->dim == b->dim && a->inner_dim == b->inner_dim && a->n_heads == b->n_heads &&
-            a->n_words == b->n_words && a->n_positions == b->n_positions &&
-            a->n_types == b->n_types && job->model.trained_layers <= b->n_layers) ||
+    return (a->family == b->family && a->dim == b->dim && a->inner_dim == b->inner_dim &&
+            a->n_heads == b->n_heads && a->n_words == b->n_words &&
+            a->n_positions == b->n_positions && a->n_types == b->n_types &&
+            job->model.trained_layers <= b->n_layers) ||
            error_set(err, ERROR_MODEL,
                      "%s: it has not the shape of %s; give as --base the model that it was "
                      "trained from",

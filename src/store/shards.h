@@ -6,7 +6,7 @@
 #include "store/safetensors.h"
 
 #define WEIGHTS_FILE "model.safetensors"
-#define SHARD_INDEX WEIGHTS_FILE ".index.json"
+#define SHARD_INDEX "model.safetensors.index.json"
 
 /* Sets `files` to their names, whether or not they are there. */
 bool shards_list(struct names *files, const char *folder, struct error *err);

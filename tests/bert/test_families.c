@@ -117,6 +117,18 @@ static void a_plain_bert_is_still_saved_in_format_1(void **state)
     assert_near(number_at(out, "format_version"), 1, 0);
 }
 
+static void an_adapter_needs_a_base_of_its_family(void **state)
+{
+    (void)state;
+    assert_runs(format("cp -r %s $T/base && $EXNER train --steps 1 --train examples/news.txt "
+                       "--model $T/base --out $T/run && "
+                       "sed -i 's/\"roberta\"/\"xlm-roberta\"/' $T/base/config.json",
+                       family_folder("roberta")),
+                "");
+    assert_int_equal(run("$EXNER adapter $T/run/last.h5 $T/new.h5", ""), 1);
+    assert_contains(messages, "it has not the shape of");
+}
+
 static void a_bank_knows_its_model(void **state)
 {
     (void)state;
@@ -176,6 +188,7 @@ int main(void)
         TEST(every_scorer_tags),
         TEST(runs_resume_and_their_exports_read_back),
         TEST(a_plain_bert_is_still_saved_in_format_1),
+        TEST(an_adapter_needs_a_base_of_its_family),
         TEST(a_bank_knows_its_model),
         TEST(what_cannot_be_run_is_refused_by_name),
     };
