@@ -38,10 +38,12 @@ static bool open_model(exner_model *model, const char *name, const char *const *
     model->given = json_object();
     bank_note_settings(&model->given, &options);
 
-    const bool ok = !err->failed && (model->given || error_out_of_memory(err)) &&
-                    (model->dev = compute_open(compute, err)) &&
-                    engine_open(&model->engine, choice, (struct progress){ 0 }, err) &&
-                    engine_load(&model->engine, model->dev, err);
+    const bool ok =
+        !err->failed && (model->given || error_out_of_memory(err)) &&
+        (model->dev = compute_open(compute, err)) &&
+        engine_open(&model->engine, choice, (struct progress){ 0 }, err) &&
+        engine_load(&model->engine,
+                    compute_suit(compute, model->dev, model->engine.model.config.family), err);
     bank_free(&bank);
     options_free(&options);
     return ok;

@@ -43,9 +43,9 @@ static const struct layer_names mpnet_names = {
 static const struct family families[] = {
     { "bert", "Bert", "bert.", &bert_names, .has_types = true, .has_pooler = true },
     { "roberta", "Roberta", "roberta.", &bert_names, .has_types = true, .has_pooler = true,
-      .after_padding = true },
+      .after_padding = true, .has_outliers = true },
     { "xlm-roberta", "XLMRoberta", "roberta.", &bert_names, .has_types = true, .has_pooler = true,
-      .after_padding = true },
+      .after_padding = true, .has_outliers = true },
     { "distilbert", "DistilBert", "distilbert.", &distilbert_names, .short_keys = true },
     { "mpnet", "MPNet", "mpnet.", &mpnet_names, .has_pooler = true, .after_padding = true,
       .relative_bias = true },

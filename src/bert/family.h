@@ -21,6 +21,7 @@ struct family {
     bool has_pooler;    /* whether Hugging Face's bare model has one */
     bool after_padding; /* whether positions are counted from the padding token's id plus one */
     bool relative_bias; /* whether attention adds a weight for the distance between two tokens */
+    bool has_outliers;  /* whether a few huge activations leave 8 bits too coarse for the rest */
 };
 
 extern const struct family *const bert_family;

@@ -174,10 +174,13 @@ static bool run(struct cli *cli, void *state, struct error *err)
     cli->compute.training = bench->job == JOB_TRAIN;
     if (!cli_start(cli, err) || !options_require(&cli->options, "input", err))
         return false;
-    const bool ok = (bench->random_weights ? model_open_shape : model_open)(
-                        &bench->model, bench->model_name, cli->progress, err) &&
-                    load_sentences(bench, cli, err) && prepare(bench, cli->dev, err) &&
-                    measure(bench, cli, err);
+    bool ok = (bench->random_weights ? model_open_shape : model_open)(
+        &bench->model, bench->model_name, cli->progress, err);
+    if (ok) {
+        cli->dev = cli_device_for(cli, &bench->model);
+        ok = load_sentences(bench, cli, err) && prepare(bench, cli->dev, err) &&
+             measure(bench, cli, err);
+    }
     bert_pass_free(&bench->pass);
     encoder_free(&bench->encoder);
     model_free(&bench->model);

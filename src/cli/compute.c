@@ -53,6 +53,11 @@ bool cli_start(struct cli *cli, struct error *err)
     return true;
 }
 
+const struct device *cli_device_for(const struct cli *cli, const struct model *model)
+{
+    return compute_suit(cli->compute, cli->dev, model->config.family);
+}
+
 void cli_end(struct cli *cli)
 {
     ranks_end(&cli->ranks);

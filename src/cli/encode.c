@@ -104,8 +104,9 @@ static bool run(struct cli *cli, void *state, struct error *err)
     if (ok && !encode->ids_only) {
         struct taps taps = { 0 };
         taps_add(&taps, encode->layer ? encode->layer : model->config.n_layers);
-        ok = model_load(model, cli->dev, taps_depth(&taps), WEIGHTS_PACKED, err) &&
-             encoder_init(&encode->encoder, &model->bert, taps, err);
+        ok =
+            model_load(model, cli_device_for(cli, model), taps_depth(&taps), WEIGHTS_PACKED, err) &&
+            encoder_init(&encode->encoder, &model->bert, taps, err);
     }
     ok = ok && cli_each_lot(cli, encode_lot, encode, err);
     encoder_free(&encode->encoder);

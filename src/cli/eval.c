@@ -153,7 +153,7 @@ static bool load(struct eval *eval, struct error *err)
            (early || engine_open(engine, &eval->choice, cli->progress, err)) &&
            eval_check_outputs(eval, err) && thin_test(eval, err) &&
            (!eval->uses_gazetteer || load_gazetteer(eval, err)) &&
-           engine_load(engine, cli->dev, err);
+           engine_load(engine, cli_device_for(cli, &engine->model), err);
 }
 
 static bool run(struct cli *cli, void *state, struct error *err)

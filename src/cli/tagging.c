@@ -1,5 +1,6 @@
 #include "cli/tagging.h"
 
+#include "cli/compute.h"
 #include "cli/flags.h"
 #include "cli/input.h"
 #include "report/terminal.h"
@@ -111,7 +112,7 @@ static bool open_engine(struct tagging_flags *flags, const struct cli *cli, cons
     if (!engine_open(&flags->engine, &flags->choice, cli->progress, err) ||
         (!has_types && engine_takes_examples(&flags->engine) &&
          !options_require(&cli->options, "examples", err)) ||
-        !engine_load(&flags->engine, cli->dev, err))
+        !engine_load(&flags->engine, cli_device_for(cli, &flags->engine.model), err))
         return flags->banks.count > 0 &&
                error_prefix(err, "%s, saved for layer %zu of %s", flags->banks.items[0],
                             bank->header.layer, bank->header.model);

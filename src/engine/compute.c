@@ -62,6 +62,16 @@ const struct device *compute_open(struct compute compute, struct error *err)
     return compute.device == DEVICE_CUDA ? open_gpu(compute, err) : open_cpu(compute, err);
 }
 
+const struct device *compute_suit(struct compute compute, const struct device *dev,
+                                  const struct family *family)
+{
+    if (compute.precision != PRECISION_AUTO || dev->precision != PRECISION_INT8 ||
+        !family->has_outliers)
+        return dev;
+    compute.training = true; /* which never takes int8 */
+    return open_cpu(compute, &(struct error){ 0 });
+}
+
 void compute_close(const struct device *dev)
 {
     if (dev && !dev->is_host)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "bert/family.h"
 #include "nn/device.h"
 
 enum { DEVICE_CPU, DEVICE_CUDA };
@@ -18,5 +19,8 @@ extern const struct option_spec compute_options[];
 
 /* On failure: NULL. */
 const struct device *compute_open(struct compute compute, struct error *err);
+/* Once the model is known: `dev`, unless `auto` took a precision that would cost this family F1. */
+const struct device *compute_suit(struct compute compute, const struct device *dev,
+                                  const struct family *family);
 /* `dev` may be NULL. */
 void compute_close(const struct device *dev);

@@ -1,7 +1,9 @@
 /* The families besides BERT, from their folders to checkpoints and back. */
 #include "bert/encoder.h"
+#include "engine/compute.h"
 #include "engine/objectives.h"
 #include "episode_step.h"
+#include "nn/cpu/cpu.h"
 #include "shell.h"
 
 enum { DIM = 8, LONG = 130 };
@@ -129,6 +131,26 @@ static void an_adapter_needs_a_base_of_its_family(void **state)
     assert_contains(messages, "it has not the shape of");
 }
 
+static void auto_spares_roberta_from_int8(void **state)
+{
+    (void)state;
+    static const char *const commands[] = {
+        "encode",
+        "tag --examples examples/support.txt --threshold 0",
+        "eval --json --pool examples/news.txt --test examples/news.txt --draws 1 --shots 2",
+    };
+    const char *chosen = precision_names[cpu_choose_level(&err)->fastest_training];
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        const char *command = format("$EXNER %s --model %s", commands[i], family_folder("roberta"));
+        assert_runs(format("%s --precision %s", command, chosen), "Ana met Bo in Oslo\n");
+        const char *expected = out;
+        assert_runs(format("%s --precision auto", command), "Ana met Bo in Oslo\n");
+        assert_string_equal(out, expected);
+        assert_runs(format("%s --precision int8", command), "Ana met Bo in Oslo\n");
+        assert_string_not_equal(out, expected);
+    }
+}
+
 static void a_bank_knows_its_model(void **state)
 {
     (void)state;
@@ -189,6 +211,7 @@ int main(void)
         TEST(runs_resume_and_their_exports_read_back),
         TEST(a_plain_bert_is_still_saved_in_format_1),
         TEST(an_adapter_needs_a_base_of_its_family),
+        TEST(auto_spares_roberta_from_int8),
         TEST(a_bank_knows_its_model),
         TEST(what_cannot_be_run_is_refused_by_name),
     };
