@@ -2,7 +2,7 @@
 # make library          build/libexner.a and build/libexner.so.0
 # make install          into PREFIX (/usr/local), under DESTDIR; and make uninstall
 # make test             the test suite (no network, no data)
-# make test-default-model   the README's example and an F1 check, with the real default encoder
+# make test-default-model   the README's example and an F1 check, with the real built-in models
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
 # make test-arm         the op tests for aarch64, under qemu-user
 # make test-mpi         training on several ranks
