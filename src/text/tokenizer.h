@@ -32,14 +32,15 @@ struct tokenizer {
 
     struct normaliser normalisers[MAX_NORMALISERS];
     size_t n_normalisers;
-    bool lowercase, strip_accents, split_ideographs; /* BERT's switches */
     struct charsmap charsmap;
 
-    bool prefix_space;          /* whether a text is read as if a space came before it */
-    bool trim_offsets;          /* whether a piece's offsets leave out its spaces */
+    bool lowercase, strip_accents, split_ideographs; /* BERT's switches */
+    bool prefix_space; /* whether a text is read as if a space came before it */
+    bool trim_offsets; /* whether a piece's offsets leave out its spaces */
+    bool drops_spaces; /* Unigram: whether any white space counts as one space */
+
     struct names merges;        /* BPE: "left right", the first to merge first */
-    bool drops_spaces;          /* Unigram: whether any white space counts as one space */
-    struct LIST(double) scores; /* and each piece's log-probability; -infinity for a special one */
+    struct LIST(double) scores; /* Unigram: each piece's log-probability; -infinity if special */
     double unknown_score;
     size_t longest_piece; /* in bytes */
 
