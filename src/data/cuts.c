@@ -256,13 +256,19 @@ json_t *cuts_json(const struct cuts *cuts)
     return json;
 }
 
+/* A config.json's numbers are all read as reals. */
+static bool is_count(double number)
+{
+    return number >= 0 && number <= INT_MAX && number == (int)number;
+}
+
 bool cuts_from_json(struct cuts *cuts, json_t *json, struct error *err)
 {
     for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
         const char *pattern = json_object_iter_key(at);
         double cut, whole;
-        if (json_unpack(json_object_iter_value(at), "[FF!]", &cut, &whole) != 0 || cut < 0 ||
-            whole < 0 || cut > INT_MAX || whole > INT_MAX ||
+        if (json_unpack(json_object_iter_value(at), "[FF!]", &cut, &whole) != 0 || !is_count(cut) ||
+            !is_count(whole) ||
             !list_push(&cuts->verdicts, ((struct verdicts){ (long)cut, (long)whole }), err) ||
             names_append(&cuts->patterns, pattern, strlen(pattern), err) == NOT_FOUND)
             return false;

@@ -72,6 +72,7 @@ static void a_label_that_is_not_understood_is_no_type(void **state)
         { "s/[BI]-//; s/\"O\"/\"other\"/", "has no tag O" },
         { "s/RobertaFor/RobertaCrfFor/", "not that of RobertaCrfForTokenClassification" },
         { "s/\"label2id\"/\"exner_cuts\"/", "exner_cuts is damaged" },
+        { "s/\"label2id\": null/\"exner_cuts\": {\"a\": [1.5, 0]}/", "exner_cuts is damaged" },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_contains(tags_with_labels(cases[i][0]), cases[i][1]);
