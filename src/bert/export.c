@@ -99,12 +99,8 @@ static bool write_vocabulary(const char *path, const struct export *export, stru
 static bool write_tokenizer(const char *path, const struct export *export, struct error *err)
 {
     struct char_list text = { 0 };
-    struct outfile file;
-    if (tokenizer_to_json(&text, &export->model->tokenizer, true, err) &&
-        outfile_begin(&file, path, err)) {
-        fwrite(text.items, 1, text.count, file.stream);
-        outfile_finish(&file, err);
-    }
+    if (tokenizer_to_json(&text, &export->model->tokenizer, true, err))
+        outfile_write(path, text.items, err);
     free(text.items);
     return !err->failed;
 }

@@ -116,11 +116,6 @@ bool model_open_folder(struct model *model, bool shape_only, struct error *err)
            check_vocabulary_size(model, err) && add_markers(model, err);
 }
 
-static bool has_weights(const struct model *model)
-{
-    return folder_has(model->folder, WEIGHTS_FILE) || folder_has(model->folder, SHARD_INDEX);
-}
-
 /* With neither one file nor an index, the one file is asked for again, for the hub's reason. */
 bool model_fetch(struct model *model, struct error *err)
 {
@@ -128,8 +123,8 @@ bool model_fetch(struct model *model, struct error *err)
     struct names shards = { 0 };
     if (!hub->name)
         return true;
-    bool ok = (has_weights(model) || hub_fetch(hub, WEIGHTS_FILE, false, err)) &&
-              (has_weights(model) || hub_fetch(hub, SHARD_INDEX, false, err)) &&
+    bool ok = (folder_has_weights(model->folder) || hub_fetch(hub, WEIGHTS_FILE, false, err)) &&
+              (folder_has_weights(model->folder) || hub_fetch(hub, SHARD_INDEX, false, err)) &&
               shards_list(&shards, model->folder, err);
     for (size_t i = 0; ok && i < shards.count; i++)
         ok = hub_fetch(hub, shards.items[i], true, err);

@@ -7,13 +7,11 @@
 #include "nn/cpu/cpu.h"
 #include "report/terminal.h"
 
-/* GEMNET's head is more than a linear layer, so it stays behind. So does that of a classifier whose
- * tags have no names. */
+/* GEMNET's head is more than a linear layer, so it stays behind. */
 static bool load_head(struct exported_head *exported, struct head *head, struct model *model,
                       struct error *err)
 {
-    struct error *problem = model_is_classifier(model) ? &(struct error){ 0 } : err;
-    if (!model_has_head(model) || !head_open(head, model, problem) || head_has_gazetteer(head))
+    if (!model_has_head(model) || !head_try_open(head, model, err) || head_has_gazetteer(head))
         return !err->failed;
     if (!head_init(head, cpu_device(), model->config.dim, err) ||
         !head_read_weights(head, model, err))

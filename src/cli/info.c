@@ -59,9 +59,7 @@ static json_t *describe_model(const struct model *model, struct error *err)
     if (objective_name_of(model))
         json_put(&json, "objective", json_string(objective_name_of(model)));
     struct head head = { 0 };
-    /* A classifier whose tags have no names is still an encoder. */
-    struct error *problem = model_is_classifier(model) ? &(struct error){ 0 } : err;
-    if (model_has_head(model) && head_open(&head, model, problem)) {
+    if (model_has_head(model) && head_try_open(&head, model, err)) {
         json_put(&json, "labels", names_json(&head.labels));
         json_put(&json, "gazetteer_types", names_json(&head.gazetteer_types));
     }

@@ -6,14 +6,14 @@
 
 static const char prefixes[] = "BIESLUM";
 
-static bool has_prefix(struct field tag)
+bool tag_has_prefix(struct field tag)
 {
     return tag.length > 2 && tag.text[1] == '-' && strchr(prefixes, tag.text[0]);
 }
 
 bool tag_is_plain(struct field tag)
 {
-    return field_is(tag, "O") || has_prefix(tag);
+    return field_is(tag, "O") || tag_has_prefix(tag);
 }
 
 bool tag_is_several(struct field tag)
@@ -21,7 +21,7 @@ bool tag_is_several(struct field tag)
     for (size_t i = 1; i < tag.length; i++)
         if (strchr(",|; ", tag.text[i - 1])) {
             const struct field rest = { tag.text + i, tag.length - i };
-            if (field_is(rest, "O") || (has_prefix(rest) && strchr("BI", rest.text[0])))
+            if (field_is(rest, "O") || (tag_has_prefix(rest) && strchr("BI", rest.text[0])))
                 return true;
         }
     return false;
@@ -97,7 +97,7 @@ bool reader_add_word(struct reader *reader, struct field word, struct field tag,
         return reader_add_tagged(reader, word, 'O', tag, err);
     if (reader->format != INPUT_IO && tag_is_several(tag))
         return error_set(err, ERROR_INPUT, "'%.*s' is several tags; give each word one", SHOW(tag));
-    if (reader->format == INPUT_IO || !has_prefix(tag))
+    if (reader->format == INPUT_IO || !tag_has_prefix(tag))
         return add_bare(reader, word, tag, err);
     if (reader->first_bare.file) {
         reader->place = reader->first_bare;

@@ -103,7 +103,9 @@ void reader_free(struct reader *reader);
 
 /* The span builder. Each way of ending a sentence adds it, if it has words, and starts another. */
 
-/* O, or one of BIESLUM, a hyphen and a type. */
+/* One of BIESLUM, a hyphen and a type. */
+bool tag_has_prefix(struct field tag);
+/* That, or O. */
 bool tag_is_plain(struct field tag);
 /* Whether what could be a bare type is more likely a tag in a spelling of its own, or a gap:
  * o, 0, _, B, B_PER, b-per, PER-B. */

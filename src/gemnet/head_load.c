@@ -19,11 +19,6 @@ static const char *label_at(const json_t *id2label, size_t output)
     return json_string_value(json_object_get(id2label, key));
 }
 
-static bool has_prefix(const char *label)
-{
-    return strcmp(label, "O") != 0 && tag_is_plain(field_of(label));
-}
-
 /* A label that is not understood would otherwise be taken for a type. */
 static bool check_labels(const json_t *id2label, struct error *err)
 {
@@ -36,7 +31,7 @@ static bool check_labels(const json_t *id2label, struct error *err)
                              i);
         if (strcmp(label, "O") == 0)
             has_outside = true;
-        else if (has_prefix(label))
+        else if (tag_has_prefix(field_of(label)))
             has_prefixes = true;
         else if (!bare || !tag_is_misspelt(field_of(bare)))
             bare = label;
@@ -56,8 +51,9 @@ static struct output_meaning read_label(struct names *types, const char *label, 
 {
     if (strcmp(label, "O") == 0)
         return (struct output_meaning){ TAG_OUTSIDE, false };
-    const char *name = has_prefix(label) ? label + 2 : label;
-    const int prefix = has_prefix(label) ? label[0] : 'I';
+    const bool has_prefix = tag_has_prefix(field_of(label));
+    const char *name = has_prefix ? label + 2 : label;
+    const int prefix = has_prefix ? label[0] : 'I';
     const size_t type = names_intern(types, name, strlen(name), err);
     return (struct output_meaning){ strchr("BSU", prefix) ? tag_begin(type) : tag_inside(type),
                                     strchr("ELSU", prefix) != NULL };
@@ -115,6 +111,11 @@ bool head_open(struct head *head, const struct model *model, struct error *err)
             read_labels(head, json_object_get(model->classifier, "id2label"), err) &&
             read_cuts(head, json_object_get(model->classifier, CUTS_KEY), err)) ||
            error_prefix(err, "%s/config.json", model->folder);
+}
+
+bool head_try_open(struct head *head, const struct model *model, struct error *err)
+{
+    return head_open(head, model, model_is_classifier(model) ? &(struct error){ 0 } : err);
 }
 
 /* The first of the classifier's outputs that stands for a tag. A B and its I stand in for each

@@ -7,6 +7,9 @@
 
 /* Fills the head's first group. */
 bool head_open(struct head *head, const struct model *model, struct error *err);
+/* The same for work that can do without a head. A classifier whose head exner refuses is still an
+ * encoder, so that gives false and no error. */
+bool head_try_open(struct head *head, const struct model *model, struct error *err);
 /* After head_init(). */
 bool head_read_weights(const struct head *head, struct model *model, struct error *err);
 

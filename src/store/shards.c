@@ -39,6 +39,11 @@ static bool read_index(struct names *files, const char *path, struct error *err)
     return !err->failed;
 }
 
+bool folder_has_weights(const char *folder)
+{
+    return folder_has(folder, WEIGHTS_FILE) || folder_has(folder, SHARD_INDEX);
+}
+
 bool shards_list(struct names *files, const char *folder, struct error *err)
 {
     char path[PATH_MAX];
@@ -51,8 +56,7 @@ bool shards_open(struct shards *shards, const char *folder, struct error *err)
 {
     struct names files = { 0 };
     *shards = (struct shards){ 0 };
-    if (!folder_has(folder, WEIGHTS_FILE) && !folder_has(folder, SHARD_INDEX) &&
-        folder_has(folder, "pytorch_model.bin"))
+    if (!folder_has_weights(folder) && folder_has(folder, "pytorch_model.bin"))
         return error_set(err, ERROR_MODEL,
                          "%s: exner reads " WEIGHTS_FILE ", not pytorch_model.bin; save the model "
                          "again with save_pretrained()",

@@ -8,6 +8,8 @@
 #define WEIGHTS_FILE "model.safetensors"
 #define SHARD_INDEX "model.safetensors.index.json"
 
+/* Either of those two files. */
+bool folder_has_weights(const char *folder);
 /* Sets `files` to their names, whether or not they are there. */
 bool shards_list(struct names *files, const char *folder, struct error *err);
 

@@ -35,20 +35,15 @@ static bool load_gazetteer(struct supervision *s, const struct source *source,
                       from.files->count ? from.files->items[0] : source->path));
 }
 
-/* A classifier whose tags have no names is trained as any encoder is. */
+/* A classifier's head is one linear layer, which suits any settings. */
 static bool open_own_head(struct head *head, const struct model *model,
                           const struct train_settings *settings, struct error *err)
 {
-    if (!model_is_classifier(model))
-        return objective_of(model) == &objectives[settings->objective] &&
-               head_open(head, model, err);
-    if (settings->objective != OBJECTIVE_TAGGER || !head_open(head, model, &(struct error){ 0 }))
-        return false;
-    head->own_outputs = false;
-    head->fusion = settings->fusion;
-    head->match_tags = settings->match_tags;
-    head->dense_size = settings->dense_size;
-    return true;
+    if (model_is_classifier(model))
+        return settings->objective == OBJECTIVE_TAGGER && head_try_open(head, model, err);
+    return objective_of(model) == &objectives[settings->objective] && head_open(head, model, err) &&
+           head->fusion == settings->fusion && head->match_tags == settings->match_tags &&
+           head->dense_size == settings->dense_size;
 }
 
 static bool choose_head(struct supervision *s, const struct source *source,
@@ -56,22 +51,20 @@ static bool choose_head(struct supervision *s, const struct source *source,
                         struct error *err)
 {
     struct head *head = &s->head;
-    if (open_own_head(head, model, settings, err))
-        s->inherited = head->fusion == settings->fusion &&
-                       head->match_tags == settings->match_tags &&
-                       head->dense_size == settings->dense_size &&
-                       (settings->layer == 0 || settings->layer == model->config.n_layers) &&
-                       has_all(&head->labels, &source->types) &&
-                       has_all(&head->gazetteer_types, &s->gazetteer.types);
+    s->inherited = open_own_head(head, model, settings, err) &&
+                   (settings->layer == 0 || settings->layer == model->config.n_layers) &&
+                   has_all(&head->labels, &source->types) &&
+                   has_all(&head->gazetteer_types, &s->gazetteer.types);
     if (!s->inherited)
         head_free(head);
+    head->own_outputs = false;
     head->lacks_crf = settings->no_crf;
-    if (s->inherited)
-        return gazetteer_renumber(&s->gazetteer, &head->gazetteer_types, err);
-    head->first_piece = settings->no_crf;
     head->fusion = settings->fusion;
     head->match_tags = settings->match_tags;
     head->dense_size = settings->dense_size;
+    if (s->inherited)
+        return gazetteer_renumber(&s->gazetteer, &head->gazetteer_types, err);
+    head->first_piece = settings->no_crf;
     if (source->types.count > HEAD_LABEL_LIMIT)
         return error_set(err, ERROR_INPUT,
                          "%s: %zu types, but a head has at most %d; merge or drop some",
