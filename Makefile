@@ -4,6 +4,7 @@
 # make test             the test suite (no network, no data)
 # make test-default-model   the README's example and an F1 check, with the real built-in models
 # make test-cuda-host   the CUDA kernels' tests, without a GPU
+# make test-cuda-spills that nvcc fits each kernel in its registers
 # make test-arm         the op tests for aarch64, under qemu-user
 # make test-mpi         training on several ranks
 # make test-install     an install into an empty prefix, and the example program against it

@@ -8,9 +8,10 @@ CUDA_ARCHS ?= 75 80 86 89 90
 CUDA_SOURCES := $(sort $(wildcard src/nn/cuda/*.cu))
 STAND_IN_SOURCES := $(sort $(wildcard tests/cuda/host/*.cpp))
 
+NVCC_LANGUAGE := -std=c++20 --extended-lambda -O3 -Isrc -Werror all-warnings
 # With these host flags nothing needs libstdc++, which would tie `make dist` to a newer glibc.
 NVCC_FLAGS := -Xcompiler -fno-exceptions,-fno-threadsafe-statics,-fPIC,-fvisibility=hidden \
-	-std=c++20 --extended-lambda -O3 -lineinfo -Isrc -Werror all-warnings \
+	$(NVCC_LANGUAGE) -lineinfo \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 
@@ -24,7 +25,8 @@ ifeq ($(shell command -v $(NVCC)),)
 $(error CUDA=1 needs nvcc: install the CUDA toolkit, 12 or later, or set NVCC to its path)
 endif
 BACKEND := $(CUDA_SOURCES:%.cu=$(BUILD)/%.o)
-BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static
+# Static cudart needs the last two before glibc 2.34.
+BACKEND_LIBS := -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcublas -lcudart_static -ldl -lrt
 else
 BACKEND := $(NO_CUDA)
 endif
@@ -49,13 +51,15 @@ HOST := $(BUILD)/cuda-host
 HOST_LANGUAGE = -x c++ -std=c++20 -Itests/cuda/host $(INCLUDES) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 HOST_LIBS = -lstdc++ $(shell pkg-config --libs openblas)
+# A GPU faults on a load that is not aligned to its size, and so does this.
+HOST_CHECKS := -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error
 HOST_KERNELS := $(CUDA_SOURCES:%=$(HOST)/%.o)
 HOST_OBJECTS := $(HOST_KERNELS) $(STAND_IN_SOURCES:%=$(HOST)/%.o)
 
 $(HOST)/%.cu.o: %.cu cuda.mk
 	@mkdir -p $(@D)
 	$(CXX) $(HOST_LANGUAGE) -isystem tests/cuda/host -Wall -Wextra -Wconversion -Wno-unknown-pragmas \
-		$(CFLAGS) -O2 -MD -MP -c -o $@ $<
+		$(HOST_CHECKS) $(CFLAGS) -O2 -MD -MP -c -o $@ $<
 
 $(HOST)/%.cpp.o: %.cpp cuda.mk
 	@mkdir -p $(@D)
@@ -68,12 +72,22 @@ $(HOST)/test_%: $(BUILD)/tests/cuda/test_%.o $(TEST_SUPPORT) $(CORE_OBJECTS) $(H
 $(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
 	$(LINK) $(HOST_LIBS)
 
-.PHONY: test-cuda-host gpu-programs dist
-test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_commands $(HOST)/exner
+.PHONY: test-cuda-host test-cuda-spills gpu-programs dist
+test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_counts $(HOST)/test_commands $(HOST)/exner
 	$(HOST)/test_backend
 	EXNER_FIBERS=reversed $(HOST)/test_backend
 	$(HOST)/test_host
+	$(HOST)/test_counts
 	EXNER=$(HOST)/exner $(HOST)/test_commands
+
+# The assembler must fit every kernel in its registers, for A100 and H100.
+SPILL_CHECKS := $(CUDA_SOURCES:%.cu=$(BUILD)/spills/%.fatbin)
+$(BUILD)/spills/%.fatbin: %.cu $(wildcard src/nn/cuda/*.cuh src/nn/*.h) cuda.mk
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_LANGUAGE) -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 \
+		-Xptxas --warn-on-spills,--warning-as-error --fatbin -o $@ $<
+
+test-cuda-spills: $(SPILL_CHECKS)
 
 gpu-programs: all $(GPU_TESTS)
 

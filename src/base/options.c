@@ -114,6 +114,27 @@ static bool add_named(struct arena *arena, const struct option_entry *entry,
     return !err->failed;
 }
 
+static bool parse_choice(const struct option_entry *entry, const char *text, struct error *err)
+{
+    const struct option_spec *spec = entry->spec;
+    size_t *choice = entry->field;
+    if (!spec->numbered)
+        return parse_item(choice, spec, text, strlen(text), err);
+    size_t *number = (size_t *)((char *)entry->field - spec->offset + spec->numbered);
+    const char *colon = strchrnul(text, ':');
+    *number = 0;
+    if (!parse_item(choice, spec, text, (size_t)(colon - text), err) || !*colon)
+        return !err->failed;
+    if (spec->choices[*choice + 1])
+        return error_set(err, ERROR_SETTING, "%s takes no number; leave out '%s'",
+                         spec->choices[*choice], colon);
+    double value;
+    if (!parse_number(&value, spec, colon + 1, strlen(colon + 1), err))
+        return false;
+    *number = (size_t)value + 1;
+    return true;
+}
+
 /* Keeps a pointer to `text`. A list grows with each value from one source, and another replaces it.
  */
 static bool set_value(struct options *options, struct option_entry *entry,
@@ -137,8 +158,9 @@ static bool set_value(struct options *options, struct option_entry *entry,
     case OPTION_REAL:
         return parse_number(entry->field, spec, text, strlen(text), err);
     case OPTION_COUNT:
-    case OPTION_CHOICE:
         return parse_item(entry->field, spec, text, strlen(text), err);
+    case OPTION_CHOICE:
+        return parse_choice(entry, text, err);
     case OPTION_COUNTS:
     case OPTION_CHOICES:
         return parse_list(entry->field, spec, text, err);

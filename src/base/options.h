@@ -51,6 +51,9 @@ struct option_spec {
     double unset;               /* what a real with no default holds until it is given */
     /* Unless 0, a real also takes NAME=X, and a `const struct named_real *` lies at this offset. */
     size_t named;
+    /* Unless 0, the last choice also takes :N, and a size_t at this offset gets N + 1, or else 0.
+     */
+    size_t numbered;
 };
 
 enum option_source { FROM_DEFAULT, FROM_CONFIG, FROM_FLAG };

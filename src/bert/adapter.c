@@ -95,6 +95,7 @@ void adapter_apply(const struct adapter *adapter)
     dev->scale(dev, encoder->values + encoder->n_frozen, adapter->base, 1, count_trained(encoder));
     for (size_t i = 1; i < adapter->n_changes; i++)
         adapter_merge(adapter, encoder->values + encoder->items[i].offset, i);
+    params_round(encoder);
 }
 
 /* For W = W0 + up down:  d_up = dW down^T,  d_down = up^T dW. */

@@ -32,16 +32,18 @@ static void declare_table(struct builder *b, struct tensor *table, const char *m
 static void declare_linear(struct builder *b, struct linear *layer, size_t in, size_t out,
                            const char *const *modules)
 {
-    const struct device *dev = b->bert->dev;
+    const struct device *dev = device_for_encoder(b->bert->dev);
     *layer = (struct linear){ .in = in };
     for (size_t i = 0; modules[i]; i++)
         layer->out += out;
     const bool packed = b->form != WEIGHTS_PLAIN && dev->packed_size(dev, layer) > 0;
+    const bool rounded = !packed && device_is_narrow(dev);
     for (size_t i = 0; modules[i]; i++) {
         declare(b, modules[i], "weight",
                 (struct param){ .rows = out,
                                 .cols = in,
                                 .tensor = i ? NULL : &layer->weight,
+                                .rounded_in = rounded && i == 0 ? layer : NULL,
                                 .packed_in = packed ? layer : NULL,
                                 .first_row = i * out });
         declare(b, modules[i], "bias",

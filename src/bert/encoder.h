@@ -1,4 +1,4 @@
-/* Hidden states of sentences of any length, in batches, on the host. */
+/* Hidden states of sentences of any length, in batches. */
 #pragma once
 
 #include "base/progress.h"
@@ -19,6 +19,7 @@ size_t taps_depth(const struct taps *taps);
 struct encoding {
     struct tokens tokens;
     float *states[MAX_TAPS];    /* each [n_ids, dim] */
+    bool is_resident;           /* they are in a GPU's memory, and not the host's */
     const struct span *matches; /* of a gazetteer, sorted, if the caller has one to offer */
     size_t n_matches;
 };
@@ -46,10 +47,27 @@ void encoder_free(struct encoder *encoder);
 bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
                  struct arena *arena, struct error *err);
 
+/* States in the device's memory. Start from { 0 }. It must not move. */
+struct resident_states {
+    struct arena arena; /* on a host */
+    struct device_arena memory;
+    float squares; /* their sum, after this fetch */
+    uint64_t fetch;
+};
+
+/* As encoder_run(), but the states stay on the device, and it does not wait for them. */
+bool encoder_start(struct encoder *encoder, struct encoding *encodings, size_t count,
+                   struct resident_states *states, struct error *err);
+/* Waits for them, and fails if any is not finite. */
+bool resident_states_check(struct resident_states *states, struct error *err);
+/* Call it whatever the others return. Ops that were called before may still read the states. */
+void resident_states_free(struct resident_states *states);
+
 size_t encodings_count_words(const struct encoding *encodings, size_t count);
-/* Puts one tap's states of these sentences on the device, end to end. */
-void encodings_upload(const struct device *dev, float *states, const struct encoding *encodings,
-                      size_t count, size_t tap, size_t dim);
+/* One tap's states of these sentences on the device, end to end: where they are, or else a copy in
+ * `memory`. On failure: NULL. */
+const float *encodings_on_device(const struct encoding *encodings, size_t count, size_t tap,
+                                 size_t dim, struct device_arena *memory, struct error *err);
 
 /* Gives each sentence's encoding its matches, which live in `arena`. */
 bool encodings_match(struct encoding *encodings, const struct gazetteer *gazetteer,

@@ -77,8 +77,8 @@ static bool add_embedding(float *mean, float *row, const struct model *model, co
     const size_t count = min_size(pieces.count, MAX_NAME_PIECES);
     for (size_t i = 0; i < count && !err->failed; i++)
         if (bert_need_words(&model->bert, &pieces.items[i].id, 1, err) &&
-            dev->download(dev, row, model->bert.embeddings.words.value + pieces.items[i].id * dim,
-                          dim * sizeof *row, err))
+            device_download(dev, row, model->bert.embeddings.words.value + pieces.items[i].id * dim,
+                            dim * sizeof *row, err))
             for (size_t j = 0; j < dim; j++)
                 mean[j] += row[j] / (float)count;
     free(words.items);
@@ -111,7 +111,7 @@ bool name_head_keys(float *keys, const struct model *model, const char *const *n
     struct arena arena = { 0 };
     float *centre = arena_alloc(&arena, 2 * dim, sizeof *centre, err);
     if (centre)
-        dev->download(dev, centre, model->name_head.centre.value, dim * sizeof *centre, err);
+        device_download(dev, centre, model->name_head.centre.value, dim * sizeof *centre, err);
     for (size_t i = 0; centre && i < count && !err->failed; i++, keys += dim + 1) {
         memset(keys, 0, (dim + 1) * sizeof *keys);
         add_embedding(keys, centre + dim, model, names[i], err);

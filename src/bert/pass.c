@@ -1,204 +1,248 @@
 #include "bert/pass.h"
 
-#include "base/random.h"
-
-#include <assert.h>
-#include <string.h>
-
-static struct activations allocate_layer(struct bert_pass *pass, bool training, struct error *err)
+static bool is_training(const struct bert_pass *pass)
 {
-    const size_t n = pass->max_tokens, dim = pass->bert->config.dim;
-    const size_t inner = pass->bert->config.inner_dim;
-    struct device_arena *memory = &pass->memory;
-    struct activations a;
-    a.qkv = device_floats(memory, n * 3 * dim, err);
-    a.attended = device_floats(memory, n * dim, err);
-    a.mixed = device_floats(memory, n * dim, err);
-    a.mixed_rstd = device_floats(memory, n, err);
-    a.middle = device_floats(memory, n * dim, err);
-    a.raised = training ? device_floats(memory, n * inner, err) : NULL;
-    a.activated = device_floats(memory, n * inner, err);
-    a.lowered = training ? device_floats(memory, n * dim, err) : a.mixed;
-    a.lowered_rstd = device_floats(memory, n, err);
-    a.output = training ? device_floats(memory, n * dim, err) : pass->input;
+    return pass->batch.limits.parts > 0;
+}
+
+/* Each gives room for that many numbers of each token. */
+static void *activations(struct bert_pass *pass, size_t width, struct error *err)
+{
+    return device_alloc(&pass->memory, pass->batch.token_room * width, pass->dev->activation_size,
+                        err);
+}
+
+static float *floats(struct bert_pass *pass, size_t width, struct error *err)
+{
+    return device_floats(&pass->memory, pass->batch.token_room * width, err);
+}
+
+static struct activations allocate_layer(struct bert_pass *pass, struct error *err)
+{
+    const struct bert_config *config = &pass->bert->config;
+    struct activations a = { .output = pass->input };
+    a.qkv = activations(pass, 3 * config->dim, err);
+    a.attended = activations(pass, config->dim, err);
+    a.lowered = a.mixed = activations(pass, config->dim, err);
+    a.middle = activations(pass, config->dim, err);
+    a.activated = activations(pass, config->inner_dim, err);
+    if (is_training(pass)) {
+        a.raised = activations(pass, config->inner_dim, err);
+        a.lowered = activations(pass, config->dim, err);
+        a.output = activations(pass, config->dim, err);
+        a.log_sums = floats(pass, config->n_heads, err);
+        a.mixed_rstd = floats(pass, 1, err);
+        a.lowered_rstd = floats(pass, 1, err);
+    }
     return a;
 }
 
-bool bert_pass_init(struct bert_pass *pass, const struct bert *bert, size_t max_tokens,
-                    size_t max_sentences, bool training, struct error *err)
+size_t bert_pass_token_bytes(const struct bert *bert)
 {
-    *pass = (struct bert_pass){
-        .bert = bert,
-        .max_tokens = max_tokens,
-        .max_sentences = max_sentences,
-        .memory.dev = bert->dev,
-    };
-    const size_t n = max_tokens, dim = bert->config.dim;
-    struct device_arena *memory = &pass->memory;
-    pass->ids = arena_alloc(&pass->arena, n, sizeof *pass->ids, err);
-    pass->sentences = arena_alloc(&pass->arena, max_sentences, sizeof *pass->sentences, err);
-    pass->layers = arena_alloc(&pass->arena, bert->config.n_layers, sizeof *pass->layers, err);
-    pass->device_ids = device_alloc(memory, n, sizeof *pass->ids, err);
-    pass->device_sentences = device_alloc(memory, max_sentences, sizeof *pass->sentences, err);
-    pass->batch = (struct batch){ .ids = pass->device_ids, .sentences = pass->device_sentences };
+    const struct bert_config *config = &bert->config;
+    return config->n_layers * (8 * config->dim + 2 * config->inner_dim) *
+           device_for_encoder(bert->dev)->activation_size;
+}
 
-    pass->embedded = device_floats(memory, n * dim, err);
-    pass->embedded_rstd = device_floats(memory, n, err);
-    pass->input = device_floats(memory, n * dim, err);
+bool bert_pass_init(struct bert_pass *pass, const struct bert *bert, struct batch_limits limits,
+                    struct error *err)
+{
+    *pass = (struct bert_pass){ bert, device_for_encoder(bert->dev), .memory.dev = bert->dev };
+    const size_t dim = bert->config.dim;
+    const bool narrow = device_is_narrow(pass->dev);
+    batch_init(&pass->batch, bert, limits, &pass->arena, &pass->memory, err);
+    pass->layers = arena_alloc(&pass->arena, bert->config.n_layers, sizeof *pass->layers, err);
+    pass->embedded = activations(pass, dim, err);
+    pass->input = activations(pass, dim, err);
+    pass->states = narrow ? floats(pass, dim, err) : NULL;
     for (size_t i = 0; i < bert->config.n_layers && !err->failed; i++)
-        pass->layers[i] =
-            training || i == 0 ? allocate_layer(pass, training, err) : pass->layers[0];
-    if (training) {
-        pass->gradient = device_floats(memory, n * dim, err);
-        pass->d_branch = device_floats(memory, n * dim, err);
-        pass->d_attended = device_floats(memory, n * dim, err);
-        pass->d_wide = device_floats(memory, n * max_size(3 * dim, bert->config.inner_dim), err);
+        pass->layers[i] = is_training(pass) || i == 0 ? allocate_layer(pass, err) : pass->layers[0];
+    if (is_training(pass)) {
+        pass->embedded_rstd = floats(pass, 1, err);
+        pass->gradient = floats(pass, dim, err);
+        pass->d_stream = narrow ? activations(pass, dim, err) : pass->gradient;
+        pass->d_branch = activations(pass, dim, err);
+        pass->d_attended = activations(pass, dim, err);
+        pass->d_wide = activations(pass, max_size(3 * dim, bert->config.inner_dim), err);
         if (bert->distances.value)
-            pass->d_distances = device_floats(memory, n * NN_DISTANCES * bert->config.n_heads, err);
+            pass->d_distances = floats(pass, NN_DISTANCES * bert->config.n_heads, err);
     }
     return !err->failed;
 }
 
 void bert_pass_free(struct bert_pass *pass)
 {
+    for (size_t i = 0; i < pass->n_shapes; i++) {
+        pass->dev->forget(pass->dev, pass->shapes[i].forward);
+        pass->dev->forget(pass->dev, pass->shapes[i].backward);
+    }
     arena_free(&pass->arena);
     device_arena_free(&pass->memory);
 }
 
-void bert_pass_clear(struct bert_pass *pass)
+static struct dropout dropout_at(const struct bert_pass *pass, enum dropout_site site, size_t layer)
 {
-    pass->batch.n_tokens = pass->batch.n_sentences = pass->batch.longest = 0;
+    return batch_dropout(&pass->batch, layer, site,
+                         site == AT_PROBABILITIES ? pass->attention_dropout : pass->hidden_dropout);
 }
 
-uint32_t *bert_pass_add(struct bert_pass *pass, size_t n_tokens)
-{
-    struct batch *batch = &pass->batch;
-    const size_t first = batch->n_tokens;
-    batch->n_tokens += n_tokens;
-    batch->longest = max_size(batch->longest, n_tokens);
-    assert(batch->n_tokens <= pass->max_tokens && batch->n_sentences < pass->max_sentences);
-    assert(n_tokens <= bert_window(&pass->bert->config));
-    pass->sentences[batch->n_sentences++] =
-        (struct range){ (uint32_t)first, (uint32_t)batch->n_tokens };
-    return pass->ids + first;
-}
+/* What one layer's ops take, forward and backward. */
+struct layer_inputs {
+    const void *x;
+    struct attention attention;
+    struct norm_input mixed, lowered;
+};
 
-uint32_t *bert_pass_copy(struct bert_pass *pass, const uint32_t *ids, size_t n_tokens)
+static struct layer_inputs inputs_of(const struct bert_pass *pass, size_t index)
 {
-    return memcpy(bert_pass_add(pass, n_tokens), ids, n_tokens * sizeof *ids);
-}
-
-/* Each place that drops has a mask of its own. */
-enum site { AT_EMBEDDINGS, AT_PROBABILITIES, AT_MIX, AT_DOWN, N_SITES };
-
-static struct dropout dropout_at(const struct bert_pass *pass, enum site site, size_t layer)
-{
-    return (struct dropout){
-        .key = rng_stream(pass->dropout_key, RNG_DROPOUT, layer * N_SITES + site).key,
-        .rate = site == AT_PROBABILITIES ? pass->attention_dropout : pass->hidden_dropout,
+    const struct bert_config *config = &pass->bert->config;
+    const struct activations *a = &pass->layers[index];
+    const void *x = index == 0 ? pass->input : pass->layers[index - 1].output;
+    return (struct layer_inputs){
+        x,
+        { config->n_heads, config->dim / config->n_heads, dropout_at(pass, AT_PROBABILITIES, index),
+          pass->bert->distances, pass->d_distances, a->log_sums },
+        { a->mixed, a->mixed_rstd, x, dropout_at(pass, AT_MIX, index) },
+        { a->lowered, a->lowered_rstd, a->middle, dropout_at(pass, AT_DOWN, index) },
     };
 }
 
-static struct attention attention_of(const struct bert_pass *pass, size_t layer)
-{
-    const struct bert_config *config = &pass->bert->config;
-    return (struct attention){ config->n_heads, config->dim / config->n_heads,
-                               dropout_at(pass, AT_PROBABILITIES, layer), pass->bert->distances,
-                               pass->d_distances };
-}
-
-static const float *layer_input(const struct bert_pass *pass, size_t index)
-{
-    return index == 0 ? pass->input : pass->layers[index - 1].output;
-}
-
 /* input = dropout(LayerNorm(word + position + type)) */
-const float *bert_embed(struct bert_pass *pass)
+static void embed_forward(struct bert_pass *pass)
 {
     const struct bert *bert = pass->bert;
-    const struct device *dev = bert->dev;
-    const size_t n = pass->batch.n_tokens;
-    dev->upload(dev, pass->device_ids, pass->ids, n * sizeof *pass->ids);
-    dev->upload(dev, pass->device_sentences, pass->sentences,
-                pass->batch.n_sentences * sizeof *pass->sentences);
-
-    dev->embed_forward(dev, pass->embedded, &bert->embeddings, &pass->batch);
-    dev->norm_forward(dev, pass->input,
-                      (struct norm_input){ .x = pass->embedded, .rstd = pass->embedded_rstd },
-                      &bert->embedding_norm, n);
-    dev->dropout(dev, pass->input, dropout_at(pass, AT_EMBEDDINGS, 0), n * bert->config.dim);
-    return pass->input;
+    const struct device *dev = pass->dev;
+    const struct batch *batch = &pass->batch.uploaded;
+    const struct norm_input sum = { .x = pass->embedded, .rstd = pass->embedded_rstd };
+    const size_t n = batch->n_tokens;
+    dev->embed_forward(dev, pass->embedded, &bert->embeddings, batch);
+    dev->norm_forward(dev, pass->input, sum, &bert->embedding_norm, n);
+    dev->dropout(dev, pass->input, dropout_at(pass, AT_EMBEDDINGS, 0), n, bert->config.dim);
 }
 
 static void embed_backward(struct bert_pass *pass)
 {
     const struct bert *bert = pass->bert;
-    const struct device *dev = bert->dev;
-    const size_t n = pass->batch.n_tokens;
-    dev->dropout(dev, pass->gradient, dropout_at(pass, AT_EMBEDDINGS, 0), n * bert->config.dim);
-    dev->norm_backward(dev, pass->d_branch, pass->gradient, pass->gradient, pass->embedded,
-                       pass->embedded_rstd, &bert->embedding_norm, (struct dropout){ 0 }, n);
-    dev->embed_backward(dev, pass->d_branch, &bert->embeddings, &pass->batch);
+    const struct device *dev = pass->dev;
+    const struct batch *batch = &pass->batch.uploaded;
+    const struct norm_input sum = { .x = pass->embedded, .rstd = pass->embedded_rstd };
+    const size_t n = batch->n_tokens;
+    dev->dropout(dev, pass->d_stream, dropout_at(pass, AT_EMBEDDINGS, 0), n, bert->config.dim);
+    dev->norm_backward(dev, pass->d_branch, pass->d_stream, sum, &bert->embedding_norm, n);
+    dev->embed_backward(dev, pass->d_branch, &bert->embeddings, batch);
+    dev->finish_sums(dev);
 }
 
 /* middle = LayerNorm(x + dropout(mix(attention(qkv(x)))))
  * output = LayerNorm(middle + dropout(down(gelu(up(middle))))) */
-const float *bert_layer_forward(struct bert_pass *pass, size_t index)
+void bert_layer_forward(struct bert_pass *pass, size_t index)
 {
-    const struct device *dev = pass->bert->dev;
+    const struct device *dev = pass->dev;
     const struct bert_layer *layer = &pass->bert->layers[index];
     const struct activations *a = &pass->layers[index];
-    const float *x = layer_input(pass, index);
-    const size_t n = pass->batch.n_tokens;
+    const struct layer_inputs in = inputs_of(pass, index);
+    const struct batch *batch = &pass->batch.uploaded;
+    const size_t n = batch->n_tokens;
 
-    const struct norm_input mixed = { a->mixed, a->mixed_rstd, x, dropout_at(pass, AT_MIX, index) };
-    dev->linear_forward(dev, a->qkv, x, &layer->qkv, n);
-    dev->attention_forward(dev, a->attended, a->qkv, &pass->batch, attention_of(pass, index));
-    dev->linear_norm_forward(dev, a->middle, mixed, a->attended, &layer->mix,
+    dev->linear_attention_forward(dev, a->attended, a->qkv, in.x, &layer->qkv, batch, in.attention);
+    dev->linear_norm_forward(dev, a->middle, in.mixed, a->attended, &layer->mix,
                              &layer->attention_norm, n);
-
-    const struct norm_input lowered = { a->lowered, a->lowered_rstd, a->middle,
-                                        dropout_at(pass, AT_DOWN, index) };
     dev->linear_gelu_forward(dev, a->activated, a->raised, a->middle, &layer->up, n);
-    dev->linear_norm_forward(dev, a->output, lowered, a->activated, &layer->down,
+    dev->linear_norm_forward(dev, a->output, in.lowered, a->activated, &layer->down,
                              &layer->output_norm, n);
-    return a->output;
 }
 
 /* The same lines in reverse. `d` follows the residual stream, from the output back to x. */
 static void layer_backward(struct bert_pass *pass, size_t index)
 {
-    const struct device *dev = pass->bert->dev;
+    const struct device *dev = pass->dev;
     const struct bert_layer *layer = &pass->bert->layers[index];
     const struct activations *a = &pass->layers[index];
-    const size_t n = pass->batch.n_tokens;
-    float *d = pass->gradient, *d_branch = pass->d_branch, *d_wide = pass->d_wide;
+    const struct layer_inputs in = inputs_of(pass, index);
+    const struct batch *batch = &pass->batch.uploaded;
+    const size_t n = batch->n_tokens;
+    void *d = pass->d_stream, *d_wide = pass->d_wide;
 
-    dev->norm_backward(dev, d_branch, d, d, a->lowered, a->lowered_rstd, &layer->output_norm,
-                       dropout_at(pass, AT_DOWN, index), n);
-    dev->linear_backward(dev, d_wide, d_branch, a->activated, &layer->down, n, false);
-    dev->gelu_backward(dev, d_wide, d_wide, a->raised, n * layer->up.out);
-    dev->linear_backward(dev, d, d_wide, a->middle, &layer->up, n, true);
+    dev->linear_norm_backward(dev, d_wide, d, pass->d_branch, in.lowered, a->activated,
+                              &layer->down, &layer->output_norm, n);
+    dev->linear_gelu_backward(dev, d, d_wide, a->raised, a->middle, &layer->up, n, true);
+    dev->linear_norm_backward(dev, pass->d_attended, d, pass->d_branch, in.mixed, a->attended,
+                              &layer->mix, &layer->attention_norm, n);
+    dev->linear_attention_backward(dev, d, d_wide, pass->d_attended, a->attended, a->qkv, in.x,
+                                   &layer->qkv, batch, in.attention);
+    dev->finish_sums(dev);
+}
 
-    dev->norm_backward(dev, d_branch, d, d, a->mixed, a->mixed_rstd, &layer->attention_norm,
-                       dropout_at(pass, AT_MIX, index), n);
-    dev->linear_backward(dev, pass->d_attended, d_branch, a->attended, &layer->mix, n, false);
-    dev->attention_backward(dev, d_wide, pass->d_attended, a->qkv, &pass->batch,
-                            attention_of(pass, index));
-    dev->linear_backward(dev, d, d_wide, layer_input(pass, index), &layer->qkv, n, true);
+static size_t stream_size(const struct bert_pass *pass)
+{
+    return pass->batch.uploaded.n_tokens * pass->bert->config.dim;
+}
+
+void bert_embed(struct bert_pass *pass)
+{
+    batch_upload(&pass->batch);
+    embed_forward(pass);
+}
+
+const float *bert_states(struct bert_pass *pass, size_t index)
+{
+    if (!pass->states)
+        return pass->layers[index].output;
+    pass->dev->to_floats(pass->dev, pass->states, pass->layers[index].output, stream_size(pass));
+    return pass->states;
+}
+
+static void forward_ops(void *context)
+{
+    struct bert_pass *pass = context;
+    embed_forward(pass);
+    for (size_t i = 0; i < pass->bert->config.n_layers; i++)
+        bert_layer_forward(pass, i);
+    if (pass->gradient)
+        pass->dev->zero(pass->dev, pass->gradient, stream_size(pass) * sizeof *pass->gradient);
+}
+
+static void backward_ops(void *context)
+{
+    struct bert_pass *pass = context;
+    if (pass->d_stream != pass->gradient)
+        pass->dev->from_floats(pass->dev, pass->d_stream, pass->gradient, stream_size(pass));
+    for (size_t i = pass->bert->config.n_layers; i-- > 0;)
+        layer_backward(pass, i);
+    embed_backward(pass);
+}
+
+/* That of the uploaded batch; NULL if its work is not to be recorded. */
+static struct recorded_shape *find_shape(struct bert_pass *pass)
+{
+    const struct batch *batch = &pass->batch.uploaded;
+    struct recorded_shape *shape = pass->shapes;
+    for (; shape < pass->shapes + pass->n_shapes; shape++)
+        if (shape->n_tokens == batch->n_tokens && shape->longest == batch->longest)
+            return shape;
+    if (!pass->batch.is_padded || pass->n_shapes == MAX_RECORDED_SHAPES)
+        return NULL;
+    pass->n_shapes++;
+    *shape = (struct recorded_shape){ .n_tokens = batch->n_tokens, .longest = batch->longest };
+    return shape;
 }
 
 const float *bert_forward(struct bert_pass *pass)
 {
-    const float *hidden = bert_embed(pass);
-    for (size_t i = 0; i < pass->bert->config.n_layers; i++)
-        hidden = bert_layer_forward(pass, i);
-    return hidden;
+    batch_upload(&pass->batch);
+    struct recorded_shape *shape = find_shape(pass);
+    if (shape)
+        pass->dev->replay(pass->dev, &shape->forward, forward_ops, pass);
+    else
+        forward_ops(pass);
+    return bert_states(pass, pass->bert->config.n_layers - 1);
 }
 
 void bert_backward(struct bert_pass *pass)
 {
-    for (size_t i = pass->bert->config.n_layers; i-- > 0;)
-        layer_backward(pass, i);
-    embed_backward(pass);
+    struct recorded_shape *shape = find_shape(pass);
+    if (shape)
+        pass->dev->replay(pass->dev, &shape->backward, backward_ops, pass);
+    else
+        backward_ops(pass);
 }

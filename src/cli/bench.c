@@ -6,7 +6,7 @@
 #include "cli/compute.h"
 #include "data/read.h"
 
-#define STEP_SENTENCES ((size_t)32)
+#define WARM_UP_SENTENCES ((size_t)32)
 #define BULK_SENTENCES ((size_t)1024)
 
 enum job { JOB_BULK, JOB_SINGLE, JOB_TRAIN };
@@ -15,7 +15,7 @@ static const char *const job_names[] = { "bulk", "single", "train", NULL };
 struct bench {
     struct option_files inputs;
     const char *model_name;
-    size_t job, limit, seed;
+    size_t job, batch, limit, seed;
     bool random_weights;
 
     struct model model;
@@ -34,6 +34,8 @@ static const struct option_spec bench_options[] = {
     { "input", OPTION_FILES, FIELD(inputs), .help = "a corpus, or lines of text" },
     { "job", OPTION_CHOICE, FIELD(job), "bulk",
       "in batches, a sentence at a time, or training", .choices = job_names },
+    { "batch", OPTION_COUNT, FIELD(batch), "32", "sentences in a step of training",
+      .min = 1, .max = 65536 },
     { "model", OPTION_TEXT, FIELD(model_name), STOCK_MODEL,
       "checkpoint, Hugging Face folder or hub name", .placeholder = "MODEL" },
     { "random-weights", OPTION_SWITCH, FIELD(random_weights), .help = "needs only a config.json" },
@@ -88,23 +90,23 @@ static bool prepare(struct bench *bench, const struct device *dev, struct error 
         return encoder_init(&bench->encoder, bert, (struct taps){ { config->n_layers }, 1 }, err);
 
     size_t most = 0;
-    for (size_t i = 0; i < bench->count; i += STEP_SENTENCES)
-        most = max_size(most, count_tokens(bench, i, i + STEP_SENTENCES));
-    bert_pass_init(&bench->pass, bert, most, STEP_SENTENCES, true, err);
+    for (size_t i = 0; i < bench->count; i += bench->batch)
+        most = max_size(most, count_tokens(bench, i, i + bench->batch));
+    bert_pass_init(&bench->pass, bert, (struct batch_limits){ most, bench->batch, 1 }, err);
     bench->pass.hidden_dropout = bench->pass.attention_dropout = 0.1f;
     return params_start_training(&bert->params, err);
 }
 
 /* The loss is the mean square of the hidden states. */
-static void train_step(struct bench *bench, const struct encoding *sentences, size_t count,
+static void train_step(struct bench *bench, struct encoding *sentences, size_t count,
                        struct error *err)
 {
     struct bert_pass *pass = &bench->pass;
     struct bert *bert = &bench->model.bert;
-    bert_pass_clear(pass);
+    batch_clear(&pass->batch);
+    batch_begin_part(&pass->batch, bench->seed + ++bench->steps);
     for (const struct encoding *s = sentences; s < sentences + count; s++)
-        bert_pass_copy(pass, s->tokens.ids, s->tokens.n_ids);
-    pass->dropout_key = bench->seed + ++bench->steps;
+        batch_copy(&pass->batch, s->tokens.ids, s->tokens.n_ids);
     const size_t n = pass->batch.n_tokens * bert->config.dim;
     bert->dev->scale(bert->dev, pass->gradient, bert_forward(pass), 2.0f / (float)n, n);
     bert_backward(pass);
@@ -113,19 +115,23 @@ static void train_step(struct bench *bench, const struct encoding *sentences, si
     params_grad_norm(&bert->params, err); /* waits for the device, as `train` does each step */
 }
 
+/* As for tagging, the states stay on the device. */
+static void encode(struct bench *bench, struct encoding *sentences, size_t count, struct error *err)
+{
+    struct resident_states states = { 0 };
+    encoder_start(&bench->encoder, sentences, count, &states, err);
+    resident_states_check(&states, err);
+    resident_states_free(&states);
+}
+
 static bool run_job(struct bench *bench, size_t count, struct progress progress, struct error *err)
 {
     const size_t sizes[] = {
-        [JOB_BULK] = BULK_SENTENCES, [JOB_SINGLE] = 1, [JOB_TRAIN] = STEP_SENTENCES
+        [JOB_BULK] = BULK_SENTENCES, [JOB_SINGLE] = 1, [JOB_TRAIN] = bench->batch
     };
     for (size_t i = 0, size; i < count && !err->failed; i += size) {
         size = min_size(sizes[bench->job], count - i);
-        struct arena states = { 0 };
-        if (bench->job == JOB_TRAIN)
-            train_step(bench, bench->sentences + i, size, err);
-        else
-            encoder_run(&bench->encoder, bench->sentences + i, size, &states, err);
-        arena_free(&states);
+        (bench->job == JOB_TRAIN ? train_step : encode)(bench, bench->sentences + i, size, err);
         progress_report(progress, "timing", (double)(i + size), (double)count, err);
     }
     return !err->failed;
@@ -133,10 +139,10 @@ static bool run_job(struct bench *bench, size_t count, struct progress progress,
 
 static bool measure(struct bench *bench, const struct cli *cli, struct error *err)
 {
-    size_t warm_up = STEP_SENTENCES;
+    size_t warm_up = bench->job == JOB_TRAIN ? bench->batch : WARM_UP_SENTENCES;
     while (bench->job == JOB_BULK && warm_up < bench->count &&
            count_tokens(bench, 0, warm_up) < cli->dev->batch_tokens)
-        warm_up += STEP_SENTENCES;
+        warm_up += WARM_UP_SENTENCES;
     if (!run_job(bench, min_size(warm_up, bench->count), (struct progress){ 0 }, err))
         return false;
     const double start = clock_seconds();

@@ -30,7 +30,7 @@ bool cli_join_ranks(struct cli *cli, struct error *err)
                           "alone; give each its own --out, or build with `make MPI=1`",
                           tasks);
     }
-    cli->compute.gpu = ranks->local_rank;
+    cli->compute.local_rank = ranks->local_rank;
     const size_t cores = min_size((size_t)sysconf(_SC_NPROCESSORS_ONLN), cores_quota());
     const size_t part = cores / ranks->local_count;
     if (cli->compute.threads == 0 && ranks->local_count > 1)

@@ -27,7 +27,8 @@ static json_t *describe_build(const struct cli *cli)
 {
     const struct device *cpu = cli->dev->is_host ? cli->dev : cpu_device();
     struct error why_not = { 0 };
-    const struct device *gpu = cuda_open(0, PRECISION_FP32, &why_not);
+    const struct device *gpu =
+        cli->dev->is_host ? cuda_open(FIRST_GPU, PRECISION_FP32, &why_not) : cli->dev;
     const char *about_gpu = gpu ? cuda_describe(gpu) : why_not.message;
     json_t *json =
         json_pack("{ss si s[ss*] sI ss ss ss ss ss*}", "version", EXNER_VERSION, "format_version",
@@ -38,7 +39,7 @@ static json_t *describe_build(const struct cli *cli)
     json_put(&json, "precision", json_string(precision_names[cli->dev->precision]));
     json_put(&json, "cpu_levels", describe_levels());
     json_put(&json, "mpi", json_boolean(ranks_are_built));
-    if (gpu)
+    if (gpu && gpu != cli->dev)
         cuda_close(gpu);
     return json;
 }

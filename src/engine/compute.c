@@ -10,7 +10,9 @@ static const char *const device_names[] = { "cpu", "cuda", NULL };
 const char *const precision_names[] = { "fp32", "tf32", "bf16", "int8", "auto", NULL };
 
 const struct option_spec compute_options[] = {
-    { "device", OPTION_CHOICE, FIELD(device), "cpu", "where to compute", .choices = device_names },
+    { "device", OPTION_CHOICE, FIELD(device), "cpu",
+      "where to compute; cuda:N is the GPU of that number, from 0", .max = 1023,
+      .choices = device_names, .numbered = FIELD(named_gpu) },
     { "precision", OPTION_CHOICE, FIELD(precision), "fp32",
       "of the encoder's products; tf32: cuda; int8: cpu; auto: the fastest that keeps F1",
       .choices = precision_names },
@@ -38,10 +40,12 @@ static bool check_precision(struct compute compute, struct error *err)
 
 static const struct device *open_gpu(struct compute compute, struct error *err)
 {
+    const struct gpu_choice gpu = { compute.local_rank + max_size(compute.named_gpu, 1) - 1,
+                                    .wraps = compute.named_gpu == 0 };
     if (compute.precision != PRECISION_AUTO)
-        return cuda_open(compute.gpu, (enum precision)compute.precision, err);
-    const struct device *dev = cuda_open(compute.gpu, PRECISION_BF16, &(struct error){ 0 });
-    return dev ? dev : cuda_open(compute.gpu, PRECISION_FP32, err); /* an older card */
+        return cuda_open(gpu, (enum precision)compute.precision, err);
+    const struct device *dev = cuda_open(gpu, PRECISION_BF16, &(struct error){ 0 });
+    return dev ? dev : cuda_open(gpu, PRECISION_FP32, err); /* an older card */
 }
 
 static const struct device *open_cpu(struct compute compute, struct error *err)

@@ -10,7 +10,8 @@ enum { PRECISION_AUTO = PRECISION_INT8 + 1 }; /* only a choice: a device has one
 
 struct compute {
     size_t device, precision, threads;
-    size_t gpu; /* which of those visible */
+    size_t named_gpu;  /* N + 1 for cuda:N, and else 0 */
+    size_t local_rank; /* each on a machine takes the GPU after that of the one before */
     bool training;
 };
 

@@ -1,5 +1,8 @@
 /* From texts to entities. A raw text is cut into words and then into passages, which are encoded
- * and scored a lot at a time. So only its words and its entities are ever held whole. */
+ * and scored a lot at a time. So only its words and its entities are ever held whole.
+ *
+ * On a GPU a lot's states never leave it, and the host cuts the next lot and decodes the one before
+ * while it works. */
 #include "bert/memo.h"
 #include "data/passages.h"
 #include "engine/finder.h"
@@ -14,27 +17,44 @@ struct origin {
     struct passage passage;
 };
 
-/* Passages that wait to be scored, with those of their texts' words that each holds. */
+/* Passages that are scored together, with those of their texts' words that each holds. */
 struct lot {
-    const struct finder *finder;
-    struct encoder *encoder;
     struct LIST(struct sentence) sentences;
     struct LIST(struct origin) origins;
     size_t size; /* in words */
+
+    struct scoring scoring; /* once it has started */
+    struct resident_states states;
+    struct arena arena;
 };
 
-bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct encoder *encoder,
-                  struct arena *arena, struct error *err)
+struct pipeline {
+    const struct finder *finder;
+    struct encoder *encoder;
+    struct lot *filling, *running;
+};
+
+/* The states are resident, or else in the arena. */
+static bool encode(struct texts *texts, const struct finder_plan *plan, struct encoder *encoder,
+                   struct resident_states *resident, struct arena *arena, struct error *err)
 {
-    struct encoding *encodings = arena_alloc(arena, texts->count, sizeof *encodings, err);
-    for (size_t i = 0; i < texts->count && !err->failed; i++)
+    const size_t count = texts->count;
+    struct encoding *encodings = arena_alloc(arena, count, sizeof *encodings, err);
+    for (size_t i = 0; i < count && !err->failed; i++)
         tokenizer_sentence(&plan->model->tokenizer, &encodings[i].tokens, &texts->sentences[i],
                            arena, err);
     texts->encodings = encodings;
     return !err->failed &&
-           (encoder->memo ? memo_encode(encoder->memo, encoder, encodings, texts->count, err)
-                          : encoder_run(encoder, encodings, texts->count, arena, err)) &&
-           encodings_match(encodings, plan->gazetteer, texts->sentences, texts->count, arena, err);
+           (resident        ? encoder_start(encoder, encodings, count, resident, err)
+            : encoder->memo ? memo_encode(encoder->memo, encoder, encodings, count, err)
+                            : encoder_run(encoder, encodings, count, arena, err)) &&
+           encodings_match(encodings, plan->gazetteer, texts->sentences, count, arena, err);
+}
+
+bool texts_encode(struct texts *texts, const struct finder_plan *plan, struct encoder *encoder,
+                  struct arena *arena, struct error *err)
+{
+    return encode(texts, plan, encoder, NULL, arena, err);
 }
 
 static struct span in_text(struct span span, struct passage passage)
@@ -78,19 +98,54 @@ static bool keep_passage(struct origin origin, const struct tagging *part, struc
     return keep_entities(whole, part, passage, err);
 }
 
-/* Leaves it empty. */
-static bool score_lot(struct lot *lot, struct error *err)
+/* A memo keeps its states on the host, and explanations read them there. */
+static bool overlaps(const struct pipeline *p)
 {
+    const struct scorer *scorer = &p->finder->scorer;
+    return !scorer->dev->is_host && !p->encoder->memo && !scorer->settings.explain;
+}
+
+static void start_lot(const struct pipeline *p, struct lot *lot, struct error *err)
+{
+    const struct scorer *scorer = &p->finder->scorer;
     struct texts texts = { lot->sentences.items, lot->sentences.count, NULL };
-    struct arena arena = { 0 };
-    struct tagging *parts = arena_alloc(&arena, texts.count, sizeof *parts, err);
-    if (parts && texts_encode(&texts, &lot->finder->plan, lot->encoder, &arena, err))
-        scorer_tag(&lot->finder->scorer, parts, texts.encodings, texts.count, err);
-    for (size_t i = 0; parts && i < lot->origins.count && !err->failed; i++)
-        keep_passage(lot->origins.items[i], &parts[i], err);
-    taggings_free(parts, texts.count);
-    arena_free(&arena);
-    lot->sentences.count = lot->origins.count = lot->size = 0;
+    struct tagging *parts = arena_alloc(&lot->arena, texts.count, sizeof *parts, err);
+    if (!parts || !encode(&texts, &p->finder->plan, p->encoder, overlaps(p) ? &lot->states : NULL,
+                          &lot->arena, err))
+        return;
+    lot->scoring = (struct scoring){ scorer, parts, texts.encodings, .count = texts.count };
+    if (overlaps(p))
+        scoring_start(&lot->scoring, err);
+    else
+        scorer_tag(scorer, parts, texts.encodings, texts.count, err);
+}
+
+/* Leaves it empty, even after a failure. */
+static void finish_lot(struct lot *lot, struct error *err)
+{
+    struct scoring *scoring = &lot->scoring;
+    resident_states_check(&lot->states, err);
+    scoring_finish(scoring, err);
+    for (size_t i = 0; i < scoring->count && !err->failed; i++)
+        keep_passage(lot->origins.items[i], &scoring->taggings[i], err);
+    taggings_free(scoring->taggings, scoring->count);
+    resident_states_free(&lot->states);
+    arena_free(&lot->arena);
+    free(lot->sentences.items);
+    free(lot->origins.items);
+    *lot = (struct lot){ 0 };
+}
+
+/* Starts the lot that was being filled, and leaves an empty one in its place. */
+static bool pass_on(struct pipeline *p, struct error *err)
+{
+    struct lot *full = p->filling;
+    start_lot(p, full, err);
+    finish_lot(p->running, err);
+    if (!overlaps(p))
+        finish_lot(full, err);
+    p->filling = p->running;
+    p->running = full;
     return !err->failed;
 }
 
@@ -125,11 +180,11 @@ static bool next_passage(struct origin *at, const struct sentence *text, const s
     return is_first;
 }
 
-static bool tag_in_lots(struct lot *lot, struct tagging *taggings, struct texts texts,
+static void tag_in_lots(struct pipeline *p, struct tagging *taggings, struct texts texts,
                         struct progress progress, struct error *err)
 {
-    const struct cutter cutter = finder_cutter(lot->finder);
-    const size_t enough = encoder_lot_words(lot->encoder);
+    const struct cutter cutter = finder_cutter(p->finder);
+    const size_t enough = encoder_lot_words(p->encoder);
     for (size_t i = 0; i < texts.count && !err->failed; i++) {
         const struct sentence *text = &texts.sentences[i];
         struct word_list *words = &taggings[i].words;
@@ -138,16 +193,15 @@ static bool tag_in_lots(struct lot *lot, struct tagging *taggings, struct texts 
         else
             copy_words(words, text, err);
         for (struct origin at = { .tagging = &taggings[i] };
-             lot->finder->scorer.method && !err->failed && next_passage(&at, text, cutter.cuts);) {
+             p->finder->scorer.method && !err->failed && next_passage(&at, text, cutter.cuts);) {
             const double done = (double)i + (double)at.passage.own_first / (double)words->count;
-            if (lot->size >= enough && score_lot(lot, err))
+            if (p->filling->size >= enough && pass_on(p, err))
                 progress_report(progress, "tagging", done, (double)texts.count, err);
-            add_passage(lot, text->text, at, err);
+            add_passage(p->filling, text->text, at, err);
         }
     }
-    return !err->failed && (lot->sentences.count == 0 || score_lot(lot, err)) &&
-           (texts.count == 0 ||
-            progress_report(progress, "tagging", (double)texts.count, (double)texts.count, err));
+    if (!err->failed && p->filling->sentences.count > 0)
+        pass_on(p, err);
 }
 
 bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tagging *taggings,
@@ -160,9 +214,12 @@ bool finder_tag(const struct finder *finder, struct encoder *encoder, struct tag
                (!finder->scorer.method ||
                 scorer_tag(&finder->scorer, taggings, texts.encodings, texts.count, err));
     }
-    struct lot lot = { .finder = finder, .encoder = encoder };
-    tag_in_lots(&lot, taggings, texts, progress, err);
-    free(lot.sentences.items);
-    free(lot.origins.items);
-    return !err->failed;
+    struct lot lots[2] = { 0 };
+    tag_in_lots(&(struct pipeline){ finder, encoder, &lots[0], &lots[1] }, taggings, texts,
+                progress, err);
+    finish_lot(&lots[0], err);
+    finish_lot(&lots[1], err);
+    const double all = (double)texts.count;
+    return !err->failed &&
+           (texts.count == 0 || progress_report(progress, "tagging", all, all, err));
 }

@@ -5,7 +5,6 @@
 #include "gemnet/head_pass.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The BiLSTM reads a longer line in windows, and a word keeps its scores from one in which it is
  * clear of the edges. The CRF then runs over the whole line. */
@@ -23,8 +22,12 @@ struct job {
     const struct scorer *scorer;
     struct query_batch *batch;
     struct head_pass pass;
-    float *vectors; /* host, [max_words, dim] */
-    float **scores; /* of each sentence: [n_words, n_tags] */
+    const float *states; /* device: of the whole batch */
+    /* [max_words] each, on the host and on the device: a word's rows in those; its row of the gate
+     */
+    struct range *host_pieces, *pieces, *gate_rows;
+    float *host_gates, *gates; /* [max_words]: the means of those rows */
+    float **scores;            /* of each sentence: [n_words, n_tags] */
     struct window *windows;
     float *pass_scores;
 };
@@ -38,20 +41,10 @@ static bool prepare(struct scorer *scorer, struct error *err)
     float *moves = scorer->state = arena_alloc(&scorer->arena, n_moves, sizeof *moves, err);
     if (!moves || head->lacks_crf)
         return moves != NULL;
-    if (!scorer->dev->download(scorer->dev, moves, head->moves.value, n_moves * sizeof *moves, err))
+    if (!device_download(scorer->dev, moves, head->moves.value, n_moves * sizeof *moves, err))
         return false;
     crf_forbid(moves, head->n_tags);
     return true;
-}
-
-static void mean_of_rows(float *mean, const float *states, struct range rows, size_t dim)
-{
-    memset(mean, 0, dim * sizeof *mean);
-    for (size_t row = rows.first; row < rows.end; row++)
-        for (size_t j = 0; j < dim; j++)
-            mean[j] += states[row * dim + j];
-    for (size_t j = 0; j < dim; j++)
-        mean[j] /= (float)range_size(rows);
 }
 
 static bool ends_entity(const float *outputs, const struct head *head)
@@ -86,13 +79,15 @@ static bool run_pass(struct job *job, struct error *err)
     const struct device *dev = pass->dev;
     const size_t n = pass->n_words, n_tags = pass->head->n_tags, dim = pass->head->dim;
     const size_t n_outputs = pass->head->output.out;
-    float *gates = job->vectors; /* which are on the device by then */
-    dev->upload(dev, pass->experts, job->vectors, n * dim * sizeof(float));
+    dev->upload(dev, job->pieces, job->host_pieces, n * sizeof *job->pieces);
+    dev->pool_forward(dev, pass->experts, job->states, job->pieces, n, dim);
     head_pass_upload(pass);
     head_forward(pass);
-    if (!dev->download(dev, job->pass_scores, pass->scores, n * n_outputs * sizeof(float), err) ||
-        (head_has_gate(pass->head) &&
-         !dev->download(dev, gates, pass->gate, n * dim * sizeof(float), err)))
+    if (head_has_gate(pass->head)) {
+        dev->pool_forward(dev, job->gates, pass->gate, job->gate_rows, n, 1);
+        dev->fetch(dev, job->host_gates, job->gates, n * sizeof *job->gates);
+    }
+    if (!device_download(dev, job->pass_scores, pass->scores, n * n_outputs * sizeof(float), err))
         return false;
     for (size_t i = 0; i < n * n_outputs; i++)
         if (!isfinite(job->pass_scores[i]))
@@ -109,20 +104,19 @@ static bool run_pass(struct job *job, struct error *err)
                        from + i > w->row ? outputs - n_outputs : NULL, pass->head);
         }
         for (size_t i = 0; i < count && head_has_gate(pass->head); i++)
-            mean_of_rows(&gate->items[gate->count++], gates + (from + i) * dim,
-                         (struct range){ 0, (uint32_t)dim }, 1);
+            gate->items[gate->count++] = job->host_gates[from + i];
     }
     head_pass_clear(pass);
     return true;
 }
 
-static bool add_sentence(struct job *job, size_t sentence, struct error *err)
+/* Its states start at that token of the batch. */
+static bool add_sentence(struct job *job, size_t sentence, uint32_t token, struct error *err)
 {
     struct head_pass *pass = &job->pass;
     const struct encoding *encoding = &job->batch->queries[sentence];
     const struct span *matches = encoding->matches;
-    const size_t n = encoding->tokens.n_words, dim = pass->head->dim;
-    const size_t size = min_size(n, WINDOW_WORDS);
+    const size_t n = encoding->tokens.n_words, size = min_size(n, WINDOW_WORDS);
     for (size_t done = 0, passed = 0; done < n;) {
         if (pass->n_words + size > pass->max_words && !run_pass(job, err))
             return false;
@@ -132,9 +126,10 @@ static bool add_sentence(struct job *job, size_t sentence, struct error *err)
         const size_t row = head_pass_add(pass, words);
         job->windows[pass->n_sentences - 1] =
             (struct window){ sentence, row, words, { (uint32_t)done, (uint32_t)end } };
-        for (size_t i = 0; i < size; i++)
-            mean_of_rows(job->vectors + (row + i) * dim, encoding->states[job->scorer->tap],
-                         head_pieces(pass->head, encoding->tokens.words[start + i]), dim);
+        for (size_t i = 0; i < size; i++) {
+            const struct range own = head_pieces(pass->head, encoding->tokens.words[start + i]);
+            job->host_pieces[row + i] = (struct range){ token + own.first, token + own.end };
+        }
         while (passed < encoding->n_matches && matches[passed].end <= start)
             passed++;
         for (size_t i = passed; i < encoding->n_matches && matches[i].first < words.end; i++)
@@ -144,25 +139,43 @@ static bool add_sentence(struct job *job, size_t sentence, struct error *err)
     return true;
 }
 
-static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+static void allocate_gates(struct job *job, size_t n, struct error *err)
+{
+    struct query_batch *batch = job->batch;
+    const uint32_t dim = (uint32_t)job->scorer->dim;
+    struct range *rows = arena_alloc(&batch->arena, n, sizeof *rows, err);
+    for (uint32_t i = 0; rows && i < n; i++)
+        rows[i] = (struct range){ i * dim, (i + 1) * dim };
+    job->gate_rows = device_copy(&batch->memory, rows, n, sizeof *rows, err);
+    job->gates = device_floats(&batch->memory, n, err);
+    job->host_gates = arena_alloc(&batch->arena, n, sizeof(float), err);
+}
+
+/* A batch may take several passes, so it scores too. */
+static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct head *head = scorer->head;
     const size_t max_words =
         min_size(batch->n_words, max_size(scorer->dev->batch_tokens, WINDOW_WORDS));
     struct arena *arena = &batch->arena;
     struct job job = { .scorer = scorer, .batch = batch };
-    job.vectors = arena_alloc(arena, max_words * head->dim, sizeof *job.vectors, err);
+    job.states = batch_states(scorer, batch, err);
+    job.host_pieces = arena_alloc(arena, max_words, sizeof *job.pieces, err);
+    job.pieces = device_alloc(&batch->memory, max_words, sizeof *job.pieces, err);
+    if (head_has_gate(head))
+        allocate_gates(&job, max_words, err);
     job.scores = arena_alloc(arena, batch->count, sizeof *job.scores, err);
     job.windows = arena_alloc(arena, max_words, sizeof *job.windows, err);
     job.pass_scores = arena_alloc(arena, max_words * head->output.out, sizeof(float), err);
     head_pass_init(&job.pass, head, max_words, false, arena, &batch->memory, err);
 
-    for (size_t i = 0; i < batch->count && !err->failed; i++) {
+    for (size_t i = 0, token = 0; i < batch->count && !err->failed;
+         token += batch->queries[i++].tokens.n_ids) {
         const size_t n = batch->queries[i].tokens.n_words;
         job.scores[i] = arena_alloc(arena, n * head->n_tags, sizeof(float), err);
         if (job.scores[i] &&
             list_reserve(&batch->taggings[i].gate, head_has_gate(head) ? n : 0, err))
-            add_sentence(&job, i, err);
+            add_sentence(&job, i, (uint32_t)token, err);
     }
     if (!err->failed)
         run_pass(&job, err);
@@ -172,4 +185,4 @@ static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, st
     return !err->failed;
 }
 
-const struct method head_method = { .reads_matches = true, .prepare = prepare, .tag = tag_batch };
+const struct method head_method = { .reads_matches = true, .prepare = prepare, .decode = decode };

@@ -114,7 +114,7 @@ void head_forward(struct head_pass *pass)
         dev->gate_forward(dev, pass->mixed, pass->gate, pass->both, n, dim);
     }
     float *features = features_of(pass).value;
-    dev->dropout(dev, features, pass->dropout, n * head->output.in);
+    dev->dropout(dev, features, pass->dropout, n, head->output.in);
     dev->linear_forward(dev, pass->scores, features, &head->output, n);
 }
 
@@ -126,7 +126,7 @@ void head_backward(struct head_pass *pass)
     const size_t n = pass->n_words, dim = head->dim;
     const struct tensor features = features_of(pass);
     dev->linear_backward(dev, features.grad, pass->scores, features.value, &head->output, n, false);
-    dev->dropout(dev, features.grad, pass->dropout, n * head->output.in);
+    dev->dropout(dev, features.grad, pass->dropout, n, head->output.in);
     if (head_has_gate(head)) {
         dev->gate_backward(dev, pass->d_both, pass->gate, pass->d_mixed, pass->both, n, dim);
         dev->linear_backward(dev, pass->d_both, pass->gate, pass->both, &head->gate, n, true);
@@ -135,7 +135,7 @@ void head_backward(struct head_pass *pass)
         dev->zero(dev, pass->d_experts, (pass->max_words + n) * dim * sizeof *pass->d_experts);
         dev->pool_backward(dev, pass->d_experts, pass->d_both, pass->pairs, 2 * n, dim);
         bilstm_backward(&pass->lstm, pass->d_dense, pass->d_experts + pass->max_words * dim);
-        dev->gelu_backward(dev, pass->d_dense, pass->d_dense, pass->raised, n * head->dense_size);
-        dev->linear_backward(dev, pass->d_bits, pass->d_dense, pass->bits, &head->dense, n, false);
+        dev->linear_gelu_backward(dev, pass->d_bits, pass->d_dense, pass->raised, pass->bits,
+                                  &head->dense, n, false);
     }
 }

@@ -31,12 +31,19 @@ float *first_pieces_sorted(struct range *groups, size_t n_classes, const uint32_
 
 float *batch_first_pieces(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
-    const size_t dim = scorer->dim, size = batch->n_words * dim;
-    float *rows = arena_alloc(&batch->arena, size, sizeof *rows, err), *row = rows;
-    for (size_t i = 0; rows && i < batch->count; i++)
-        for (size_t word = 0; word < batch->queries[i].tokens.n_words; word++, row += dim)
-            memcpy(row, first_piece(scorer, &batch->queries[i], word), dim * sizeof *row);
-    return device_copy(&batch->memory, rows, size, sizeof *rows, err);
+    const size_t n = batch->n_words;
+    struct range *rows = arena_alloc(&batch->arena, n, sizeof *rows, err), *row = rows;
+    for (size_t i = 0, first = 0; rows && i < batch->count;
+         first += batch->queries[i++].tokens.n_ids)
+        for (size_t word = 0; word < batch->queries[i].tokens.n_words; word++)
+            *row++ = range_at(first + batch->queries[i].tokens.words[word].first);
+    const struct range *pieces = device_copy(&batch->memory, rows, n, sizeof *rows, err);
+    const float *states = batch_states(scorer, batch, err);
+    float *vectors = device_floats(&batch->memory, n * scorer->dim, err);
+    if (err->failed)
+        return NULL;
+    scorer->dev->pool_forward(scorer->dev, vectors, states, pieces, n, scorer->dim);
+    return vectors;
 }
 
 bool batch_take_tags(struct query_batch *batch, const uint32_t *tags, const float *shares,

@@ -8,6 +8,9 @@ struct query_batch {
     const struct encoding *queries;
     struct tagging *taggings; /* empty at first */
     size_t count, n_tokens, n_words;
+    float *scores;  /* on the host: from `score` to `decode` */
+    void *state;    /* anything else that the method keeps between them */
+    uint64_t fetch; /* the last of `score` */
     struct arena arena;
     struct device_arena memory;
 };
@@ -36,8 +39,11 @@ struct method {
     /* The same, with the same result, but sooner for having `previous`: one of the same model and
      * settings, which other threads may be tagging with. NULL if that would not help. */
     bool (*update)(struct scorer *scorer, struct scorer *previous, struct error *err);
-    /* The batch has at least one word. */
-    bool (*tag)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
+    /* Tagging has two halves, so that a device can score one batch as the host decodes another. The
+     * first fetches into the batch's arena, and does not wait. It may be NULL. The second comes
+     * once those numbers are there. The batch has at least one word. */
+    bool (*score)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
+    bool (*decode)(const struct scorer *scorer, struct query_batch *batch, struct error *err);
     /* Adds to each weight what its mark or name says for this entity. NULL for a trained head. */
     void (*weigh)(const struct scorer *scorer, struct inquiry *inquiry, struct span entity,
                   struct error *err);
@@ -50,14 +56,14 @@ extern const struct method fit_method, paper_method, neighbor_method, nearest_me
 /* The queries' states [n_tokens, dim] on the device. On failure: NULL. */
 const float *batch_states(const struct scorer *scorer, struct query_batch *batch,
                           struct error *err);
-/* A host copy of n floats. NULL on failure, and once err has failed. */
-float *batch_download(struct query_batch *batch, const float *from, size_t n, struct error *err);
+/* Makes n floats the batch's scores. It does nothing once err has failed. */
+bool batch_fetch(struct query_batch *batch, const float *from, size_t n, struct error *err);
 
 /* Sets the tagging's reasons and matches. */
 bool explain_tagging(struct tagging *tagging, const struct scorer *scorer,
                      const struct encoding *query, struct error *err);
 
-/* On the host, for `weigh`. */
+/* On the host, for `weigh`. The states are not resident. */
 static inline const float *state_at(const struct scorer *scorer, const struct encoding *sentence,
                                     size_t token)
 {

@@ -91,8 +91,8 @@ static bool prepare(struct scorer *scorer, struct error *err)
     return !err->failed;
 }
 
-/* Host [n_words, n_classes]: the largest x . p in each class. On failure: NULL. */
-static float *best_dots(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+/* The scores are [n_words, n_classes]: the largest x . p in each class. */
+static bool score(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct nearest *state = scorer->state;
     const struct device *dev = scorer->dev;
@@ -109,7 +109,7 @@ static float *best_dots(const struct scorer *scorer, struct query_batch *batch, 
         dev->top_mean(dev, best + first * n_classes, dots,
                       (struct grouped){ count, m, n_classes, state->by_class }, 1);
     }
-    return batch_download(batch, best, n * n_classes, err);
+    return batch_fetch(batch, best, n * n_classes, err);
 }
 
 /* Turns one word's dots into the log of a softmax over minus the distances. Gives the likeliest. */
@@ -129,14 +129,14 @@ static uint32_t score_word(float *row, const struct nearest *state)
     return best;
 }
 
-static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct nearest *state = scorer->state;
     const size_t n_classes = 1 + state->n_types;
     uint32_t *tags = arena_alloc(&batch->arena, batch->n_words, sizeof *tags, err);
     float *shares = arena_alloc(&batch->arena, batch->n_words, sizeof *shares, err);
-    float *scores = best_dots(scorer, batch, err);
-    if (!scores)
+    float *scores = batch->scores;
+    if (!tags || !shares)
         return false;
     for (size_t word = 0; word < batch->n_words; word++)
         tags[word] = score_word(scores + word * n_classes, state);
@@ -183,4 +183,6 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
     }
 }
 
-const struct method nearest_method = { .prepare = prepare, .tag = tag_batch, .weigh = weigh };
+const struct method nearest_method = {
+    .prepare = prepare, .score = score, .decode = decode, .weigh = weigh
+};

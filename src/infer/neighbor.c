@@ -39,9 +39,8 @@ static bool prepare(struct scorer *scorer, struct error *err)
     return !err->failed;
 }
 
-/* Host [n_words, n_tags]: each tag's share of a query word's softmax. On failure: NULL. */
-static const float *tag_masses(const struct scorer *scorer, struct query_batch *batch,
-                               struct error *err)
+/* The scores are [n_words, n_tags]: each tag's share of a query word's softmax. */
+static bool score(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct neighbor *state = scorer->state;
     const struct device *dev = scorer->dev;
@@ -57,16 +56,16 @@ static const float *tag_masses(const struct scorer *scorer, struct query_batch *
         dev->weighted_sums(dev, masses + first * n_tags, dots, state->ones, state->row_of_ones,
                            (struct grouped){ count, m, n_tags, state->by_tag });
     }
-    return batch_download(batch, masses, n * n_tags, err);
+    return batch_fetch(batch, masses, n * n_tags, err);
 }
 
-static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const size_t n_tags = tag_count(scorer->supports->n_types);
     uint32_t *tags = arena_alloc(&batch->arena, batch->n_words, sizeof *tags, err);
     float *shares = arena_alloc(&batch->arena, batch->n_words, sizeof *shares, err);
-    const float *masses = tag_masses(scorer, batch, err);
-    if (!masses)
+    const float *masses = batch->scores;
+    if (!tags || !shares)
         return false;
     for (size_t word = 0; word < batch->n_words; word++, masses += n_tags) {
         for (uint32_t tag = 0; tag < n_tags; tag++)
@@ -111,4 +110,6 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
     }
 }
 
-const struct method neighbor_method = { .prepare = prepare, .tag = tag_batch, .weigh = weigh };
+const struct method neighbor_method = {
+    .prepare = prepare, .score = score, .decode = decode, .weigh = weigh
+};

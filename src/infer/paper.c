@@ -97,14 +97,13 @@ static void join_softly(float *scores, const float *dots, struct grouped shape, 
     dev->weighted_sums(dev, scores, dots, weights, weight_rows, shape);
 }
 
-/* Host scores [n_tokens, 2, n_types] from dots [n_tokens, 2, n_supports]. A type with no support
+/* Fetches scores [n_tokens, 2, n_types] from dots [n_tokens, 2, n_supports]. A type with no support
  * scores 0 everywhere, so nothing beats its [CLS].
  *
  * `hard` is Eq. 15-16 over K: the mean of the K largest. A type with fewer supports is then on one
  * scale with the rest, and that scale is the one of training. */
-static const float *join_supports(const float *dots, const float *states,
-                                  const struct scorer *scorer, struct query_batch *batch,
-                                  struct error *err)
+static bool join_supports(const float *dots, const float *states, const struct scorer *scorer,
+                          struct query_batch *batch, struct error *err)
 {
     const struct paper *paper = scorer->state;
     const struct grouped shape = { 2 * batch->n_tokens, paper->n_supports,
@@ -114,7 +113,7 @@ static const float *join_supports(const float *dots, const float *states,
         scorer->dev->top_mean(scorer->dev, scores, dots, shape, scorer->settings.top_k);
     else if (scores)
         join_softly(scores, dots, shape, states, scorer, batch, err);
-    return batch_download(batch, scores, shape.rows * shape.n_groups, err);
+    return batch_fetch(batch, scores, shape.rows * shape.n_groups, err);
 }
 
 static bool vote(struct span_list *found, struct span *ballots, const float *dots,
@@ -136,21 +135,27 @@ static bool vote(struct span_list *found, struct span *ballots, const float *dot
     return true;
 }
 
-static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+static bool score(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct paper *paper = scorer->state;
     const size_t n = paper->n_supports;
     const float *states = batch_states(scorer, batch, err);
     float *dots = device_floats(&batch->memory, batch->n_tokens * 2 * n, err);
-    struct span *ballots = arena_alloc(&batch->arena, n, sizeof *ballots, err);
     if (err->failed)
         return false;
     dots_forward(scorer->dev, dots, states, paper->markers, batch->n_tokens, 2 * n, scorer->dim);
+    return scorer->kind == SCORER_VOTE ? batch_fetch(batch, dots, batch->n_tokens * 2 * n, err)
+                                       : join_supports(dots, states, scorer, batch, err);
+}
 
+static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+{
+    const struct paper *paper = scorer->state;
+    const size_t n = paper->n_supports;
     const bool voting = scorer->kind == SCORER_VOTE;
-    const float *scores = voting ? batch_download(batch, dots, batch->n_tokens * 2 * n, err)
-                                 : join_supports(dots, states, scorer, batch, err);
-    bool ok = scores != NULL;
+    const float *scores = batch->scores;
+    struct span *ballots = arena_alloc(&batch->arena, n, sizeof *ballots, err);
+    bool ok = ballots != NULL;
     for (size_t i = 0; ok && i < batch->count; i++) {
         const struct tokens *tokens = &batch->queries[i].tokens;
         ok = voting ? vote(&batch->taggings[i].found, ballots, scores, tokens, scorer, err)
@@ -182,5 +187,5 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
 }
 
 const struct method paper_method = {
-    .reads_markers = true, .prepare = prepare, .tag = tag_batch, .weigh = weigh
+    .reads_markers = true, .prepare = prepare, .score = score, .decode = decode, .weigh = weigh
 };

@@ -92,27 +92,73 @@ static void drop_weak(struct span_list *found, const struct scorer *scorer)
     found->count = kept;
 }
 
+static struct query_batch next_batch(const struct scorer *scorer, struct tagging *taggings,
+                                     const struct encoding *queries, size_t count)
+{
+    const size_t limit = min_size(scorer->dev->batch_tokens, MAX_BATCH_TOKENS);
+    struct query_batch batch = { queries, taggings, .memory.dev = scorer->dev };
+    for (; batch.count < count && batch.n_tokens < limit; batch.count++) {
+        batch.n_tokens += queries[batch.count].tokens.n_ids;
+        batch.n_words += queries[batch.count].tokens.n_words;
+    }
+    return batch;
+}
+
+static void score_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+{
+    if (batch->n_words > 0 && scorer->method->score)
+        scorer->method->score(scorer, batch, err);
+    batch->fetch = device_last_fetch(scorer->dev);
+    device_arena_free(&batch->memory);
+}
+
+/* Frees the batch, even after a failure. */
+static void decode_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+{
+    if (scorer->dev->wait(scorer->dev, batch->fetch, err) && !err->failed && batch->n_words > 0)
+        scorer->method->decode(scorer, batch, err);
+    arena_free(&batch->arena);
+    device_arena_free(&batch->memory);
+    for (size_t i = 0; i < batch->count && !err->failed; i++) {
+        drop_weak(&batch->taggings[i].found, scorer);
+        if (scorer->settings.explain)
+            explain_tagging(&batch->taggings[i], scorer, &batch->queries[i], err);
+    }
+}
+
 bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
                 const struct encoding *queries, size_t count, struct error *err)
 {
-    const size_t limit = min_size(scorer->dev->batch_tokens, MAX_BATCH_TOKENS);
     thresholds_check(scorer->settings.type_thresholds, types_of(scorer), err);
     for (size_t next = 0; next < count && !err->failed;) {
-        struct query_batch batch = { queries + next, taggings + next, .memory.dev = scorer->dev };
-        for (; next < count && batch.n_tokens < limit; next++, batch.count++) {
-            batch.n_tokens += queries[next].tokens.n_ids;
-            batch.n_words += queries[next].tokens.n_words;
-        }
-        if (batch.n_words > 0)
-            scorer->method->tag(scorer, &batch, err);
-        arena_free(&batch.arena);
-        device_arena_free(&batch.memory);
+        struct query_batch batch =
+            next_batch(scorer, taggings + next, queries + next, count - next);
+        score_batch(scorer, &batch, err);
+        decode_batch(scorer, &batch, err);
+        next += batch.count;
     }
-    for (size_t i = 0; i < count && !err->failed; i++) {
-        drop_weak(&taggings[i].found, scorer);
-        if (scorer->settings.explain)
-            explain_tagging(&taggings[i], scorer, &queries[i], err);
+    return !err->failed;
+}
+
+bool scoring_start(struct scoring *s, struct error *err)
+{
+    const struct scorer *scorer = s->scorer;
+    thresholds_check(scorer->settings.type_thresholds, types_of(scorer), err);
+    for (size_t next = 0; next < s->count && !err->failed;) {
+        const struct query_batch batch =
+            next_batch(scorer, s->taggings + next, s->queries + next, s->count - next);
+        if (list_push(&s->batches, batch, err))
+            score_batch(scorer, &s->batches.items[s->batches.count - 1], err);
+        next += batch.count;
     }
+    return !err->failed;
+}
+
+bool scoring_finish(struct scoring *s, struct error *err)
+{
+    for (size_t i = 0; i < s->batches.count; i++)
+        decode_batch(s->scorer, &s->batches.items[i], err);
+    free(s->batches.items);
     return !err->failed;
 }
 
@@ -126,16 +172,15 @@ void scorer_free(struct scorer *scorer)
 
 const float *batch_states(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
-    float *states = device_floats(&batch->memory, batch->n_tokens * scorer->dim, err);
-    if (states)
-        encodings_upload(scorer->dev, states, batch->queries, batch->count, scorer->tap,
-                         scorer->dim);
-    return states;
+    return encodings_on_device(batch->queries, batch->count, scorer->tap, scorer->dim,
+                               &batch->memory, err);
 }
 
-float *batch_download(struct query_batch *batch, const float *from, size_t n, struct error *err)
+bool batch_fetch(struct query_batch *batch, const float *from, size_t n, struct error *err)
 {
     const struct device *dev = batch->memory.dev;
-    float *host = err->failed ? NULL : arena_alloc(&batch->arena, n, sizeof *host, err);
-    return host && dev->download(dev, host, from, n * sizeof *host, err) ? host : NULL;
+    batch->scores = err->failed ? NULL : arena_alloc(&batch->arena, n, sizeof *from, err);
+    if (batch->scores)
+        dev->fetch(dev, batch->scores, from, n * sizeof *from);
+    return batch->scores != NULL;
 }

@@ -93,4 +93,19 @@ double scorer_threshold(const struct scorer *scorer, size_t type);
 /* Fills the empty taggings[i] for queries[i]. Several threads may do this with one scorer. */
 bool scorer_tag(const struct scorer *scorer, struct tagging *taggings,
                 const struct encoding *queries, size_t count, struct error *err);
+
+/* The same in two halves, between which the device works and the host is free. Fill in the first
+ * group and zero the rest. Call scoring_finish() whatever scoring_start() returns. */
+struct scoring {
+    const struct scorer *scorer;
+    struct tagging *taggings;
+    const struct encoding *queries;
+    size_t count;
+
+    struct LIST(struct query_batch) batches;
+};
+
+bool scoring_start(struct scoring *scoring, struct error *err);
+bool scoring_finish(struct scoring *scoring, struct error *err);
+
 void scorer_free(struct scorer *scorer);

@@ -2,6 +2,17 @@
 
 #include <stdlib.h>
 
+bool device_download(const struct device *dev, void *to_host, const void *from, size_t bytes,
+                     struct error *err)
+{
+    return dev->wait(dev, dev->fetch(dev, to_host, from, bytes), err);
+}
+
+uint64_t device_last_fetch(const struct device *dev)
+{
+    return dev->fetch(dev, NULL, NULL, 0);
+}
+
 void dots_forward(const struct device *dev, float *dots, const float *a, const float *b, size_t n,
                   size_t m, size_t dim)
 {

@@ -1,9 +1,10 @@
 /* The op table. The encoder, the objectives and the scorers are written once, over it; a backend
  * is one implementation.
  *
- * Every array is device memory, which the host touches only through upload() and download(). Ops
- * need not finish before they return: download() waits for them, and reports any that failed.
- * Matrices are dense and row-major. Outputs come first, and are overwritten unless marked +=. */
+ * Every array is device memory, which the host touches only through upload() and fetch(). Ops need
+ * not finish before they return: wait() waits for them, and reports any that failed.
+ * Matrices are dense and row-major. Outputs come first, and are overwritten unless marked +=.
+ * An array of `void` holds activations, which are floats unless `activation_size` says bf16. */
 #pragma once
 
 #include "base/memory.h"
@@ -20,9 +21,11 @@
 #define NN_MAX_SENTENCE 512 /* tokens that may attend to each other */
 #define NN_DISTANCES 32     /* classes of the distance from a query to a key */
 #define NN_MAX_SUPPORTS 256 /* of one type in an episode of span_loss */
+#define NN_MAX_BLOCK 128    /* rows of one block in solve_blocks */
+#define NN_ALL_FETCHES UINT64_MAX
 
-/* Of the products in linear layers. All else is fp32, the weights that training updates too.
- * int8 applies only to packed weights. */
+/* Of the products in linear layers. All other arithmetic is fp32, and so are the weights that
+ * training updates. int8 applies only to packed weights. */
 enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16, PRECISION_INT8 };
 
 /* Rows [first, end) of a matrix. */
@@ -54,7 +57,23 @@ struct batch {
 struct dropout {
     uint64_t key;
     float rate;
+    /* Unless these are NULL, row r of the batch takes part_keys[parts[r]] for its key. */
+    const uint64_t *part_keys;
+    const uint32_t *parts;
 };
+
+NN_INLINE struct dropout dropout_of_row(struct dropout dropout, size_t row)
+{
+    if (dropout.parts && dropout.rate > 0)
+        dropout.key = dropout.part_keys[dropout.parts[row]];
+    return dropout;
+}
+
+/* The key that gives element first + i the bits that `key` gives element i. */
+NN_INLINE uint64_t dropout_key_from(uint64_t key, size_t first)
+{
+    return key >> 32 << 32 | (uint32_t)(key - first);
+}
 
 NN_INLINE uint32_t dropout_bits(uint64_t key, uint32_t index)
 {
@@ -73,7 +92,7 @@ struct tensor {
 struct linear {
     struct tensor weight, bias;
     size_t in, out;
-    void *packed; /* in inference, the device's own form of the weight may stand in for it */
+    void *packed; /* the device's own form of the weight, which in inference stands in for it */
 };
 
 /* LayerNorm. scale, shift: [dim]. */
@@ -92,10 +111,12 @@ struct embeddings {
 };
 
 /* y = LayerNorm(dropout(x) + residual), all [rows, dim]; residual may be NULL. For backward, x is
- * replaced by the standardised sum, and rstd [rows] gets 1 / its standard deviation. */
+ * replaced by the standardised sum, and rstd [rows] gets 1 / its standard deviation. If rstd is
+ * NULL, x is only used up. */
 struct norm_input {
-    float *x, *rstd;
-    const float *residual;
+    void *x;
+    float *rstd;
+    const void *residual;
     struct dropout dropout;
 };
 
@@ -108,6 +129,7 @@ struct attention {
      * its gradient, and needs room [n_tokens, NN_DISTANCES, n_heads] for each query's part. */
     struct tensor bias;
     float *bias_room;
+    float *log_sums; /* room [n_tokens, n_heads], from forward to backward; NULL in inference */
 };
 
 /* c [m, n] = op(a) [m, k] times op(b) [k, n], where op transposes if asked. In no product,
@@ -125,7 +147,21 @@ struct adamw {
     size_t step; /* from 1 */
 };
 
-/* The paper's loss over one episode, in which every query meets every type ("way"). */
+/* Rows of a matrix a, and the rows of a matrix b that they meet. */
+struct pairing {
+    struct range a, b;
+    size_t at; /* where their [a, b] numbers start in a third array */
+};
+
+/* No two share a row of a, or a row of b. */
+struct pairings {
+    const struct pairing *items;
+    size_t count;
+    size_t longest; /* of all their ranges */
+};
+
+/* The paper's loss over one episode, in which every query meets every type ("way"). `tokens` are
+ * those of its queries, which lie end to end. */
 struct span_loss {
     size_t n_queries, n_ways, n_supports; /* supports of each way */
     const struct range *queries;          /* [n_queries]: their tokens */
@@ -133,6 +169,10 @@ struct span_loss {
     const float *weights;                 /* [n_queries, n_ways]: each pair's share of the loss */
     float temperature;
     bool binary; /* a sigmoid at each position, not a softmax across them */
+    /* [tokens, 2, n_ways, n_supports]: each token with each <e>, then with each </e>. */
+    struct tensor dots;
+    struct tensor cosines; /* [n_queries, n_ways, n_supports], of whole sentences */
+    float *losses;         /* [n_queries, n_ways], weighted, so that their sum is the loss */
 };
 
 /* A word's feature: its own vector, then those of the words to its left and to its right. A side is
@@ -168,29 +208,59 @@ struct crf {
     float weight;             /* of each sentence's loss */
 };
 
+struct recording;
+
 struct device {
     const char *name;
     void *state; /* the backend's own */
     enum precision precision;
     bool is_host; /* its memory is the host's, and several threads may call its ops at once */
-    size_t batch_tokens;  /* that keep it busy in inference; at least NN_MAX_SENTENCE */
-    size_t max_head_size; /* of attention */
+    size_t batch_tokens;   /* that keep it busy in inference; at least NN_MAX_SENTENCE */
+    size_t max_head_size;  /* of attention */
+    size_t training_bytes; /* of activations, up to which several episodes should share a pass */
+
+    size_t activation_size; /* bytes: 4 for floats, or 2 for bf16 */
+    /* The same device as the encoder uses it; NULL if that is no different. Its activations may be
+     * bf16, and then its linear layers multiply by `packed`, which in training is from_floats() of
+     * the weight. It adds to the gradients of vectors only at finish_sums(). */
+    const struct device *for_encoder;
 
     /* Zeroed. On failure: NULL, and err says why. */
     void *(*alloc)(const struct device *dev, size_t bytes, struct error *err);
     void (*release)(const struct device *dev, void *memory);
     /* Does not wait for earlier ops, and yet the host's array may change as soon as it returns. */
     void (*upload)(const struct device *dev, void *to, const void *from_host, size_t bytes);
-    bool (*download)(const struct device *dev, void *to_host, const void *from, size_t bytes,
-                     struct error *err);
+    /* Does not wait either, and later ops may change or release `from`. The host's array must last
+     * until wait() for the number that this returns, or for a later one, and is then filled. */
+    uint64_t (*fetch)(const struct device *dev, void *to_host, const void *from, size_t bytes);
+    /* It need not wait for the ops that came after that fetch. */
+    bool (*wait)(const struct device *dev, uint64_t fetch, struct error *err);
     void (*zero)(const struct device *dev, void *memory, size_t bytes);
     /* Measures the fastest arithmetic of this device. */
     double (*peak_gflops)(const struct device *dev, struct error *err);
+
+    /* As ops(context), which must call the same ops with the same arguments for each call with one
+     * *recording, and must neither allocate, upload nor fetch. That starts as NULL, and ends in
+     * forget(). Both are NULL on a device that calls its ops as fast as it could replay them. */
+    void (*replay)(const struct device *dev, struct recording **recording, void (*ops)(void *),
+                   void *context);
+    void (*forget)(const struct device *dev, struct recording *recording);
 
     void (*gemm)(const struct device *dev, float *c, const float *a, const float *b,
                  struct gemm shape);
     /* g [n, n] += z^T z for z [rows, n], in the lower triangle. The upper may change too. */
     void (*add_gram)(const struct device *dev, float *g, const float *z, size_t rows, size_t n);
+    /* As dots_forward() and dots_backward(), for each pairing. */
+    void (*paired_dots_forward)(const struct device *dev, float *dots, const float *a,
+                                const float *b, struct pairings pairings, size_t dim);
+    void (*paired_dots_backward)(const struct device *dev, float *da, float *db,
+                                 const float *d_dots, const float *a, const float *b,
+                                 struct pairings pairings, size_t dim);
+    /* For each block, which pairs at most NN_MAX_BLOCK rows of x [rows, cols] with themselves:
+     * x = (M + diag(shift))^-1 x. Its M lies in `squares`, with rows `step` apart or else, if that
+     * is 0, end to end. The sum is definite. shift [rows] may be NULL. */
+    void (*solve_blocks)(const struct device *dev, float *x, const float *squares, size_t step,
+                         const float *shift, struct pairings blocks, size_t rows, size_t cols);
     /* y = factor * x (y may be x);  y += factor * x;  y *= factor * x. */
     void (*scale)(const struct device *dev, float *y, const float *x, float factor, size_t n);
     void (*add)(const struct device *dev, float *y, const float *x, float factor, size_t n);
@@ -220,48 +290,62 @@ struct device {
     void (*pack)(const struct device *dev, const struct linear *layer, const float *from_host,
                  struct range rows);
 
-    /* x: [rows, in]. y: [rows, out]. Backward adds to the layer's gradients, and to dx if asked. */
-    void (*linear_forward)(const struct device *dev, float *y, const float *x,
+    void (*from_floats)(const struct device *dev, void *y, const float *x, size_t n);
+    void (*to_floats)(const struct device *dev, float *y, const void *x, size_t n);
+
+    /* Each backward op of a layer adds to that layer's gradients. This ends those sums, and must
+     * come before the same layer's next backward op. See `for_encoder`. */
+    void (*finish_sums)(const struct device *dev);
+
+    /* x: [rows, in]. y: [rows, out]. */
+    void (*linear_forward)(const struct device *dev, void *y, const void *x,
                            const struct linear *layer, size_t rows);
-    void (*linear_backward)(const struct device *dev, float *dx, const float *dy, const float *x,
+    void (*linear_backward)(const struct device *dev, void *dx, const void *dy, const void *x,
                             const struct linear *layer, size_t rows, bool add_to_dx);
 
-    /* y: [n_tokens, dim]. Positions restart in each sentence. Backward adds to the gradients,
-     * of which that of the words may be NULL. */
-    void (*embed_forward)(const struct device *dev, float *y, const struct embeddings *tables,
+    /* y: [n_tokens, dim]. Positions restart in each sentence. The words' gradient may be NULL. */
+    void (*embed_forward)(const struct device *dev, void *y, const struct embeddings *tables,
                           const struct batch *batch);
-    void (*embed_backward)(const struct device *dev, const float *dy,
+    void (*embed_backward)(const struct device *dev, const void *dy,
                            const struct embeddings *tables, const struct batch *batch);
 
-    void (*norm_forward)(const struct device *dev, float *y, struct norm_input input,
+    /* Backward takes the input as forward left it, and turns d, the gradient of y, into that of the
+     * residual. */
+    void (*norm_forward)(const struct device *dev, void *y, struct norm_input input,
                          const struct norm *layer, size_t rows);
-    /* The same, with input.x = linear(x) first. */
-    void (*linear_norm_forward)(const struct device *dev, float *y, struct norm_input input,
-                                const float *x, const struct linear *linear,
-                                const struct norm *norm, size_t rows);
-    /* Adds to the layer's gradients. d_residual may be dy; dx may not. */
-    void (*norm_backward)(const struct device *dev, float *dx, float *d_residual, const float *dy,
-                          const float *standardised, const float *rstd, const struct norm *layer,
-                          struct dropout dropout, size_t rows);
+    void (*norm_backward)(const struct device *dev, void *dx, void *d, struct norm_input input,
+                          const struct norm *layer, size_t rows);
+    /* The same, with input.x = linear(x) first. Backward needs room [rows, out]. */
+    void (*linear_norm_forward)(const struct device *dev, void *y, struct norm_input input,
+                                const void *x, const struct linear *linear, const struct norm *norm,
+                                size_t rows);
+    void (*linear_norm_backward)(const struct device *dev, void *dx, void *d, void *room,
+                                 struct norm_input input, const void *x,
+                                 const struct linear *linear, const struct norm *norm, size_t rows);
 
-    /* y = gelu(u) for u = linear(x), where gelu(u) = u * Phi(u), the erf form. u is kept for
-     * backward unless it is NULL. */
-    void (*linear_gelu_forward)(const struct device *dev, float *y, float *u, const float *x,
+    /* y = gelu(linear(x)), where gelu(u) = u * Phi(u), the erf form. `kept` is room [rows, out],
+     * from forward to backward, or NULL in inference. Backward uses up dy. */
+    void (*linear_gelu_forward)(const struct device *dev, void *y, void *kept, const void *x,
                                 const struct linear *layer, size_t rows);
-    /* du may be dy. */
-    void (*gelu_backward)(const struct device *dev, float *du, const float *dy, const float *u,
-                          size_t n);
+    void (*linear_gelu_backward)(const struct device *dev, void *dx, void *dy, const void *kept,
+                                 const void *x, const struct linear *layer, size_t rows,
+                                 bool add_to_dx);
 
-    /* In place. It is its own backward. */
-    void (*dropout)(const struct device *dev, float *x, struct dropout dropout, size_t n);
+    /* In place, on [rows, cols]. It is its own backward. */
+    void (*dropout)(const struct device *dev, void *x, struct dropout dropout, size_t rows,
+                    size_t cols);
 
-    /* y = softmax(Q K^T / sqrt(head_size) + bias) V for each sentence and head.
-     * qkv: [n_tokens, 3, n_heads, head_size]. y: [n_tokens, n_heads, head_size].
-     * Backward computes the probabilities again, so that nothing quadratic is stored. */
-    void (*attention_forward)(const struct device *dev, float *y, const float *qkv,
-                              const struct batch *batch, struct attention shape);
-    void (*attention_backward)(const struct device *dev, float *d_qkv, const float *dy,
-                               const float *qkv, const struct batch *batch, struct attention shape);
+    /* y = softmax(Q K^T / sqrt(head_size) + bias) V for each sentence and head, where linear(x) is
+     * [n_tokens, 3, n_heads, head_size]: Q, K and V. y: [n_tokens, n_heads, head_size].
+     * `kept` and `room` have the size of linear(x), and the first lasts from forward to backward.
+     * That computes the probabilities again, so that nothing quadratic is stored. dx +=. */
+    void (*linear_attention_forward)(const struct device *dev, void *y, void *kept, const void *x,
+                                     const struct linear *layer, const struct batch *batch,
+                                     struct attention shape);
+    void (*linear_attention_backward)(const struct device *dev, void *dx, void *room,
+                                      const void *dy, const void *y, const void *kept,
+                                      const void *x, const struct linear *layer,
+                                      const struct batch *batch, struct attention shape);
 
     /* y[r] = the mean of x's rows in ranges[r]. The ranges do not overlap. dx +=. */
     void (*pool_forward)(const struct device *dev, float *y, const float *x,
@@ -309,12 +393,10 @@ struct device {
     void (*weighted_sums)(const struct device *dev, float *y, const float *x, const float *weights,
                           const uint32_t *weight_rows, struct grouped shape);
 
-    /* Eq. 7-14 and their gradient.
-     * dots: [tokens, 2, n_ways, n_supports], each query token with each <e>, then with each </e>.
-     * cosines: [n_queries, n_ways, n_supports], of whole sentences.
-     * losses: [n_queries, n_ways], weighted, so that their sum is the loss. */
-    void (*span_loss)(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
-                      const float *dots, const float *cosines, const struct span_loss *episode);
+    /* Eq. 7-14 for each episode. Overwrites its losses, and the gradients of its dots and cosines.
+     * most_pairs: the largest n_queries * n_ways. */
+    void (*span_loss)(const struct device *dev, const struct span_loss *episodes, size_t count,
+                      size_t most_pairs);
 
     /* For each query word, minus the log of the softmax's mass on support words with its tag, times
      * `weight`. A word whose tag no support word has is left out. tags: [n_queries + n_supports].
@@ -350,10 +432,28 @@ struct device {
     /* *sum = the sum of x[i]^2. */
     void (*sum_squares)(const struct device *dev, float *sum, const float *x, size_t n);
     /* One pass that clips the gradient, takes PyTorch's AdamW step and zeroes the gradient. Only
-     * the first n_decayed weights decay. If *grad_squares is not finite, nothing changes. */
-    void (*adamw)(const struct device *dev, struct tensor weights, float *m, float *v,
-                  const float *grad_squares, struct adamw settings, size_t n, size_t n_decayed);
+     * the first n_decayed weights decay, and it writes those to `rounded` too, in bf16, unless that
+     * is NULL, as it is on a host. If *grad_squares is not finite, nothing changes. */
+    void (*adamw)(const struct device *dev, struct tensor weights, void *rounded, float *m,
+                  float *v, const float *grad_squares, struct adamw settings, size_t n,
+                  size_t n_decayed);
 };
+
+static inline const struct device *device_for_encoder(const struct device *dev)
+{
+    return dev->for_encoder ? dev->for_encoder : dev;
+}
+
+static inline bool device_is_narrow(const struct device *dev)
+{
+    return dev->activation_size < sizeof(float);
+}
+
+/* A fetch, and the wait for it. */
+bool device_download(const struct device *dev, void *to_host, const void *from, size_t bytes,
+                     struct error *err);
+/* The number to wait for, so that every fetch so far has arrived. */
+uint64_t device_last_fetch(const struct device *dev);
 
 /* dots [n, m] = a [n, dim] times b [m, dim]^T, and its backward, which overwrites da and db. */
 void dots_forward(const struct device *dev, float *dots, const float *a, const float *b, size_t n,

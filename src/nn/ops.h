@@ -5,19 +5,22 @@
 
 #include <math.h>
 
-/* Every entry, by the file that holds it in each backend. */
+/* Every entry that a backend must have, by kind. */
 /* clang-format off */
 #define DEVICE_OPS(X) \
     /* the backend's main file */ \
-    X(alloc) X(release) X(upload) X(download) X(zero) X(peak_gflops) \
+    X(peak_gflops) \
+    /* memory */ \
+    X(alloc) X(release) X(upload) X(fetch) X(wait) X(zero) \
     /* linear */ \
-    X(packed_size) X(pack) X(linear_forward) X(linear_norm_forward) X(linear_gelu_forward) \
-    X(linear_backward) \
+    X(packed_size) X(pack) X(linear_forward) X(linear_backward) X(linear_norm_forward) \
+    X(linear_norm_backward) X(linear_gelu_forward) X(linear_gelu_backward) \
+    X(linear_attention_forward) X(linear_attention_backward) \
     /* layers */ \
-    X(embed_forward) X(embed_backward) X(norm_forward) X(norm_backward) X(gelu_backward) \
-    X(dropout) \
-    /* attention */ \
-    X(attention_forward) X(attention_backward) \
+    X(from_floats) X(to_floats) X(finish_sums) X(embed_forward) X(embed_backward) \
+    X(norm_forward) X(norm_backward) X(dropout) \
+    /* blocks */ \
+    X(paired_dots_forward) X(paired_dots_backward) X(solve_blocks) \
     /* algebra */ \
     X(gemm) X(add_gram) X(scale) X(add) X(multiply) X(scale_rows) X(add_diagonal) \
     X(keep_blocks) X(cholesky) X(cholesky_invert) X(triangular_solve) \

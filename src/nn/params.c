@@ -18,7 +18,7 @@ static bool is_in_buffers(const struct param *param)
 /* Returns the bytes of all packed weights. Unless `block` is NULL, points each layer into it. */
 static size_t lay_out_packed(const struct params *params, char *block)
 {
-    const struct device *dev = params->memory.dev;
+    const struct device *dev = device_for_encoder(params->memory.dev);
     size_t bytes = 0;
     for (const struct param *param = params->items; param < params->items + params->count; param++)
         if (param->packed_in && param->first_row == 0) {
@@ -52,6 +52,17 @@ static void point_tensors(struct params *params)
     }
 }
 
+static void lay_out_rounded(struct params *params, struct error *err)
+{
+    for (const struct param *p = params->items; p < params->items + params->count; p++) {
+        if (p->rounded_in && !params->rounded && !err->failed)
+            params->rounded =
+                device_alloc(&params->memory, params->n_decayed, sizeof *params->rounded, err);
+        if (p->rounded_in && params->rounded)
+            p->rounded_in->packed = params->rounded + p->offset;
+    }
+}
+
 bool params_allocate(struct params *params, struct error *err)
 {
     lay_out(params, true);
@@ -59,6 +70,7 @@ bool params_allocate(struct params *params, struct error *err)
     lay_out(params, false);
     params->values = device_floats(&params->memory, params->size, err);
     char *packed = device_alloc(&params->memory, lay_out_packed(params, NULL), 1, err);
+    lay_out_rounded(params, err);
     if (err->failed)
         return false;
     point_tensors(params);
@@ -76,14 +88,24 @@ float *params_staging(const struct params *params, struct arena *arena, struct e
 
 void params_set(const struct params *params, const struct param *param, const float *values)
 {
-    const struct device *dev = params->memory.dev;
+    const struct device *dev = device_for_encoder(params->memory.dev);
     const struct range rows = { (uint32_t)param->first_row,
                                 (uint32_t)(param->first_row + param->rows) };
-    if (param->packed_in)
+    if (param->packed_in) {
         dev->pack(dev, param->packed_in, values, rows);
-    else
-        dev->upload(dev, params->values + param->offset, values,
-                    param_size(param) * sizeof *values);
+        return;
+    }
+    float *view = params->values + param->offset;
+    dev->upload(dev, view, values, param_size(param) * sizeof *values);
+    if (params->rounded && param->rows > 0)
+        dev->from_floats(dev, params->rounded + param->offset, view, param_size(param));
+}
+
+void params_round(const struct params *params)
+{
+    const struct device *dev = device_for_encoder(params->memory.dev);
+    if (params->rounded)
+        dev->from_floats(dev, params->rounded, params->values, params->n_decayed);
 }
 
 bool params_start_training(struct params *params, struct error *err)
@@ -108,16 +130,17 @@ void params_step(struct params *params, struct adamw settings)
     const size_t first = params->n_frozen, n = params->size - first;
     const struct tensor weights = { params->values + first, params->grads + first };
     dev->sum_squares(dev, params->grad_squares, weights.grad, n);
-    dev->adamw(dev, weights, params->m + first, params->v + first, params->grad_squares, settings,
-               n, params->n_decayed - first);
+    dev->adamw(dev, weights, params->rounded ? params->rounded + first : NULL, params->m + first,
+               params->v + first, params->grad_squares, settings, n, params->n_decayed - first);
 }
 
 float params_grad_norm(const struct params *params, struct error *err)
 {
     const struct device *dev = params->memory.dev;
     float squares;
-    return dev->download(dev, &squares, params->grad_squares, sizeof squares, err) ? sqrtf(squares)
-                                                                                   : NAN;
+    return device_download(dev, &squares, params->grad_squares, sizeof squares, err)
+               ? sqrtf(squares)
+               : NAN;
 }
 
 uint64_t params_hash(uint64_t hash, const struct params *params, struct error *err)
@@ -126,7 +149,7 @@ uint64_t params_hash(uint64_t hash, const struct params *params, struct error *e
     float part[4096];
     for (size_t at = 0; at < params->size && !err->failed; at += COUNT(part)) {
         const size_t bytes = min_size(COUNT(part), params->size - at) * sizeof *part;
-        if (dev->download(dev, part, params->values + at, bytes, err))
+        if (device_download(dev, part, params->values + at, bytes, err))
             hash = hash_bytes(hash, part, bytes);
     }
     return hash;

@@ -6,9 +6,10 @@
 
 struct param {
     const char *name;
-    size_t rows, cols;     /* a vector has rows = 0 */
-    size_t offset;         /* in each buffer, in floats */
-    struct tensor *tensor; /* kept pointing at the view; NULL if it continues the one before */
+    size_t rows, cols;         /* a vector has rows = 0 */
+    size_t offset;             /* in each buffer, in floats */
+    struct tensor *tensor;     /* kept pointing at the view; NULL if it continues the one before */
+    struct linear *rounded_in; /* NULL, or its `packed` is kept pointing at the view in `rounded` */
 
     /* In inference a view may be in no buffer. */
     struct linear *packed_in; /* it lives as rows of this layer's packed weight, from first_row */
@@ -29,6 +30,7 @@ struct params {
     size_t n_decayed; /* matrices come first and decay; biases and norms follow and do not */
     size_t n_frozen;  /* floats at the start that training leaves alone */
     float *values;
+    uint16_t *rounded; /* the matrices again in bf16, if a layer multiplies by that; else NULL */
     float *grads, *m, *v, *grad_squares; /* NULL until params_start_training() */
     struct device_arena memory;
 };
@@ -42,6 +44,8 @@ bool params_allocate(struct params *params, struct error *err);
 float *params_staging(const struct params *params, struct arena *arena, struct error *err);
 /* Gives a view its values, from the host. */
 void params_set(const struct params *params, const struct param *param, const float *values);
+/* After `values` has changed in any other way than that or params_step(). */
+void params_round(const struct params *params);
 bool params_start_training(struct params *params, struct error *err);
 /* After that: stops training the first view. Its gradient becomes NULL. */
 void params_freeze_first(struct params *params);

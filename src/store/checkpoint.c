@@ -33,8 +33,8 @@ static bool write_views(hid_t file, const struct params *params, enum buffer buf
         const struct param *param = &params->items[i];
         const char *name = arena_format(&arena, err, "%s/%s", groups[buffer], param->name);
         ok = name &&
-             dev->download(dev, host, buffer_of(params, buffer) + param->offset,
-                           param_size(param) * sizeof *host, err) &&
+             device_download(dev, host, buffer_of(params, buffer) + param->offset,
+                             param_size(param) * sizeof *host, err) &&
              (in_bf16 ? h5_write_bf16(file, name, host, param->rows, param->cols, err)
                       : h5_write_floats(file, name, host, param->rows, param->cols));
     }

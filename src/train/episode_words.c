@@ -6,8 +6,8 @@ bool episode_words_init(struct episode_words *words, struct objective *objective
 {
     const struct episode_limits limits = objective->limits;
     const size_t n = limits.words;
-    struct arena *arena = &objective->arena;
-    struct device_arena *memory = &objective->memory;
+    struct arena *arena = objective->arena;
+    struct device_arena *memory = objective->memory;
     objective->words = words;
     words->host_pieces = arena_alloc(arena, n, sizeof *words->pieces, err);
     words->pieces = device_alloc(memory, n, sizeof *words->pieces, err);

@@ -29,12 +29,12 @@ struct fit_state {
 
 static bool init(struct objective *objective, struct error *err)
 {
-    struct fit_state *s = objective->state = arena_alloc(&objective->arena, 1, sizeof *s, err);
+    struct fit_state *s = objective->state = arena_alloc(objective->arena, 1, sizeof *s, err);
     if (!s)
         return false;
     const struct episode_limits limits = objective->limits;
     const size_t n = limits.words, dim = objective->model->config.dim, c = tag_count(limits.types);
-    struct device_arena *memory = &objective->memory;
+    struct device_arena *memory = objective->memory;
     float **const vectors[] = { &s->z, &s->v, &s->dv, &s->anchors };
     float **const squares[] = { &s->k, &s->p, &s->q, &s->d, &s->spare };
     float **const tables[] = { &s->y, &s->alpha, &s->residual, &s->scores, &s->u };
@@ -44,7 +44,7 @@ static bool init(struct objective *objective, struct error *err)
         *squares[i] = device_floats(memory, n * n, err);
     for (size_t i = 0; i < COUNT(tables); i++)
         *tables[i] = device_floats(memory, n * c, err);
-    s->host_y = arena_alloc(&objective->arena, n * c, sizeof(float), err);
+    s->host_y = arena_alloc(objective->arena, n * c, sizeof(float), err);
     s->moments = device_floats(memory, 2 * dim, err);
     s->v_inverse = device_floats(memory, n, err);
     s->x = device_floats(memory, n * 3 * dim, err);
@@ -139,15 +139,15 @@ static void run(struct objective *objective, const float *hidden)
     const struct context context = fit_context(s->words.sentences, s->n_sentences, dim);
     const struct fit_words words = { n, 3 * dim, s->x, s->words.shapes };
 
-    if (objective->anchor)
-        word_vectors(objective, s->anchors, objective_run_anchor(objective));
+    if (objective->anchor_hidden)
+        word_vectors(objective, s->anchors, objective->anchor_hidden);
     word_vectors(objective, s->v, hidden);
     dev->context_forward(dev, s->x, s->x_inverse, s->v, context);
     fit_kernel(dev, s->k, words, words);
     leave_out_forward(dev, s);
 
     dev->tag_loss(dev, objective->losses, s->scores, s->y, LOSS_SCALE, n, s->c);
-    objective->n_losses = n + (objective->anchor != NULL);
+    objective->n_losses = n + (objective->anchor_hidden != NULL);
 
     leave_out_backward(dev, s);
     dev->multiply(dev, s->d, s->k, -FIT_SHARPNESS, n * n);
@@ -155,13 +155,13 @@ static void run(struct objective *objective, const float *hidden)
     dev->gemm(dev, s->dx, s->d, s->x,
               (struct gemm){ n, 3 * dim, n, .transpose_a = true, .add = true });
     dev->context_backward(dev, s->dv, s->dx, s->x, s->x_inverse, context);
-    if (objective->anchor)
+    if (objective->anchor_hidden)
         add_anchor_term(objective);
     dev->scale(dev, objective->losses, objective->losses, objective->share, objective->n_losses);
     dev->scale(dev, s->dv, s->dv, objective->share, n * dim);
     dev->unit_backward(dev, s->dv, s->v, s->v_inverse, n, dim);
     dev->standardise_backward(dev, s->dv, s->z, s->moments, n, dim);
-    dev->pool_backward(dev, objective->pass.gradient, s->dv, s->words.pieces, n, dim);
+    dev->pool_backward(dev, objective->pass->gradient, s->dv, s->words.pieces, n, dim);
 }
 
-const struct objective_ops fit_objective = { init, prepare, run };
+const struct objective_ops fit_objective = { .init = init, .prepare = prepare, .run = run };

@@ -26,25 +26,25 @@ struct names_state {
 static void alloc_both(float **host, float **device, size_t n, struct objective *objective,
                        struct error *err)
 {
-    *host = arena_alloc(&objective->arena, n, sizeof **host, err);
-    *device = device_floats(&objective->memory, n, err);
+    *host = arena_alloc(objective->arena, n, sizeof **host, err);
+    *device = device_floats(objective->memory, n, err);
 }
 
 static bool init_loss(struct objective *objective, struct error *err)
 {
-    struct names_state *s = objective->names = arena_alloc(&objective->arena, 1, sizeof *s, err);
+    struct names_state *s = objective->names = arena_alloc(objective->arena, 1, sizeof *s, err);
     if (!s)
         return false;
     const size_t n = objective->limits.words, dim = objective->model->config.dim;
     const size_t n_keys = 1 + objective->limits.source_types;
-    s->columns = arena_alloc(&objective->arena, n_keys, sizeof *s->columns, err);
+    s->columns = arena_alloc(objective->arena, n_keys, sizeof *s->columns, err);
     alloc_both(&s->host_keys, &s->keys, n_keys * (dim + 1), objective, err);
     alloc_both(&s->host_types, &s->types, n * n_keys, objective, err);
     alloc_both(&s->host_places, &s->places, n * NAME_HEAD_PLACES, objective, err);
     alloc_both(&s->host_weights, &s->place_weights, n, objective, err);
-    s->dx = device_floats(&objective->memory, n * dim, err);
+    s->dx = device_floats(objective->memory, n * dim, err);
     s->pass = (struct name_pass){ .n_words = n, .n_keys = n_keys, .keys = s->keys };
-    return name_pass_alloc(&s->pass, dim, &objective->memory, err);
+    return name_pass_alloc(&s->pass, dim, objective->memory, err);
 }
 
 /* The type that has the names: a context's is that of its kind. */
@@ -92,7 +92,7 @@ static void prepare_loss(struct objective *objective, const struct episode *epis
     const struct episode_words *words = objective->words;
     const size_t n = s->pass.n_words = words->n_queries + words->n_supports;
     const size_t dim = objective->model->config.dim;
-    struct rng rng = rng_stream(objective->pass.dropout_key, RNG_HEAD, 0);
+    struct rng rng = rng_stream(objective->key, RNG_HEAD, 0);
     draw_keys(s, episode, dim, &rng);
 
     size_t n_inside = 0;
@@ -139,12 +139,12 @@ static void add_loss(struct objective *objective, const float *hidden)
     dev->scale(dev, p->place_scores, p->place_scores, share, n * NAME_HEAD_PLACES);
     dev->scale(dev, p->type_scores, p->type_scores, share, n * p->n_keys);
     name_head_backward(head, p, s->dx);
-    dev->pool_backward(dev, objective->pass.gradient, s->dx, objective->words->pieces, n, dim);
+    dev->pool_backward(dev, objective->pass->gradient, s->dx, objective->words->pieces, n, dim);
 }
 
 static bool init(struct objective *objective, struct error *err)
 {
-    objective->state = arena_alloc(&objective->arena, 1, sizeof(struct episode_words), err);
+    objective->state = arena_alloc(objective->arena, 1, sizeof(struct episode_words), err);
     return objective->state && episode_words_init(objective->state, objective, err) &&
            init_loss(objective, err);
 }
@@ -161,7 +161,7 @@ static void run(struct objective *objective, const float *hidden)
     add_loss(objective, hidden);
 }
 
-const struct objective_ops names_objective = { init, prepare, run };
+const struct objective_ops names_objective = { .init = init, .prepare = prepare, .run = run };
 
 /* `names+fit`: the sum of the two losses, on one pass of the encoder. */
 
@@ -182,4 +182,6 @@ static void run_with_fit(struct objective *objective, const float *hidden)
     add_loss(objective, hidden);
 }
 
-const struct objective_ops names_fit_objective = { init_with_fit, prepare_with_fit, run_with_fit };
+const struct objective_ops names_fit_objective = { .init = init_with_fit,
+                                                   .prepare = prepare_with_fit,
+                                                   .run = run_with_fit };

@@ -10,14 +10,14 @@ struct neighbor_state {
 
 static bool init(struct objective *objective, struct error *err)
 {
-    struct neighbor_state *s = objective->state = arena_alloc(&objective->arena, 1, sizeof *s, err);
+    struct neighbor_state *s = objective->state = arena_alloc(objective->arena, 1, sizeof *s, err);
     if (!s)
         return false;
     const struct episode_limits limits = objective->limits;
     const size_t size = limits.words * objective->model->config.dim;
-    s->vectors = device_floats(&objective->memory, size, err);
-    s->d_vectors = device_floats(&objective->memory, size, err);
-    s->dots = device_floats(&objective->memory, limits.words * limits.words / 4, err);
+    s->vectors = device_floats(objective->memory, size, err);
+    s->d_vectors = device_floats(objective->memory, size, err);
+    s->dots = device_floats(objective->memory, limits.words * limits.words / 4, err);
     return episode_words_init(&s->words, objective, err);
 }
 
@@ -42,8 +42,8 @@ static void run(struct objective *objective, const float *hidden)
     objective->n_losses = queries;
     dots_backward(dev, s->d_vectors, s->d_vectors + split, s->dots, s->vectors, s->vectors + split,
                   queries, supports, dim);
-    dev->pool_backward(dev, objective->pass.gradient, s->d_vectors, s->words.pieces,
+    dev->pool_backward(dev, objective->pass->gradient, s->d_vectors, s->words.pieces,
                        queries + supports, dim);
 }
 
-const struct objective_ops neighbor_objective = { init, prepare, run };
+const struct objective_ops neighbor_objective = { .init = init, .prepare = prepare, .run = run };

@@ -1,7 +1,5 @@
 #include "train/objective.h"
 
-#include "base/random.h"
-
 #include <math.h>
 
 static const struct objective_ops *const methods[] = {
@@ -34,47 +32,15 @@ void episode_limits_include(struct episode_limits *limits, const struct episode 
         limits->source_types = max_size(limits->source_types, episode->source->names->n_types);
 }
 
-bool objective_init(struct objective *objective, const struct model *model,
-                    const struct bert *anchor, const struct supervision *supervision,
-                    const struct train_settings *settings, struct episode_limits limits,
-                    struct error *err)
+const struct objective_ops *objective_method(const struct objective *objective)
 {
-    const struct device *dev = model->bert.dev;
-    *objective = (struct objective){
-        settings,         model, dev, limits, .anchor = anchor, .supervision = supervision,
-        .memory.dev = dev
-    };
-    const size_t most_losses = max_size(3 * limits.words + 2, settings->queries * settings->ways);
-    objective->losses = device_floats(&objective->memory, most_losses, err);
-    objective->host_losses = arena_alloc(&objective->arena, most_losses, sizeof(float), err);
-    if (!bert_pass_init(&objective->pass, &model->bert, limits.tokens, limits.sentences, true,
-                        err) ||
-        (anchor && !bert_pass_init(&objective->anchor_pass, anchor, limits.tokens, limits.sentences,
-                                   false, err)))
-        return false;
-    objective->pass.hidden_dropout = (float)settings->dropout;
-    objective->pass.attention_dropout = (float)settings->attention_dropout;
-    return methods[settings->objective]->init(objective, err);
+    return methods[objective->settings->objective];
 }
 
-uint32_t objective_add_sentence(struct objective *objective, const struct episode *episode,
-                                size_t i)
+size_t objective_most_losses(const struct objective *objective)
 {
-    const struct tokens *tokens = &episode->source->tokens.items[episode_sentence(episode, i)];
-    const uint32_t first = (uint32_t)objective->pass.batch.n_tokens;
-    bert_pass_copy(&objective->pass, tokens->ids, tokens->n_ids);
-    return first;
-}
-
-const float *objective_run_anchor(struct objective *objective)
-{
-    const struct bert_pass *pass = &objective->pass;
-    bert_pass_clear(&objective->anchor_pass);
-    for (size_t i = 0; i < pass->batch.n_sentences; i++) {
-        const struct range rows = pass->sentences[i];
-        bert_pass_copy(&objective->anchor_pass, pass->ids + rows.first, rows.end - rows.first);
-    }
-    return bert_forward(&objective->anchor_pass);
+    const struct train_settings *settings = objective->settings;
+    return max_size(3 * objective->limits.words + 2, settings->queries * settings->ways);
 }
 
 size_t objective_frozen_steps(const struct train_settings *settings)
@@ -83,59 +49,11 @@ size_t objective_frozen_steps(const struct train_settings *settings)
                                    : 0;
 }
 
-void objective_prepare(struct objective *objective, const struct episode *episode, size_t number,
-                       double share)
+uint32_t objective_add_sentence(struct objective *objective, const struct episode *episode,
+                                size_t i)
 {
-    const struct train_settings *settings = objective->settings;
-    bert_pass_clear(&objective->pass);
-    objective->frozen = number <= objective_frozen_steps(settings) * settings->episodes;
-    objective->share = (float)share;
-    objective->pass.dropout_key = rng_stream(settings->seed, RNG_DROPOUT, number).key;
-    methods[settings->objective]->prepare(objective, episode);
-}
-
-void objective_run(struct objective *objective)
-{
-    const struct device *dev = objective->dev;
-    struct bert_pass *pass = &objective->pass;
-    const float *hidden = bert_forward(pass);
-    dev->zero(dev, pass->gradient, pass->batch.n_tokens * pass->bert->config.dim * sizeof(float));
-    methods[objective->settings->objective]->run(objective, hidden);
-    if (!objective->frozen)
-        bert_backward(pass);
-}
-
-double objective_loss(struct objective *objective, struct error *err)
-{
-    const struct device *dev = objective->dev;
-    if (!dev->download(dev, objective->host_losses, objective->losses,
-                       objective->n_losses * sizeof(float), err))
-        return NAN;
-    double loss = 0;
-    for (size_t i = 0; i < objective->n_losses; i++)
-        loss += (double)objective->host_losses[i];
-    return loss;
-}
-
-double objective_probe(struct objective *objective, struct error *err)
-{
-    struct bert_pass *pass = &objective->pass;
-    objective->dev->sum_squares(objective->dev, objective->losses, bert_forward(pass),
-                                pass->batch.n_tokens * pass->bert->config.dim);
-    objective->n_losses = 1;
-    const struct params *head = objective->supervision ? &objective->supervision->head.params
-                                                       : &objective->model->name_head.params;
-    if (head->size > 0) {
-        objective->dev->sum_squares(objective->dev, objective->losses + objective->n_losses++,
-                                    head->values, head->size);
-    }
-    return objective_loss(objective, err);
-}
-
-void objective_free(struct objective *objective)
-{
-    bert_pass_free(&objective->pass);
-    bert_pass_free(&objective->anchor_pass);
-    arena_free(&objective->arena);
-    device_arena_free(&objective->memory);
+    const struct tokens *tokens = &episode->source->tokens.items[episode_sentence(episode, i)];
+    const uint32_t first = (uint32_t)objective->pass->batch.n_tokens;
+    batch_copy(&objective->pass->batch, tokens->ids, tokens->n_ids);
+    return first;
 }

@@ -19,8 +19,8 @@ struct proto_state {
 
 static bool init(struct objective *objective, struct error *err)
 {
-    struct arena *arena = &objective->arena;
-    struct device_arena *memory = &objective->memory;
+    struct arena *arena = objective->arena;
+    struct device_arena *memory = objective->memory;
     struct proto_state *s = objective->state = arena_alloc(arena, 1, sizeof *s, err);
     const size_t words = objective->limits.words, dim = objective->model->config.dim;
     const size_t classes = 1 + objective->settings->ways;
@@ -98,7 +98,7 @@ static void run(struct objective *objective, const float *hidden)
     dev->add(dev, s->d_means, s->squares, -1, n * dim);
     dev->gemm(dev, s->d_vectors + split, parts, s->d_means,
               (struct gemm){ .m = supports, .n = dim, .k = n });
-    dev->pool_backward(dev, objective->pass.gradient, s->d_vectors, s->words.pieces, words, dim);
+    dev->pool_backward(dev, objective->pass->gradient, s->d_vectors, s->words.pieces, words, dim);
 }
 
-const struct objective_ops proto_objective = { init, prepare, run };
+const struct objective_ops proto_objective = { .init = init, .prepare = prepare, .run = run };

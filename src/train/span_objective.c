@@ -5,49 +5,64 @@
 
 #include <string.h>
 
+/* Each array holds the episodes' parts end to end. These say how much of them is in use. */
+struct extent {
+    size_t markers, targets, pairs, dots, cosines;
+    size_t most_pairs, longest; /* of one episode: its pairs, and a range in its pairings */
+};
+
 struct span_state {
-    size_t n_query_tokens;
-    struct span_loss loss;
+    struct extent used;
 
     /* Built on the host for each episode, beside their device copies. */
+    struct span_loss *host_episodes, *episodes;
+    /* [2, capacity]: query tokens with markers, then queries with supports. */
+    struct pairing *host_pairings, *pairings;
     struct range *host_markers, *markers; /* [2, supports]: the row of each <e>, then each </e> */
     float *host_targets, *targets;
     float *host_weights, *weights;
 
-    float *edges, *d_edges;     /* [2, supports, dim]: the markers' states */
-    float *wholes, *d_wholes;   /* [sentences, dim]: Eq. 9-10, at length 1 */
-    float *inverse_lengths;     /* [sentences] */
-    float *dots, *d_dots;       /* [query tokens, 2, supports] */
-    float *cosines, *d_cosines; /* [queries, supports] */
+    struct tensor edges;    /* [2, supports, dim]: the markers' states */
+    struct tensor wholes;   /* [sentences, dim]: Eq. 9-10, at length 1 */
+    float *inverse_lengths; /* [sentences] */
+    struct tensor dots;     /* [query tokens, 2, supports] */
+    struct tensor cosines;  /* [queries, supports] */
 };
+
+static struct tensor tensor_of(const struct objective *objective, size_t size, struct error *err)
+{
+    float *value = device_floats(objective->memory, size, err);
+    return (struct tensor){ value, device_floats(objective->memory, size, err) };
+}
 
 static bool init(struct objective *objective, struct error *err)
 {
-    struct arena *arena = &objective->arena;
-    struct device_arena *memory = &objective->memory;
+    struct arena *arena = objective->arena;
+    struct device_arena *memory = objective->memory;
     struct span_state *s = objective->state = arena_alloc(arena, 1, sizeof *s, err);
     if (!s)
         return false;
     const struct train_settings *settings = objective->settings;
-    const struct episode_limits limits = objective->limits;
-    const size_t dim = objective->model->config.dim, supports = settings->ways * settings->supports;
-    const size_t n_targets = limits.query_tokens * 2 * settings->ways;
-    const size_t n_pairs = settings->queries * settings->ways;
-    s->host_markers = arena_alloc(arena, 2 * supports, sizeof *s->markers, err);
-    s->markers = device_alloc(memory, 2 * supports, sizeof *s->markers, err);
+    const size_t n = objective->capacity, dim = objective->model->config.dim;
+    const size_t n_markers = n * 2 * settings->ways * settings->supports;
+    const size_t n_targets = n * objective->limits.query_tokens * 2 * settings->ways;
+    const size_t n_pairs = n * settings->queries * settings->ways;
+    const size_t n_sentences = n * objective->limits.sentences;
+    s->host_episodes = arena_alloc(arena, n, sizeof *s->episodes, err);
+    s->episodes = device_alloc(memory, n, sizeof *s->episodes, err);
+    s->host_pairings = arena_alloc(arena, 2 * n, sizeof *s->pairings, err);
+    s->pairings = device_alloc(memory, 2 * n, sizeof *s->pairings, err);
+    s->host_markers = arena_alloc(arena, n_markers, sizeof *s->markers, err);
+    s->markers = device_alloc(memory, n_markers, sizeof *s->markers, err);
     s->host_targets = arena_alloc(arena, n_targets, sizeof(float), err);
     s->targets = device_floats(memory, n_targets, err);
     s->host_weights = arena_alloc(arena, n_pairs, sizeof(float), err);
     s->weights = device_floats(memory, n_pairs, err);
-    s->edges = device_floats(memory, 2 * supports * dim, err);
-    s->d_edges = device_floats(memory, 2 * supports * dim, err);
-    s->wholes = device_floats(memory, limits.sentences * dim, err);
-    s->d_wholes = device_floats(memory, limits.sentences * dim, err);
-    s->inverse_lengths = device_floats(memory, limits.sentences, err);
-    s->dots = device_floats(memory, n_targets * settings->supports, err);
-    s->d_dots = device_floats(memory, n_targets * settings->supports, err);
-    s->cosines = device_floats(memory, n_pairs * settings->supports, err);
-    s->d_cosines = device_floats(memory, n_pairs * settings->supports, err);
+    s->edges = tensor_of(objective, n_markers * dim, err);
+    s->wholes = tensor_of(objective, n_sentences * dim, err);
+    s->inverse_lengths = device_floats(memory, n_sentences, err);
+    s->dots = tensor_of(objective, n_targets * settings->supports, err);
+    s->cosines = tensor_of(objective, n_pairs * settings->supports, err);
     return !err->failed;
 }
 
@@ -93,78 +108,135 @@ static void set_weights(float *weights, size_t n, double limit, double total)
             (float)(total * (weights[i] > 0 ? (1 - share) / positives : share / negatives));
 }
 
-static void prepare(struct objective *objective, const struct episode *episode)
+static void add_queries(struct objective *objective, const struct episode *episode)
 {
-    struct span_state *s = objective->state;
-    const struct device *dev = objective->dev;
-    struct bert_pass *pass = &objective->pass;
-    const size_t n_ways = episode->n_ways, supports = n_ways * episode->n_supports;
-
-    memset(s->host_targets, 0, objective->limits.query_tokens * 2 * n_ways * sizeof(float));
+    const struct span_state *s = objective->state;
+    const size_t n_ways = episode->n_ways, first = objective->pass->batch.n_tokens;
+    float *targets = s->host_targets + s->used.targets, *weights = s->host_weights + s->used.pairs;
+    memset(targets, 0, objective->limits.query_tokens * 2 * n_ways * sizeof *targets);
     for (size_t query = 0; query < episode->n_queries; query++) {
-        const size_t row = objective_add_sentence(objective, episode, query);
+        const size_t row = objective_add_sentence(objective, episode, query) - first;
         for (size_t way = 0; way < n_ways; way++)
-            s->host_weights[query * n_ways + way] = set_targets(
-                s->host_targets + row * 2 * n_ways + way, episode, query, way, objective->settings);
+            weights[query * n_ways + way] = set_targets(targets + row * 2 * n_ways + way, episode,
+                                                        query, way, objective->settings);
     }
-    s->n_query_tokens = pass->batch.n_tokens;
-    const size_t n_pairs = episode->n_queries * n_ways;
-    set_weights(s->host_weights, n_pairs, objective->settings->negative_share, objective->share);
+    set_weights(weights, episode->n_queries * n_ways, objective->settings->negative_share,
+                objective->share);
+}
 
+static void add_supports(struct objective *objective, const struct episode *episode)
+{
+    const struct span_state *s = objective->state;
+    struct bert_batch *batch = &objective->pass->batch;
+    struct range *markers = s->host_markers + s->used.markers;
+    const size_t supports = episode->n_ways * episode->n_supports;
     for (size_t i = 0; i < supports; i++) {
         const struct mention mention = episode->supports[i];
         const struct tokens *tokens = &episode->source->tokens.items[mention.sentence];
         const struct span span =
             episode->source->corpus.items[mention.sentence].spans[mention.span];
-        const uint32_t row = (uint32_t)pass->batch.n_tokens;
+        const size_t row = batch->n_tokens;
         const struct markers at =
-            model_mark(objective->model, bert_pass_add(pass, tokens->n_ids + 2), tokens, span);
-        s->host_markers[i] = (struct range){ row + at.open, row + at.open + 1 };
-        s->host_markers[supports + i] = (struct range){ row + at.close, row + at.close + 1 };
+            model_mark(objective->model, batch_add(batch, tokens->n_ids + 2), tokens, span);
+        markers[i] = range_at(row + at.open);
+        markers[supports + i] = range_at(row + at.close);
     }
+}
 
-    dev->upload(dev, s->markers, s->host_markers, 2 * supports * sizeof *s->markers);
-    dev->upload(dev, s->targets, s->host_targets, s->n_query_tokens * 2 * n_ways * sizeof(float));
-    dev->upload(dev, s->weights, s->host_weights, n_pairs * sizeof(float));
-    s->loss = (struct span_loss){
-        .n_queries = episode->n_queries,
+static struct range rows_from(size_t first, size_t count)
+{
+    return (struct range){ (uint32_t)first, (uint32_t)(first + count) };
+}
+
+static struct tensor tensor_from(struct tensor whole, size_t first)
+{
+    return (struct tensor){ whole.value + first, whole.grad + first };
+}
+
+static void prepare(struct objective *objective, const struct episode *episode)
+{
+    struct span_state *s = objective->state;
+    struct extent *used = &s->used;
+    const struct bert_batch *batch = &objective->pass->batch;
+    const size_t index = objective->n_episodes, token = batch->n_tokens;
+    const size_t sentence = batch->n_sentences, queries = episode->n_queries;
+    const size_t n_ways = episode->n_ways, supports = n_ways * episode->n_supports;
+    if (index == 0)
+        *used = (struct extent){ 0 };
+    add_queries(objective, episode);
+    const size_t tokens = batch->n_tokens - token;
+    add_supports(objective, episode);
+
+    s->host_pairings[index] =
+        (struct pairing){ rows_from(token, tokens), rows_from(used->markers, 2 * supports),
+                          used->dots };
+    s->host_pairings[objective->capacity + index] =
+        (struct pairing){ rows_from(sentence, queries), rows_from(sentence + queries, supports),
+                          used->cosines };
+    s->host_episodes[index] = (struct span_loss){
+        .n_queries = queries,
         .n_ways = n_ways,
         .n_supports = episode->n_supports,
-        .queries = pass->batch.sentences,
-        .targets = s->targets,
-        .weights = s->weights,
+        .queries = batch->device_sentences + sentence,
+        .targets = s->targets + used->targets,
+        .weights = s->weights + used->pairs,
         .temperature = (float)objective->settings->temperature,
         .binary = objective->settings->loss == LOSS_BCE,
+        .dots = tensor_from(s->dots, used->dots),
+        .cosines = tensor_from(s->cosines, used->cosines),
+        .losses = objective->losses + used->pairs,
     };
+    used->markers += 2 * supports;
+    used->targets += tokens * 2 * n_ways;
+    used->pairs += queries * n_ways;
+    used->dots += tokens * 2 * supports;
+    used->cosines += queries * supports;
+    used->most_pairs = max_size(used->most_pairs, queries * n_ways);
+    used->longest = max_size(used->longest, max_size(tokens, 2 * supports));
+}
+
+static void upload(const struct objective *objective)
+{
+    const struct span_state *s = objective->state;
+    const struct device *dev = objective->dev;
+    dev->upload(dev, s->episodes, s->host_episodes, objective->n_episodes * sizeof *s->episodes);
+    dev->upload(dev, s->pairings, s->host_pairings, 2 * objective->capacity * sizeof *s->pairings);
+    dev->upload(dev, s->markers, s->host_markers, s->used.markers * sizeof *s->markers);
+    dev->upload(dev, s->targets, s->host_targets, s->used.targets * sizeof *s->targets);
+    dev->upload(dev, s->weights, s->host_weights, s->used.pairs * sizeof *s->weights);
 }
 
 static void run(struct objective *objective, const float *hidden)
 {
     const struct span_state *s = objective->state;
     const struct device *dev = objective->dev;
-    const struct range *sentences = objective->pass.batch.sentences;
-    const size_t dim = objective->model->config.dim, tokens = s->n_query_tokens;
-    const size_t queries = s->loss.n_queries, supports = s->loss.n_ways * s->loss.n_supports;
-    const size_t all = queries + supports, split = queries * dim;
-    float *d_hidden = objective->pass.gradient;
+    const struct range *sentences = objective->pass->batch.device_sentences;
+    const size_t dim = objective->model->config.dim, n = objective->n_episodes;
+    const size_t all = objective->pass->batch.n_sentences, markers = s->used.markers;
+    const struct pairings to_markers = { s->pairings, n, s->used.longest };
+    const struct pairings to_supports = { s->pairings + objective->capacity, n,
+                                          objective->limits.sentences };
+    const struct tensor edges = s->edges, wholes = s->wholes;
+    float *d_hidden = objective->pass->gradient;
+    upload(objective);
 
     /* A cosine is the same for a sentence's mean as for its sum. */
-    dev->pool_forward(dev, s->edges, hidden, s->markers, 2 * supports, dim);
-    dev->pool_forward(dev, s->wholes, hidden, sentences, all, dim);
-    dev->unit_forward(dev, s->wholes, s->inverse_lengths, all, dim);
-    dots_forward(dev, s->dots, hidden, s->edges, tokens, 2 * supports, dim);
-    dots_forward(dev, s->cosines, s->wholes, s->wholes + split, queries, supports, dim);
+    dev->pool_forward(dev, edges.value, hidden, s->markers, markers, dim);
+    dev->pool_forward(dev, wholes.value, hidden, sentences, all, dim);
+    dev->unit_forward(dev, wholes.value, s->inverse_lengths, all, dim);
+    dev->paired_dots_forward(dev, s->dots.value, hidden, edges.value, to_markers, dim);
+    dev->paired_dots_forward(dev, s->cosines.value, wholes.value, wholes.value, to_supports, dim);
 
-    dev->span_loss(dev, objective->losses, s->d_dots, s->d_cosines, s->dots, s->cosines, &s->loss);
-    objective->n_losses = queries * s->loss.n_ways;
+    dev->span_loss(dev, s->episodes, n, s->used.most_pairs);
+    objective->n_losses = s->used.pairs;
 
-    dots_backward(dev, s->d_wholes, s->d_wholes + split, s->d_cosines, s->wholes, s->wholes + split,
-                  queries, supports, dim);
-    dots_backward(dev, d_hidden, s->d_edges, s->d_dots, hidden, s->edges, tokens, 2 * supports,
-                  dim);
-    dev->unit_backward(dev, s->d_wholes, s->wholes, s->inverse_lengths, all, dim);
-    dev->pool_backward(dev, d_hidden, s->d_wholes, sentences, all, dim);
-    dev->pool_backward(dev, d_hidden, s->d_edges, s->markers, 2 * supports, dim);
+    dev->paired_dots_backward(dev, wholes.grad, wholes.grad, s->cosines.grad, wholes.value,
+                              wholes.value, to_supports, dim);
+    dev->paired_dots_backward(dev, d_hidden, edges.grad, s->dots.grad, hidden, edges.value,
+                              to_markers, dim);
+    dev->unit_backward(dev, wholes.grad, wholes.value, s->inverse_lengths, all, dim);
+    dev->pool_backward(dev, d_hidden, wholes.grad, sentences, all, dim);
+    dev->pool_backward(dev, d_hidden, edges.grad, s->markers, markers, dim);
 }
 
-const struct objective_ops span_objective = { init, prepare, run };
+const struct objective_ops span_objective = { init, prepare, run, .joins = true };

@@ -20,41 +20,45 @@ static double draw(struct trainer *trainer, size_t number)
     return (double)episode_count_terms(&trainer->episode, trainer->settings);
 }
 
-/* The loss of a step is a mean over the terms of all its episodes. A rank can count those itself,
+/* Fills the group with this rank's episodes from that one on, as far as its step goes.
+ *
+ * The loss of a step is a mean over the terms of all its episodes. A rank can count those itself,
  * so its gradients are divided by the global count as they are made. */
 static void prepare(struct trainer *trainer, size_t number)
 {
+    struct episode_group *group = &trainer->group;
     const size_t n = trainer->settings->episodes, first = (number - 1) / n * n + 1;
     if (trainer->prepared < first) {
         trainer->step_terms = 0;
         for (size_t i = 0; i < n; i++)
             trainer->step_terms += draw(trainer, first + i);
     }
-    const double share = draw(trainer, number) / trainer->step_terms;
-    objective_prepare(&trainer->objective, &trainer->episode, number, share);
     trainer->prepared = number;
+    group_clear(group);
+    for (; number < first + n && group->count < group->capacity; number += trainer->ranks->count) {
+        const double share = draw(trainer, number) / trainer->step_terms;
+        group_add(group, &trainer->episode, number, share);
+    }
 }
 
-enum total { LOSS, TOKENS, STOPS, N_TOTALS };
-
-/* Each episode is prepared while the device runs the one before. */
-static void run_episodes(struct trainer *trainer, double totals[N_TOTALS], size_t step,
-                         struct error *err)
+/* Each group is prepared while the device runs the one before. Returns how many tokens they had. */
+static size_t run_episodes(struct trainer *trainer, size_t step)
 {
     const struct ranks *ranks = trainer->ranks;
     const size_t n = trainer->settings->episodes, last = step * n;
-    for (size_t number = last - n + 1 + ranks->rank; number <= last && !err->failed;
-         number += ranks->count) {
+    size_t tokens = 0;
+    for (size_t number = last - n + 1 + ranks->rank; number <= last;) {
         if (trainer->prepared != number)
             prepare(trainer, number);
-        totals[TOKENS] += (double)trainer->objective.pass.batch.n_tokens;
-        objective_run(&trainer->objective);
-        if (number + ranks->count <= last)
-            prepare(trainer, number + ranks->count);
+        tokens += trainer->group.pass.batch.n_tokens;
+        group_run(&trainer->group);
+        number += trainer->group.count * ranks->count;
+        if (number <= last)
+            prepare(trainer, number);
         else if (step < trainer->settings->steps)
             prepare(trainer, last + 1 + ranks->rank);
-        totals[LOSS] += objective_loss(&trainer->objective, err);
     }
+    return tokens;
 }
 
 /* Updates weights that have learnt since step `start`, on a schedule of their own. Returns the
@@ -91,41 +95,63 @@ static bool check_finite(const struct trainer *trainer, size_t step, const char 
                      trainer->name, step, what);
 }
 
+/* A gradient that is not finite changes nothing, so this need not wait to see. */
+static void update_all(struct trainer *trainer, struct step_report *report, struct error *err)
+{
+    const struct train_settings *settings = trainer->settings;
+    struct params *head = trainer_head(trainer);
+    if (settings->rank > 0)
+        adapter_backward(&trainer->adapter);
+    report->lr = update(trainer, trainer_weights(trainer), settings->lr,
+                        objective_frozen_steps(settings), report->step, err);
+    if (settings->rank > 0 && !err->failed)
+        adapter_apply(&trainer->adapter);
+    report->head_lr = head ? update(trainer, head, settings->head_lr, 0, report->step, err) : 0;
+}
+
+/* The step's one wait. Sets this rank's part of the loss, and the gradient's length. */
+static void read_back(struct trainer *trainer, struct step_report *report, struct error *err)
+{
+    const struct device *dev = trainer->model.bert.dev;
+    const struct params *head = trainer_head(trainer);
+    float squares[2] = { 0, 0 };
+    dev->fetch(dev, &squares[0], trainer_weights(trainer)->grad_squares, sizeof *squares);
+    if (head)
+        dev->fetch(dev, &squares[1], head->grad_squares, sizeof *squares);
+    report->loss = group_loss(&trainer->group, err);
+    report->grad_norm = hypotf(sqrtf(squares[0]), sqrtf(squares[1]));
+}
+
+enum total { LOSS, TOKENS, STOPS, N_TOTALS };
+
 bool trainer_step(struct trainer *trainer, struct step_report *report,
                   const volatile sig_atomic_t *signal, bool *stop, struct error *err)
 {
-    const struct train_settings *settings = trainer->settings;
-    struct params *encoder = trainer_weights(trainer);
-    struct params *head = trainer_head(trainer);
+    const struct device *dev = trainer->model.bert.dev;
     const size_t step = report->step = trainer->state.step + 1;
-    double totals[N_TOTALS] = { 0 };
-    run_episodes(trainer, totals, step, err);
+    const size_t tokens = run_episodes(trainer, step);
+    if (trainer->ranks->count > 1) /* one whose device has failed could not join in the sum */
+        dev->wait(dev, NN_ALL_FETCHES, err);
     if (!ranks_agree(trainer->ranks, err))
         return false;
-    totals[STOPS] = signal && *signal;
+    update_all(trainer, report, err);
+    if (!err->failed) /* else the device may never finish a sum */
+        read_back(trainer, report, err);
+    if (!ranks_agree(trainer->ranks, err))
+        return false;
+
+    double totals[N_TOTALS] = { report->loss, (double)tokens, signal && *signal };
     ranks_add(trainer->ranks, totals, N_TOTALS);
     report->loss = totals[LOSS];
     report->tokens = (size_t)totals[TOKENS];
     *stop = totals[STOPS] > 0;
-
-    check_finite(trainer, step, "loss", report->loss, err);
-    if (settings->rank > 0)
-        adapter_backward(&trainer->adapter);
-    report->lr =
-        update(trainer, encoder, settings->lr, objective_frozen_steps(settings), step, err);
-    if (settings->rank > 0 && !err->failed)
-        adapter_apply(&trainer->adapter);
-    report->head_lr = head ? update(trainer, head, settings->head_lr, 0, step, err) : 0;
-    if (!err->failed) { /* else the device may never finish a sum */
-        report->grad_norm =
-            hypotf(params_grad_norm(encoder, err), head ? params_grad_norm(head, err) : 0);
-        trainer->state.step += check_finite(trainer, step, "gradient", report->grad_norm, err);
-    }
+    trainer->state.step += check_finite(trainer, step, "loss", report->loss, err) &&
+                           check_finite(trainer, step, "gradient", report->grad_norm, err);
     return ranks_agree(trainer->ranks, err);
 }
 
 bool trainer_check_weights(struct trainer *trainer, struct error *err)
 {
     return check_finite(trainer, trainer->state.step, "model's output",
-                        objective_probe(&trainer->objective, err), err);
+                        group_probe(&trainer->group, err), err);
 }

@@ -20,8 +20,8 @@ static size_t count_moves(const struct head *head)
 
 static bool init(struct objective *objective, struct error *err)
 {
-    struct arena *arena = &objective->arena;
-    struct device_arena *memory = &objective->memory;
+    struct arena *arena = objective->arena;
+    struct device_arena *memory = objective->memory;
     const struct head *head = &objective->supervision->head;
     const size_t n = objective->limits.words;
     struct tagger_state *s = objective->state = arena_alloc(arena, 1, sizeof *s, err);
@@ -62,15 +62,16 @@ static void hide_words(struct objective *objective, const struct range *pieces, 
     for (size_t word = 0; word < n_words; word++)
         if (rng_uniform(rng) < objective->settings->drop_words)
             for (size_t row = pieces[word].first; row < pieces[word].end; row++)
-                objective->pass.ids[row] = mask;
+                objective->pass->batch.ids[row] = mask;
 }
 
 static void prepare(struct objective *objective, const struct episode *episode)
 {
     struct tagger_state *s = objective->state;
     const struct supervision *supervision = objective->supervision;
-    struct rng rng = rng_stream(objective->pass.dropout_key, RNG_MATCHES, 0);
-    s->pass.dropout = (struct dropout){ rng_next(&rng), objective->pass.hidden_dropout };
+    struct rng rng = rng_stream(objective->key, RNG_MATCHES, 0);
+    s->pass.dropout =
+        (struct dropout){ .key = rng_next(&rng), .rate = objective->pass->hidden_dropout };
     head_pass_clear(&s->pass);
     for (size_t i = 0; i < episode->n_queries; i++) {
         const size_t index = episode->queries[i];
@@ -131,7 +132,7 @@ static void run(struct objective *objective, const float *hidden)
         dev->zero(dev, head->moves.grad, count_moves(head) * sizeof(float));
     objective->n_losses = pass->n_sentences;
     head_backward(pass);
-    dev->pool_backward(dev, objective->pass.gradient, pass->d_experts, s->pieces, n, head->dim);
+    dev->pool_backward(dev, objective->pass->gradient, pass->d_experts, s->pieces, n, head->dim);
 }
 
-const struct objective_ops tagger_objective = { init, prepare, run };
+const struct objective_ops tagger_objective = { .init = init, .prepare = prepare, .run = run };

@@ -184,9 +184,15 @@ static bool allocate_steps(struct trainer *trainer, struct error *err)
         episode_draw(&trainer->episode, trainer->sources, trainer->n_sources, settings, number);
         episode_limits_include(&limits, &trainer->episode);
     }
-    return objective_init(
-        &trainer->objective, &trainer->model, has_anchor(settings) ? &trainer->anchor.bert : NULL,
-        is_supervised(settings) ? &trainer->supervision : NULL, settings, limits, err);
+    const struct objective common = {
+        settings,
+        &trainer->model,
+        trainer->model.bert.dev,
+        limits,
+        .supervision = is_supervised(settings) ? &trainer->supervision : NULL,
+    };
+    return group_init(&trainer->group, &common, has_anchor(settings) ? &trainer->anchor.bert : NULL,
+                      count_parts(settings->episodes, trainer->ranks->count), err);
 }
 
 bool trainer_open(struct trainer *trainer, const char *checkpoint, struct error *err)
@@ -238,7 +244,7 @@ bool trainer_save(const struct trainer *trainer, const char *path, bool with_opt
 
 void trainer_free(struct trainer *trainer)
 {
-    objective_free(&trainer->objective);
+    group_free(&trainer->group);
     for (size_t i = 0; i < trainer->n_sources; i++)
         source_free(&trainer->sources[i]);
     for (size_t i = 0; i < trainer->n_validations; i++)

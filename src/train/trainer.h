@@ -4,7 +4,7 @@
 
 #include "bert/adapter.h"
 #include "nn/ranks.h"
-#include "train/objective.h"
+#include "train/group.h"
 #include "train/validation.h"
 
 #include <signal.h>
@@ -34,8 +34,8 @@ struct trainer {
     struct supervision supervision; /* zero for a few-shot objective */
     struct digests digests;
     struct episode episode;
-    struct objective objective;
-    size_t prepared;   /* the number of the episode that the objective holds */
+    struct episode_group group;
+    size_t prepared;   /* the number of the first episode that the group holds */
     double step_terms; /* what the loss of that episode's step is a mean over */
     struct checkpoint_header state;
     struct arena arena;
@@ -65,7 +65,7 @@ struct step_report {
 };
 
 /* Takes step state.step + 1 with the other ranks, and fills in what the report says of it.
- * Sets *stop if any rank's signal is set by the end of its episodes. The signal may be NULL. */
+ * Sets *stop if any rank's signal is set by the end of the step. The signal may be NULL. */
 bool trainer_step(struct trainer *trainer, struct step_report *report,
                   const volatile sig_atomic_t *signal, bool *stop, struct error *err);
 /* The loss of a step is that of the weights before it. This checks those after. */

@@ -10,7 +10,7 @@
 
 static const struct device *open_gpu(enum precision precision)
 {
-    const struct device *gpu = cuda_open(0, precision, &err);
+    const struct device *gpu = cuda_open(FIRST_GPU, precision, &err);
     if (!gpu && strstr(err.message, "neither tf32 nor bf16"))
         skip();
     assert_ok(gpu);
@@ -21,6 +21,8 @@ static void ops_in(enum precision precision, bool full_size)
 {
     const struct device *gpu = open_gpu(precision);
     assert_op_cases(gpu, full_size);
+    if (precision == PRECISION_BF16)
+        assert_op_cases(gpu->for_encoder, full_size);
     cuda_close(gpu);
 }
 
@@ -49,7 +51,7 @@ static void full_size_ops(void **state)
 static float *host_copy(const struct device *dev, const float *x, size_t n)
 {
     float *host = zeros(n, sizeof *host);
-    assert_ok(dev->download(dev, host, x, n * sizeof *x, &err));
+    assert_ok(device_download(dev, host, x, n * sizeof *x, &err));
     return host;
 }
 
@@ -74,6 +76,32 @@ static void uploads_take_the_bytes_of_that_moment(void **state)
     assert_refused(device_floats(&memory, (size_t)1 << 42, &err), "out of memory (16777216 MiB");
     assert_near(host_copy(gpu, x + 7, 1)[0], 7, 0);
     device_arena_free(&memory);
+    cuda_close(gpu);
+}
+
+/* More fetches, and more bytes, than can be on their way at once, from an array that changes. */
+static void fetches_take_the_bytes_of_that_moment(void **state)
+{
+    (void)state;
+    const struct device *gpu = open_gpu(PRECISION_FP32);
+    const size_t sizes[] = { 3, 1300001 }, counts[] = { 1100, 5 };
+    for (size_t c = 0; c < COUNT(sizes); c++) {
+        const size_t n = sizes[c];
+        struct device_arena memory = { gpu };
+        float *x = device_floats(&memory, n, &err), *part = zeros(n, sizeof *part);
+        float *back = zeros(counts[c] * n, sizeof *back);
+        assert_ok(x);
+        for (size_t p = 0; p < counts[c]; p++) {
+            for (size_t i = 0; i < n; i++)
+                part[i] = (float)(p * n + i);
+            gpu->upload(gpu, x, part, n * sizeof *x);
+            gpu->fetch(gpu, back + p * n, x, n * sizeof *x);
+        }
+        device_arena_free(&memory);
+        assert_ok(gpu->wait(gpu, NN_ALL_FETCHES, &err));
+        for (size_t i = 0; i < counts[c] * n; i++)
+            assert_near(back[i], i, 0);
+    }
     cuda_close(gpu);
 }
 
@@ -113,6 +141,87 @@ static void step_of_every_objective_in_bf16(void **state)
 {
     (void)state;
     step_in(PRECISION_BF16, 5e-2);
+}
+
+/* Eight episodes, each with its own dropout, and their queries in turning order. */
+static double run_eight(struct step *s, size_t in_a_pass)
+{
+    static size_t queries[] = { 0, 1, 2, 0, 1 };
+    step_widen(s, 2);
+    assert_int_equal(s->group.capacity, in_a_pass);
+    double loss = 0;
+    for (size_t number = 1; number <= 8; number++) {
+        s->episode.queries = queries + number % 3;
+        group_add(&s->group, &s->episode, number, 0.5);
+        if (s->group.count == in_a_pass) {
+            group_run(&s->group);
+            group_clear(&s->group);
+            loss += group_loss(&s->group, &err);
+        }
+    }
+    return loss;
+}
+
+/* The first pass runs plainly, the second is recorded, and the others are replays. */
+static void shared_and_replayed_passes_match_the_cpu(void **state)
+{
+    (void)state;
+    const enum precision precisions[] = { PRECISION_FP32, PRECISION_BF16 };
+    for (size_t p = 0; p < COUNT(precisions); p++) {
+        const struct device *gpu = open_gpu(precisions[p]);
+        const double tolerance = p ? 5e-2 : 1e-4;
+        struct step *ours = step_open(gpu, &objective_cases[0], 0.2, 1);
+        struct step *cpu = step_open(cpu_device(), &objective_cases[0], 0.2, 1);
+        const double loss = run_eight(cpu, 1), own_loss = run_eight(ours, 2);
+        assert_near(own_loss, loss, tolerance * loss);
+        assert_int_equal(ours->group.pass.n_shapes, 1);
+        const size_t n = cpu->params[0]->size;
+        const float *grads = host_copy(gpu, ours->params[0]->grads, n);
+        assert_arrays_near(grads, cpu->params[0]->grads, n, tolerance);
+        step_close(ours);
+        step_close(cpu);
+        cuda_close(gpu);
+    }
+}
+
+static void assert_rounded_follow(const struct params *params)
+{
+    const struct device *dev = params->memory.dev->for_encoder;
+    struct device_arena memory = { dev };
+    float *wide = device_floats(&memory, params->n_decayed, &err);
+    const size_t first = param_size(&params->items[0]), n = params->n_decayed - first;
+    assert_ok(wide);
+    dev->to_floats(dev, wide, params->rounded + first, n); /* the words are never multiplied by */
+    const float *rounded = host_copy(dev, wide, n),
+                *exact = host_copy(dev, params->values + first, n);
+    for (size_t i = 0; i < n; i++)
+        assert_near(rounded[i], exact[i], fabsf(exact[i]) / 256);
+    device_arena_free(&memory);
+}
+
+static void the_rounded_weights_follow_adamw_and_an_adapter(void **state)
+{
+    (void)state;
+    const struct device *gpu = open_gpu(PRECISION_BF16);
+    struct step *s = step_open(gpu, &objective_cases[0], 0, 1);
+    const struct adamw adamw = { 0.1f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 };
+    assert_rounded_follow(s->params[0]);
+    params_freeze_first(s->params[0]);
+    step_run(s);
+    params_step(s->params[0], adamw);
+    assert_rounded_follow(s->params[0]);
+
+    struct adapter adapter;
+    assert_ok(adapter_init(&adapter, &s->model.bert, 2, 2, gpu, &err) &&
+              adapter_randomize(&adapter, 1, &err) && adapter_start_training(&adapter, &err));
+    step_run(s);
+    adapter_backward(&adapter);
+    params_step(&adapter.params, adamw);
+    adapter_apply(&adapter);
+    assert_rounded_follow(s->params[0]);
+    adapter_free(&adapter);
+    step_close(s);
+    cuda_close(gpu);
 }
 
 static void every_family_matches_pytorch(void **state)
@@ -209,8 +318,11 @@ int main(int argc, char **argv)
         TEST(ops_in_fp32),
         TEST(ops_in_tf32_and_bf16),
         TEST(uploads_take_the_bytes_of_that_moment),
+        TEST(fetches_take_the_bytes_of_that_moment),
         TEST(step_of_every_objective_in_fp32),
         TEST(step_of_every_objective_in_bf16),
+        TEST(shared_and_replayed_passes_match_the_cpu),
+        TEST(the_rounded_weights_follow_adamw_and_an_adapter),
         TEST(every_family_matches_pytorch),
         TEST(every_scorer_finds_the_same),
         TEST(runs_repeat_and_resume_on_the_other_device),

@@ -46,6 +46,27 @@ static void tag_eval_and_encode(void **state)
     assert_int_equal(count_of(out, "vectors"), 2);
 }
 
+/* The stand-in takes these in several lots, whose states never leave it. */
+static void many_lines_with_each_kind_of_scorer(void **state)
+{
+    (void)state;
+    const char *const ways[] = {
+        "--examples " EPISODE " --threshold 0.05 --gazetteer tests/fixtures/gazetteer.tsv",
+        "--examples " EPISODE " --scorer topk-soft",
+        "--examples " EPISODE " --scorer structshot",
+    };
+    assert_runs("sed -E 's/\\[|\\]\\([a-z]*\\)//g' examples/news.txt >$T/news", "");
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        assert_near(difference(format("tag" MODEL "%s $T/news", ways[i]), "", ""), 0, 2e-3);
+        assert_true(count_of(out, "label") > 0 && count_of(out, "entities") > 60);
+    }
+    write_text("names.tsv", "Leeds\tcity\n");
+    assert_near(difference("tag --json --model tests/fixtures/gemnet1.h5 $T/news "
+                           "--gazetteer $T/names.tsv",
+                           "", ""),
+                0, 2e-3);
+}
+
 static void explanations_and_gemnet(void **state)
 {
     (void)state;
@@ -74,7 +95,7 @@ static void reduced_precisions(void **state)
 static void train_bench_and_info(void **state)
 {
     (void)state;
-    assert_runs("$EXNER train --device cuda" MODEL
+    assert_runs("$EXNER train --device cuda:0" MODEL
                 "--train examples/news.txt --dev examples/news.txt "
                 "--dev-limit 5 --dev-shots 1 --ways 2 --queries 2 --steps 2 --out $T/run && "
                 "$EXNER info --json $T/run/best.h5 >$T/info && tail -1 $T/run/log.jsonl >$T/last",
@@ -95,9 +116,8 @@ static void train_bench_and_info(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(tag_eval_and_encode),
-        TEST(explanations_and_gemnet),
-        TEST(reduced_precisions),
+        TEST(tag_eval_and_encode),     TEST(many_lines_with_each_kind_of_scorer),
+        TEST(explanations_and_gemnet), TEST(reduced_precisions),
         TEST(train_bench_and_info),
     };
     return cmocka_run_group_tests_name("commands", tests, NULL, NULL);

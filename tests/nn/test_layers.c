@@ -2,6 +2,7 @@
  * against finite differences. */
 #include "gradient.h"
 #include "nn/cpu/cpu.h"
+#include "nn/cpu/ops.h"
 #include "op_cases.h"
 
 static const struct device *dev;
@@ -150,8 +151,9 @@ static void norm_with_dropout_and_residual(void **state)
 
         float *dx = random_floats(n),
               *d_residual = arena_copy(&scratch, op.weights, n, sizeof(float), &err);
-        dev->norm_backward(dev, dx, d_residual, d_residual, op.saved, op.rstd, &op.norm, op.dropout,
-                           rows);
+        dev->norm_backward(dev, dx, d_residual,
+                           (struct norm_input){ op.saved, op.rstd, .dropout = op.dropout },
+                           &op.norm, rows);
         assert_gradient(run_norm, &op, op.x, dx, n);
         assert_gradient(run_norm, &op, op.residual, d_residual, n);
         assert_gradient(run_norm, &op, op.norm.scale.value, op.norm.scale.grad, dim);
@@ -176,8 +178,8 @@ static void gelu_is_the_erf_form(void **state)
     run_gelu(&op);
     for (size_t i = 0; i < op.dim; i++) /* the tanh form is off by up to 5e-4 */
         assert_near(op.y[i], op.x[i] * 0.5 * erfc(-op.x[i] / sqrt(2)), 2e-6);
-    float *dx = random_floats(op.dim);
-    dev->gelu_backward(dev, dx, op.weights, op.x, op.dim);
+    float *dx = arena_copy(&scratch, op.weights, op.dim, sizeof *dx, &err);
+    cpu_gelu_backward(dev, dx, op.x, op.dim);
     assert_gradient(run_gelu, &op, op.x, dx, op.dim);
 
     op.x[5] = NAN;
@@ -193,8 +195,8 @@ static void dropout_drops_its_share_independently(void **state)
     for (size_t i = 0; i < n; i++)
         a[i] = b[i] = 1;
     const struct dropout first = { rng_stream(1, RNG_DROPOUT, 1).key, 0.25f };
-    dev->dropout(dev, a, first, n);
-    dev->dropout(dev, b, (struct dropout){ rng_stream(1, RNG_DROPOUT, 2).key, 0.25f }, n);
+    dev->dropout(dev, a, first, 1, n);
+    dev->dropout(dev, b, (struct dropout){ rng_stream(1, RNG_DROPOUT, 2).key, 0.25f }, 1, n);
     double dropped = 0, in_both = 0, adjacent = 0;
     for (size_t i = 1; i < n; i++) {
         assert_near(a[i], keep_factor(first, i), 1e-6);
@@ -210,7 +212,7 @@ static void dropout_drops_its_share_independently(void **state)
 static double run_attention(void *context)
 {
     struct op *op = context;
-    dev->attention_forward(dev, op->y, op->x, &op->batch, op->attention);
+    cpu_attention_forward(dev, op->y, op->x, &op->batch, op->attention);
     return project(op->y, op->weights, op->rows * op->dim);
 }
 
@@ -257,7 +259,7 @@ static void attention_over_packed_sentences(void **state)
                     attend_plainly(expected, &op, *s, t, head);
         run_attention(&op);
         assert_arrays_near(op.y, expected, n, 1e-5);
-        dev->attention_backward(dev, d_qkv, op.weights, op.x, &batch, op.attention);
+        cpu_attention_backward(dev, d_qkv, op.weights, op.x, &batch, op.attention);
         assert_gradient(run_attention, &op, op.x, d_qkv, 3 * n);
     }
 }
@@ -274,8 +276,8 @@ static void adamw_changes_nothing_on_a_non_finite_gradient(void **state)
 
     w.grad[n - 1] = NAN;
     dev->sum_squares(dev, &squares, w.grad, n);
-    dev->adamw(dev, w, m, v, &squares, (struct adamw){ 0.1f, 0.9f, 0.99f, 1e-8f, 0.1f, 1, 1 }, n,
-               n);
+    dev->adamw(dev, w, NULL, m, v, &squares, (struct adamw){ 0.1f, 0.9f, 0.99f, 1e-8f, 0.1f, 1, 1 },
+               n, n);
     assert_memory_equal(w.value, before, n * sizeof(float));
     assert_true(m[0] == 0 && v[0] == 0);
 }

@@ -101,22 +101,30 @@ struct step *step_open(const struct device *dev, const struct objective_case *c,
         assert_ok(source_names_load(&s->source, 1, &s->model, NULL, &s->settings, &err));
         s->params[s->n_params++] = &s->model.name_head.params;
     }
-    struct episode_limits limits = { 0 };
-    episode_limits_include(&limits, &s->episode);
     /* An anchor that differs from the model, as after some training. */
     assert_ok(model_open(&s->anchor, folder, (struct progress){ 0 }, &err));
     assert_ok(model_load(&s->anchor, dev, 2, WEIGHTS_PLAIN, &err));
     const struct linear *down = &s->anchor.bert.layers[1].down;
     dev->zero(dev, down->weight.value, down->in * down->out * sizeof(float));
-    assert_ok(objective_init(&s->objective, &s->model, &s->anchor.bert,
-                             is_supervised(&s->settings) ? &s->supervision : NULL, &s->settings,
-                             limits, &err));
+    params_round(&s->anchor.bert.params);
+    step_widen(s, 1);
     return s;
+}
+
+void step_widen(struct step *s, size_t n_episodes)
+{
+    struct objective common = { &s->settings, &s->model, s->model.bert.dev };
+    common.supervision = is_supervised(&s->settings) ? &s->supervision : NULL;
+    episode_limits_include(&common.limits, &s->episode);
+    group_free(&s->group);
+    assert_ok(group_init(&s->group, &common,
+                         objectives[s->settings.objective].solves ? &s->anchor.bert : NULL,
+                         n_episodes, &err));
 }
 
 void step_close(struct step *s)
 {
-    objective_free(&s->objective);
+    group_free(&s->group);
     supervision_free(&s->supervision);
     source_free(&s->source);
     model_free(&s->model);
@@ -126,9 +134,10 @@ void step_close(struct step *s)
 double step_run(void *step)
 {
     struct step *s = step;
-    objective_prepare(&s->objective, &s->episode, 1, 1);
-    objective_run(&s->objective);
-    return objective_loss(&s->objective, &err);
+    group_clear(&s->group);
+    group_add(&s->group, &s->episode, 1, 1);
+    group_run(&s->group);
+    return group_loss(&s->group, &err);
 }
 
 static void compare_buffer(const struct params *params, const char *family, const char *group,
@@ -136,7 +145,7 @@ static void compare_buffer(const struct params *params, const char *family, cons
 {
     const struct device *dev = params->memory.dev;
     float *host = zeros(params->size, sizeof *host);
-    assert_ok(dev->download(dev, host, buffer, params->size * sizeof *host, &err));
+    assert_ok(device_download(dev, host, buffer, params->size * sizeof *host, &err));
     assert_true(params->count >= 3);
     for (const struct param *p = params->items; p < params->items + params->count; p++) {
         const float *expected = expected_tensor(family, group, p->name, p->rows, p->cols);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support.h"
-#include "train/objective.h"
+#include "train/group.h"
 
 struct objective_case {
     const char *name;
@@ -25,11 +25,13 @@ struct step {
     struct params *params[2]; /* the encoder's, and any head's */
     size_t n_params;
     struct episode episode;
-    struct objective objective;
+    struct episode_group group;
 };
 
 struct step *step_open(const struct device *dev, const struct objective_case *c, double dropout,
                        double negative_share);
+/* Makes room for that many episodes in a pass, where step_open() made room for one. */
+void step_widen(struct step *s, size_t n_episodes);
 /* Forward and backward. Returns the loss. */
 double step_run(void *step);
 void step_close(struct step *s);

@@ -14,42 +14,82 @@ static struct norm norm_of(struct trial *t, size_t dim)
     return (struct norm){ scale, tensor(t, dim), dim, 1e-5f };
 }
 
-static void run_linear_forms(struct trial *t, const struct linear *layer, const float *x,
-                             size_t rows)
+static struct linear linear_of(struct trial *t, size_t in, size_t out, double reach)
 {
-    const size_t n = rows * layer->out;
-    float *y = floats(t, n), *u = floats(t, n), *rstd = floats(t, rows);
-    OP(linear_forward, y, x, layer, rows);
-    keep(t, y, n);
-    OP(linear_gelu_forward, y, NULL, x, layer, rows);
-    keep(t, y, n);
-    OP(linear_gelu_forward, y, u, x, layer, rows);
-    keep(t, y, n);
-    keep(t, u, n);
-    const struct norm norm = norm_of(t, layer->out);
-    for (int dropping = 0; dropping < 2; dropping++) {
-        const struct norm_input input = { u, rstd, floats(t, n), { 5, dropping ? 0.25f : 0 } };
-        OP(linear_norm_forward, y, input, x, layer, &norm, rows);
-        keep(t, y, n);
-        keep(t, u, n);
-        keep(t, rstd, rows);
+    struct linear layer = { .bias = tensor(t, out), .in = in, .out = out };
+    layer.weight.grad = floats(t, out * in);
+    layer.weight.value = wide_floats(t, out * in, reach);
+    if (device_is_narrow(t->dev)) {
+        assert_ok(layer.packed = device_alloc(&t->memory, out * in, 2, &err));
+        OP(from_floats, layer.packed, layer.weight.value, out * in);
     }
+    return layer;
+}
+
+static void keep_gradients(struct trial *t, const struct linear *layer)
+{
+    OP_ALONE(finish_sums);
+    keep(t, layer->weight.grad, layer->out * layer->in);
+    keep(t, layer->bias.grad, layer->out);
+}
+
+/* With three parts, of these lengths. */
+static struct dropout dropout_of(struct trial *t, size_t percent, const size_t *lengths)
+{
+    const uint64_t keys[] = { 0x123456789abcdef, 77, 0xfedcba9876543210 };
+    uint32_t *parts = zeros(lengths[0] + lengths[1] + lengths[2], sizeof *parts), n = 0;
+    for (uint32_t part = 0; part < COUNT(keys); part++)
+        for (size_t i = 0; i < lengths[part]; i++)
+            parts[n++] = part;
+    return (struct dropout){ 0, (float)percent / 100, copy_in(t, keys, COUNT(keys), sizeof *keys),
+                             copy_in(t, parts, n, sizeof *parts) };
+}
+
+/* With the backward op of each too, if the layer has gradients. */
+static void run_linear_forms(struct trial *t, const struct linear *layer, size_t rows)
+{
+    const size_t n = rows * layer->out, n_in = rows * layer->in;
+    void *x = activations(t, n_in), *dx = activations(t, n_in);
+    void *y = activations(t, n), *u = activations(t, n);
+    OP(linear_forward, y, x, layer, rows);
+    keep_activations(t, y, n);
+    OP(linear_gelu_forward, y, NULL, x, layer, rows);
+    keep_activations(t, y, n);
+    OP(linear_gelu_forward, y, u, x, layer, rows);
+    keep_activations(t, y, n);
+    for (int add = 0; add < 2 && layer->weight.grad; add++) {
+        OP(linear_backward, dx, activations(t, n), x, layer, rows, add);
+        OP_ALONE(finish_sums);
+        keep_activations(t, dx, n_in);
+        OP(linear_gelu_backward, dx, activations(t, n), u, x, layer, rows, add);
+        keep_gradients(t, layer);
+        keep_activations(t, dx, n_in);
+    }
+
+    const struct norm norm = norm_of(t, layer->out);
+    struct norm_input input = { u, NULL, activations(t, n) };
+    OP(linear_norm_forward, y, input, x, layer, &norm, rows);
+    keep_activations(t, y, n);
+    input.rstd = floats(t, rows);
+    input.dropout = (struct dropout){ 5, 0.25f };
+    OP(linear_norm_forward, y, input, x, layer, &norm, rows);
+    keep_activations(t, y, n);
+    keep_activations(t, u, n);
+    keep(t, input.rstd, rows);
+    if (!layer->weight.grad)
+        return;
+    void *d = activations(t, n);
+    OP(linear_norm_backward, dx, d, y, input, x, layer, &norm, rows);
+    keep_gradients(t, layer);
+    keep_activations(t, dx, n_in);
+    keep_activations(t, d, n);
 }
 
 /* rows, in, out */
 static void linear(struct trial *t, const size_t *sizes)
 {
-    const size_t rows = sizes[0], in = sizes[1], out = sizes[2];
-    struct linear layer = { .weight = tensor(t, out * in), .in = in, .out = out };
-    layer.bias = tensor(t, out);
-    float *x = floats(t, rows * in), *dx = floats(t, rows * in), *dy = floats(t, rows * out);
-    run_linear_forms(t, &layer, x, rows);
-    for (int add = 0; add < 2; add++) {
-        OP(linear_backward, dx, dy, x, &layer, rows, add);
-        keep(t, dx, rows * in);
-    }
-    keep(t, layer.weight.grad, out * in);
-    keep(t, layer.bias.grad, out);
+    const struct linear layer = linear_of(t, sizes[1], sizes[2], 2 / sqrt((double)sizes[1]));
+    run_linear_forms(t, &layer, sizes[0]);
 }
 
 /* rows, in, out. The weight arrives in two parts, as Q, K and V do in three. */
@@ -66,7 +106,7 @@ static void packed_linear(struct trial *t, const size_t *sizes)
     } else {
         layer.weight.value = copy_in(t, weight, out * in, sizeof *weight);
     }
-    run_linear_forms(t, &layer, floats(t, rows * in), rows);
+    run_linear_forms(t, &layer, rows);
 }
 
 /* dim, three sentence lengths, and the first position; past 0 there are no types, as in MPNet */
@@ -80,12 +120,15 @@ static void embeddings(struct trial *t, const size_t *sizes)
     tables.positions = tensor(t, n_positions * dim);
     if (tables.first_position == 0)
         tables.types = tensor(t, 2 * dim);
-    float *y = floats(t, batch.n_tokens * dim), *d_words = tables.words.grad;
+    void *y = activations(t, batch.n_tokens * dim);
+    float *d_words = tables.words.grad;
     OP(embed_forward, y, &tables, &batch);
-    keep(t, y, batch.n_tokens * dim);
+    keep_activations(t, y, batch.n_tokens * dim);
     OP(embed_backward, y, &tables, &batch);
+    OP_ALONE(finish_sums);
     tables.words.grad = NULL;
     OP(embed_backward, y, &tables, &batch);
+    OP_ALONE(finish_sums);
     keep(t, d_words, n_words * dim);
     keep(t, tables.positions.grad, n_positions * dim);
     if (tables.types.grad)
@@ -97,16 +140,21 @@ static void norm(struct trial *t, const size_t *sizes)
 {
     const size_t rows = sizes[0], dim = sizes[1], n = rows * dim;
     const struct norm layer = norm_of(t, dim);
-    float *x = floats(t, n), *y = floats(t, n), *rstd = floats(t, rows), *d = floats(t, n);
-    const struct dropout dropout = { 0x123456789abcdef, (float)sizes[2] / 100 };
-    OP(norm_forward, y, (struct norm_input){ x, rstd, sizes[3] ? floats(t, n) : NULL, dropout },
-       &layer, rows);
-    keep(t, y, n);
-    OP(norm_backward, y, d, d, x, rstd, &layer, dropout, rows);
-    keep(t, y, n);
-    keep(t, d, n);
+    void *y = activations(t, n), *d = activations(t, n);
+    struct norm_input input = { activations(t, n) };
+    input.rstd = floats(t, rows);
+    input.residual = sizes[3] ? activations(t, n) : NULL;
+    input.dropout = dropout_of(t, sizes[2], (size_t[]){ rows / 2, 0, rows - rows / 2 });
+    OP(norm_forward, y, input, &layer, rows);
+    keep_activations(t, y, n);
+    OP(norm_backward, y, d, input, &layer, rows);
+    OP_ALONE(finish_sums);
+    keep_activations(t, y, n);
+    keep_activations(t, d, n);
     keep(t, layer.scale.grad, dim);
     keep(t, layer.shift.grad, dim);
+    OP(dropout, d, input.dropout, rows, dim);
+    keep_activations(t, d, n);
 }
 
 /* n */
@@ -114,9 +162,7 @@ static void elementwise(struct trial *t, const size_t *sizes)
 {
     const size_t n = sizes[0];
     float *x = wide_floats(t, n, 6), *y = floats(t, n);
-    OP(gelu_backward, y, y, x, n);
-    keep(t, y, n);
-    OP(dropout, x, (struct dropout){ 0xfedcba9876543210, 0.3f }, n);
+    OP(dropout, x, (struct dropout){ 0xfedcba9876543210, 0.3f }, 1, n);
     keep(t, x, n);
     OP(add, y, x, -0.5f, n);
     OP(multiply, y, x, 3, n);
@@ -128,19 +174,23 @@ static void elementwise(struct trial *t, const size_t *sizes)
 /* heads, head size, dropout in percent, then three sentence lengths */
 static void attend(struct trial *t, const size_t *sizes, bool biased)
 {
-    struct attention shape = { sizes[0], sizes[1], { 77, (float)sizes[2] / 100 } };
+    struct attention shape = { sizes[0], sizes[1], dropout_of(t, sizes[2], sizes + 3) };
     const struct batch batch = batch_of(t, sizes + 3, 3);
-    const size_t n_biases = NN_DISTANCES * shape.n_heads;
+    const size_t n_biases = NN_DISTANCES * shape.n_heads, dim = shape.n_heads * shape.head_size;
+    shape.log_sums = floats(t, batch.n_tokens * shape.n_heads);
     if (biased) {
         shape.bias = tensor(t, n_biases);
         shape.bias_room = floats(t, batch.n_tokens * n_biases);
     }
-    const size_t n = batch.n_tokens * shape.n_heads * shape.head_size;
-    float *qkv = wide_floats(t, 3 * n, 2), *y = floats(t, n), *d_qkv = floats(t, 3 * n);
-    OP(attention_forward, y, qkv, &batch, shape);
-    keep(t, y, n);
-    OP(attention_backward, d_qkv, floats(t, n), qkv, &batch, shape);
-    keep(t, d_qkv, 3 * n);
+    const size_t in = 24, n = batch.n_tokens * dim;
+    const struct linear layer = linear_of(t, in, 3 * dim, 0.6);
+    void *x = activations(t, batch.n_tokens * in), *dx = activations(t, batch.n_tokens * in);
+    void *y = activations(t, n), *dy = activations(t, n), *kept = activations(t, 3 * n);
+    OP(linear_attention_forward, y, kept, x, &layer, &batch, shape);
+    keep_activations(t, y, n);
+    OP(linear_attention_backward, dx, activations(t, 3 * n), dy, y, kept, x, &layer, &batch, shape);
+    keep_gradients(t, &layer);
+    keep_activations(t, dx, batch.n_tokens * in);
     if (biased)
         keep(t, shape.bias.grad, n_biases);
 }
@@ -246,23 +296,76 @@ static void scoring(struct trial *t, const size_t *sizes)
     keep(t, y, shape.rows * 4);
 }
 
-/* ways, supports, whether binary, then three query lengths */
+static struct span_loss span_episode(struct trial *t, struct span_loss episode, size_t n_tokens)
+{
+    const size_t pairs = episode.n_queries * episode.n_ways, cells = n_tokens * 2 * episode.n_ways;
+    episode.targets = floats(t, cells);
+    episode.weights = floats(t, pairs);
+    episode.losses = floats(t, pairs);
+    episode.dots.value = wide_floats(t, cells * episode.n_supports, 8);
+    episode.dots.grad = floats(t, cells * episode.n_supports);
+    episode.cosines = tensor(t, pairs * episode.n_supports);
+    return episode;
+}
+
+/* ways, supports, whether binary, then three query lengths. A second episode has the last alone. */
 static void span_loss(struct trial *t, const size_t *sizes)
 {
     const struct batch batch = batch_of(t, sizes + 3, 3);
-    const size_t pairs = 3 * sizes[0], k = sizes[1], cells = batch.n_tokens * 2 * sizes[0];
-    struct span_loss episode = {
-        3, sizes[0], k, batch.sentences, .temperature = 3, .binary = sizes[2]
+    const size_t tokens[] = { batch.n_tokens, sizes[5] };
+    struct span_loss both[] = {
+        { 3, sizes[0], sizes[1], batch.sentences, .temperature = 3, .binary = sizes[2] },
+        { 1, 1, 2, batch.sentences + 2, .temperature = 1 },
     };
-    episode.targets = floats(t, cells);
-    episode.weights = floats(t, pairs);
-    float *losses = floats(t, pairs), *dots = wide_floats(t, cells * k, 8);
-    float *d_dots = floats(t, cells * k), *cosines = floats(t, pairs * k);
-    float *d_cosines = floats(t, pairs * k);
-    OP(span_loss, losses, d_dots, d_cosines, dots, cosines, &episode);
-    keep(t, losses, pairs);
-    keep(t, d_dots, cells * k);
-    keep(t, d_cosines, pairs * k);
+    for (size_t i = 0; i < COUNT(both); i++)
+        both[i] = span_episode(t, both[i], tokens[i]);
+    OP(span_loss, copy_in(t, both, COUNT(both), sizeof *both), COUNT(both), 3 * sizes[0]);
+    for (size_t i = 0; i < COUNT(both); i++) {
+        const size_t pairs = both[i].n_queries * both[i].n_ways;
+        keep(t, both[i].losses, pairs);
+        keep(t, both[i].dots.grad, tokens[i] * 2 * both[i].n_ways * both[i].n_supports);
+        keep(t, both[i].cosines.grad, pairs * both[i].n_supports);
+    }
+}
+
+/* dim, then the rows of a and of b in two pairings. Row 0 of a is in neither. */
+static void paired_dots(struct trial *t, const size_t *sizes)
+{
+    const uint32_t dim = sizes[0], a1 = 1 + sizes[1], a2 = a1 + sizes[3];
+    const uint32_t b1 = sizes[2], b2 = b1 + sizes[4];
+    const size_t at = sizes[1] * sizes[2], n = at + sizes[3] * sizes[4];
+    const struct pairing two[] = { { { 1, a1 }, { 0, b1 }, 0 }, { { a1, a2 }, { b1, b2 }, at } };
+    const struct pairings pairings = { copy_in(t, two, 2, sizeof *two), 2, max_size(a2, b2) };
+    const struct tensor a = tensor(t, (size_t)a2 * dim), b = tensor(t, (size_t)b2 * dim);
+    float *dots = floats(t, n);
+    OP(paired_dots_forward, dots, a.value, b.value, pairings, dim);
+    keep(t, dots, n);
+    OP(paired_dots_backward, a.grad, b.grad, dots, a.value, b.value, pairings, dim);
+    keep(t, a.grad, (size_t)a2 * dim);
+    keep(t, b.grad, (size_t)b2 * dim);
+}
+
+/* columns, then the sizes of two blocks: first in a whole matrix, and then end to end */
+static void solve_blocks(struct trial *t, const size_t *sizes)
+{
+    const uint32_t cols = sizes[0], cut = sizes[1], n = cut + sizes[2], dim = 40;
+    float *z = floats(t, (size_t)n * dim), *a = floats(t, (size_t)n * n);
+    float *x = floats(t, (size_t)n * cols), *shift = host_floats(t, n, 1);
+    struct pairing two[] = { { { 0, cut }, { 0, cut } },
+                             { { cut, n }, { cut, n }, (size_t)cut * (n + 1) } };
+    struct pairings blocks = { copy_in(t, two, 2, sizeof *two), 2, max_size(cut, n - cut) };
+    dots_forward(t->dev, a, z, z, n, n, dim);
+    OP(add_diagonal, a, NULL, 10, n);
+    OP(solve_blocks, x, a, n, NULL, blocks, n, cols);
+    keep(t, x, (size_t)n * cols);
+
+    for (size_t i = 0; i < n; i++)
+        shift[i] += 10;
+    two[1].at = (size_t)cut * cut;
+    blocks.items = copy_in(t, two, 2, sizeof *two);
+    OP(paired_dots_forward, a, z, z, blocks, dim);
+    OP(solve_blocks, x, a, 0, copy_in(t, shift, n, sizeof *shift), blocks, n, cols);
+    keep(t, x, (size_t)n * cols);
 }
 
 /* rows, cols, tags. With many tags, some query has one that no support has. */
@@ -338,7 +441,7 @@ static void optimizer(struct trial *t, const size_t *sizes)
         keep(t, squares, 1);
         OP(scale, squares, squares, step == 3 ? NAN : 1, 1);
         const struct adamw settings = { 0.01f, 0.9f, 0.99f, 1e-6f, 5, step == 1 ? 0.1f : 0, step };
-        OP(adamw, (struct tensor){ w, grad }, m, v, squares, settings, n, sizes[1]);
+        OP(adamw, (struct tensor){ w, grad }, NULL, m, v, squares, settings, n, sizes[1]);
         keep(t, grad, n);
         keep(t, w, n);
         keep(t, m, n);
@@ -361,20 +464,22 @@ const struct op_case op_cases[] = {
     { CASE(linear, 67, 790, 100), .linear = true, .scale = LARGE },
     { CASE(packed_linear, 6, 1543, 75), .linear = true, .scale = LARGE },
     { CASE(packed_linear, 270, 777, 170), .linear = true, .scale = LARGE },
-    { CASE(embeddings, 20, 1, 5, 2) },
-    { CASE(embeddings, 20, 1, 5, 2, 2) },
-    { CASE(embeddings, 260, 33, 7, 40), .scale = LARGE },
-    { CASE(norm, 1, 7, 0, 0) },
-    { CASE(norm, 37, 32, 30, 1) },
-    { CASE(norm, 70, 390, 10, 1), .scale = LARGE },
+    { CASE(embeddings, 20, 1, 5, 2), .has_activations = true },
+    { CASE(embeddings, 20, 1, 5, 2, 2), .has_activations = true },
+    { CASE(embeddings, 260, 33, 7, 40), .has_activations = true, .scale = LARGE },
+    { CASE(norm, 1, 7, 0, 0), .has_activations = true },
+    { CASE(norm, 37, 32, 30, 1), .has_activations = true },
+    { CASE(norm, 70, 390, 10, 1), .has_activations = true, .scale = LARGE },
+    { CASE(norm, 2500, 16, 10, 1), .has_activations = true, .scale = LARGE },
+    { CASE(norm, 3, 1032, 0, 1), .has_activations = true, .scale = LARGE },
     { CASE(elementwise, 5) },
     { CASE(elementwise, 8200) },
-    { CASE(attention, 3, 10, 20, 1, 40, 17) },
-    { CASE(attention, 2, 32, 0, 31, 32, 33), .scale = LARGE },
-    { CASE(attention, 2, 64, 10, 15, 65, 16), .scale = LARGE },
-    { CASE(attention, 1, 40, 10, 2, 512, 3), .scale = LARGE },
-    { CASE(biased_attention, 3, 10, 20, 1, 40, 17) },
-    { CASE(biased_attention, 2, 64, 10, 33, 130, 2), .scale = LARGE },
+    { CASE(attention, 3, 10, 20, 1, 40, 17), .linear = true },
+    { CASE(attention, 2, 32, 0, 31, 32, 33), .linear = true, .scale = LARGE },
+    { CASE(attention, 2, 64, 10, 15, 65, 16), .linear = true, .scale = LARGE },
+    { CASE(attention, 1, 40, 10, 2, 512, 3), .linear = true, .scale = LARGE },
+    { CASE(biased_attention, 3, 10, 20, 1, 40, 17), .linear = true },
+    { CASE(biased_attention, 2, 64, 10, 33, 130, 2), .linear = true, .scale = LARGE },
     { CASE(gemm, 1, 1, 1) },
     { CASE(gemm, 5, 33, 18) },
     { CASE(cholesky, 1, 1) },
@@ -382,12 +487,17 @@ const struct op_case op_cases[] = {
     { CASE(cholesky, 101, 7), .scale = LARGE },
     { CASE(features, 20, 1, 2, 6) },
     { CASE(features, 270, 35, 1, 9), .scale = LARGE },
+    { CASE(features, 9, 500, 30, 250), .scale = LARGE },
     { CASE(scoring, 3, 1, 1, 0, 2, 32) },
     { CASE(scoring, 5, 5, 4, 5, 6, 100) },
     { CASE(scoring, 1, 256, 255, 256, 300, 33), .scale = LARGE },
     { CASE(span_loss, 2, 5, 0, 2, 33, 9) },
     { CASE(span_loss, 3, 1, 1, 40, 2, 32) },
     { CASE(span_loss, 1, 256, 0, 512, 2, 3), .scale = LARGE },
+    { CASE(paired_dots, 20, 3, 5, 9, 2) },
+    { CASE(paired_dots, 270, 40, 1, 2, 33), .scale = LARGE },
+    { CASE(solve_blocks, 3, 1, 40) },
+    { CASE(solve_blocks, 300, NN_MAX_BLOCK, 7), .scale = LARGE },
     { CASE(word_losses, 9, 5, 8) },
     { CASE(word_losses, 6, 70, 3) },
     { CASE(optimizer, 3, 0) },
@@ -398,10 +508,10 @@ const struct op_case op_cases[] = {
     { CASE(crf, 37, 9, 1, 14), .scale = LARGE },
     { CASE(linear, 1500, 768, 3072), .linear = true, .scale = FULL_SIZE },
     { CASE(packed_linear, 700, 3072, 768), .linear = true, .scale = FULL_SIZE },
-    { CASE(embeddings, 768, 512, 300, 511), .scale = FULL_SIZE },
-    { CASE(norm, 4100, 768, 10, 1), .scale = FULL_SIZE },
-    { CASE(attention, 12, 64, 10, 512, 23, 130), .scale = FULL_SIZE },
-    { CASE(biased_attention, 12, 64, 10, 512, 23, 130), .scale = FULL_SIZE },
+    { CASE(embeddings, 768, 512, 300, 511), .has_activations = true, .scale = FULL_SIZE },
+    { CASE(norm, 4100, 768, 10, 1), .has_activations = true, .scale = FULL_SIZE },
+    { CASE(attention, 12, 64, 10, 512, 23, 130), .linear = true, .scale = FULL_SIZE },
+    { CASE(biased_attention, 12, 64, 10, 512, 23, 130), .linear = true, .scale = FULL_SIZE },
     { CASE(cholesky, 2050, 49), .scale = FULL_SIZE },
     { CASE(optimizer, 5000011, 4000000), .scale = FULL_SIZE },
     { 0 },

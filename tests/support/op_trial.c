@@ -27,6 +27,14 @@ float *wide_floats(struct trial *t, size_t n, double reach)
     return copy_in(t, host_floats(t, n, reach), n, sizeof(float));
 }
 
+void *activations(struct trial *t, size_t n)
+{
+    void *x = device_alloc(&t->memory, n, t->dev->activation_size, &err);
+    assert_ok(x);
+    OP(from_floats, x, floats(t, n), n);
+    return x;
+}
+
 uint32_t *indices(struct trial *t, size_t n, size_t bound)
 {
     uint32_t *host = zeros(n, sizeof *host);
@@ -57,9 +65,17 @@ float *keep(struct trial *t, const float *x, size_t n)
 {
     assert_true(t->n_results < COUNT(t->results));
     float *host = zeros(n, sizeof *host);
-    assert_ok(OP(download, host, x, n * sizeof *x, &err));
+    assert_ok(device_download(t->dev, host, x, n * sizeof *x, &err));
     t->results[t->n_results++] = (struct result){ host, n };
     return host;
+}
+
+void keep_activations(struct trial *t, const void *x, size_t n)
+{
+    float *wide = device_floats(&t->memory, n, &err);
+    assert_ok(wide);
+    OP(to_floats, wide, x, n);
+    keep(t, wide, n);
 }
 
 static struct trial *run_case(const struct op_case *c, const struct device *dev)
@@ -98,7 +114,8 @@ void assert_op_cases(const struct device *dev, bool full_size)
     const bool exact = dev->precision == PRECISION_FP32;
     double worst = 0;
     for (const struct op_case *c = op_cases; c->name; c++) {
-        if ((!exact && !c->linear) || (c->scale == FULL_SIZE) != full_size)
+        const bool is_reduced = c->linear || (c->has_activations && device_is_narrow(dev));
+        if ((!exact && !is_reduced) || (c->scale == FULL_SIZE) != full_size)
             continue;
         bool repeats;
         const double error = op_case_error(c, dev, &repeats);

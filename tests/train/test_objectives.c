@@ -114,8 +114,8 @@ static void the_loss_of_proto_matches_brute_force(void **state)
     (void)state;
     struct step *s = step_open(dev, &objective_cases[COUNT(objective_cases) - 3], 0, 1);
     const double loss = step_run(s);
-    const struct episode_words *words = s->objective.words;
-    const float *hidden = bert_forward(&s->objective.pass);
+    const struct episode_words *words = s->group.objectives->words;
+    const float *hidden = bert_forward(&s->group.pass);
     double expected = 0;
     for (size_t query = 0; query < words->n_queries; query++) {
         double sum = 0;
@@ -139,8 +139,7 @@ static void negative_share_reweights_the_pairs(void **state)
     step_run(capped);
     const double factors[] = { 1.6, 1.6, 0.4, 0.4, 0.4, 1.6 };
     for (size_t i = 0; i < COUNT(factors); i++)
-        assert_near(capped->objective.host_losses[i] / even->objective.host_losses[i], factors[i],
-                    1e-5);
+        assert_near(capped->group.host_losses[i] / even->group.host_losses[i], factors[i], 1e-5);
     step_close(even);
     step_close(capped);
 }
@@ -151,14 +150,13 @@ static void *refuse_alloc(const struct device *device, size_t bytes, struct erro
     CHECK(false, "%s: a step allocated %zu bytes", device->name, bytes);
 }
 
-static bool refuse_download(const struct device *device, void *to, const void *from, size_t bytes,
-                            struct error *error)
+static bool refuse_wait(const struct device *device, uint64_t fetch, struct error *error)
 {
-    (void)to, (void)from, (void)error;
-    CHECK(false, "%s: a step read %zu bytes back", device->name, bytes);
+    (void)fetch, (void)error;
+    CHECK(false, "%s: a step waited", device->name);
 }
 
-static void a_step_neither_allocates_nor_reads_back(void **state)
+static void a_step_neither_allocates_nor_waits(void **state)
 {
     (void)state;
     const struct device *real = dev;
@@ -169,13 +167,50 @@ static void a_step_neither_allocates_nor_reads_back(void **state)
         struct step *s = step_open(dev, c, 0.1, 1);
         dev = real;
         watched.alloc = refuse_alloc;
-        watched.download = refuse_download;
-        objective_prepare(&s->objective, &s->episode, 1, 1);
-        objective_run(&s->objective);
+        watched.wait = refuse_wait;
+        group_add(&s->group, &s->episode, 1, 1);
+        group_run(&s->group);
         params_step(&s->model.bert.params, (struct adamw){ 0.01f, 0.9f, 0.999f, 1e-8f, 0, 1, 1 });
         watched = *real;
         assert_true(params_grad_norm(&s->model.bert.params, &err) > 0);
         step_close(s);
+    }
+}
+
+/* Three episodes of unlike sizes, with dropout. Returns the sum of their losses. */
+static double run_three(struct step *s, size_t in_a_pass)
+{
+    step_widen(s, 3);
+    assert_int_equal(s->group.capacity, in_a_pass);
+    for (size_t number = 1; number <= 3; number++) {
+        struct episode episode = s->episode;
+        episode.queries += number == 2;
+        episode.n_queries -= number > 1;
+        episode.n_ways -= number == 3 && episode.n_ways > 1;
+        group_add(&s->group, &episode, number, 0.1 * (double)number);
+        if (s->group.count == in_a_pass) {
+            group_run(&s->group);
+            group_clear(&s->group);
+        }
+    }
+    return group_loss(&s->group, &err);
+}
+
+static void episodes_in_one_pass_are_as_they_are_alone(void **state)
+{
+    (void)state;
+    struct device roomy = *dev;
+    roomy.training_bytes = SIZE_MAX;
+    for (const struct objective_case *c = objective_cases;
+         c < objective_cases + COUNT(objective_cases); c++) {
+        struct step *alone = step_open(dev, c, 0.2, 1), *together = step_open(&roomy, c, 0.2, 1);
+        const double loss = run_three(alone, 1);
+        assert_near(run_three(together, 3), loss, 1e-5 * loss);
+        for (size_t i = 0; i < alone->n_params; i++)
+            assert_arrays_near(together->params[i]->grads, alone->params[i]->grads,
+                               alone->params[i]->size, 2e-5);
+        step_close(alone);
+        step_close(together);
     }
 }
 
@@ -191,7 +226,8 @@ int main(void)
         TEST(io_tags_have_no_beginnings),
         TEST(the_loss_of_proto_matches_brute_force),
         TEST(negative_share_reweights_the_pairs),
-        TEST(a_step_neither_allocates_nor_reads_back),
+        TEST(a_step_neither_allocates_nor_waits),
+        TEST(episodes_in_one_pass_are_as_they_are_alone),
     };
     dev = &cpu_levels[0].fp32;
     const int failures = cmocka_run_group_tests_name("portable", tests, NULL, NULL);

@@ -120,20 +120,23 @@ static bool prepare(struct scorer *scorer, struct error *err)
 /* What the solve and the names need of some queries. */
 struct query_words {
     struct fit_words words; /* none if there is no example */
-    const float *guesses;
+    struct name_logits logits;
+    const float *guesses; /* once those have come */
 };
 
-static bool read_queries(struct query_words *read, const struct scorer *scorer,
-                         const struct encoding *queries, size_t count, struct arena *arena,
-                         struct device_arena *memory, struct error *err)
+/* Does not wait. On failure: NULL. */
+static struct query_words *read_queries(const struct scorer *scorer, const struct encoding *queries,
+                                        size_t count, struct arena *arena,
+                                        struct device_arena *memory, struct error *err)
 {
     const struct fit *fit = scorer->state;
     const struct fit_input input = { queries,     count,        scorer->tap,
                                      scorer->dim, fit->moments, .n_moment_words = 0 };
-    *read = (struct query_words){ .guesses = prior_guess(&fit->prior, scorer, queries, count, arena,
-                                                         err) };
-    return !err->failed &&
-           (fit->model.keys.count == 0 || fit_words_build(&read->words, input, memory, err));
+    struct query_words *read = arena_alloc(arena, 1, sizeof *read, err);
+    const bool ok =
+        read && prior_fetch(&read->logits, &fit->prior, scorer, queries, count, arena, err) &&
+        (fit->model.keys.count == 0 || fit_words_build(&read->words, input, memory, err));
+    return ok ? read : NULL;
 }
 
 bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
@@ -166,20 +169,32 @@ bool fit_decode(struct span_list *found, const struct scorer *scorer, float *sco
     return !err->failed;
 }
 
-static bool tag_batch(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+static bool score(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct fit *fit = scorer->state;
     const size_t n_columns = chain_columns(fit->rules.n_types);
-    float *scores = arena_alloc(&batch->arena, batch->n_words * n_columns, sizeof *scores, err);
-    struct query_words read;
-    bool ok = scores && read_queries(&read, scorer, batch->queries, batch->count, &batch->arena,
-                                     &batch->memory, err);
-    if (ok && read.words.count > 0)
-        ok = ridge_predict(scores, &fit->model, read.words, scorer->dev, err);
-    for (size_t word = 0; ok && read.words.count == 0 && word < batch->n_words; word++)
-        scores[word * n_columns] = LONE_OUTSIDE;
+    const struct query_words *read = batch->state =
+        read_queries(scorer, batch->queries, batch->count, &batch->arena, &batch->memory, err);
+    batch->scores = arena_alloc(&batch->arena, batch->n_words * n_columns, sizeof(float), err);
+    if (!read || !batch->scores)
+        return false;
+    if (read->words.count > 0)
+        return ridge_fetch_scores(batch->scores, &fit->model, read->words, scorer->dev, err);
+    for (size_t word = 0; word < batch->n_words; word++)
+        batch->scores[word * n_columns] = LONE_OUTSIDE;
+    return true;
+}
+
+static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
+{
+    const struct fit *fit = scorer->state;
+    const struct query_words *read = batch->state;
+    const size_t n_columns = chain_columns(fit->rules.n_types);
+    const float *guesses = prior_guess(&fit->prior, read->logits, &batch->arena, err);
+    float *scores = batch->scores;
+    bool ok = !err->failed && ridge_check_scores(scores, batch->n_words * n_columns, err);
     if (ok)
-        prior_add(scores, 1, &fit->prior, read.guesses, 0, batch->n_words);
+        prior_add(scores, 1, &fit->prior, guesses, 0, batch->n_words);
     for (size_t i = 0; ok && i < batch->count; i++) {
         const size_t n_words = batch->queries[i].tokens.n_words;
         ok = fit_decode(&batch->taggings[i].found, scorer, scores, n_words, err);
@@ -193,9 +208,12 @@ static void weigh(const struct scorer *scorer, struct inquiry *q, struct span en
                   struct error *err)
 {
     const struct fit *fit = scorer->state;
-    if (!q->state && (q->state = arena_alloc(&q->arena, 1, sizeof(struct query_words), err)))
-        read_queries(q->state, scorer, q->query, 1, &q->arena, &q->memory, err);
-    const struct query_words *read = q->state;
+    struct query_words *read = q->state;
+    if (!read) {
+        read = q->state = read_queries(scorer, q->query, 1, &q->arena, &q->memory, err);
+        if (scorer->dev->wait(scorer->dev, NN_ALL_FETCHES, err) && read)
+            read->guesses = prior_guess(&fit->prior, read->logits, &q->arena, err);
+    }
     if (!read || err->failed)
         return;
     q->name_weight = prior_sum(&fit->prior, read->guesses, entity);
@@ -211,6 +229,7 @@ const struct method fit_method = { .reads_matches = true,
                                    .admit = admit,
                                    .prepare = prepare,
                                    .update = update,
-                                   .tag = tag_batch,
+                                   .score = score,
+                                   .decode = decode,
                                    .weigh = weigh,
                                    .release = fit_release };

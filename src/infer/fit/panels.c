@@ -108,7 +108,7 @@ static bool join_blocks(float *y, struct blocks *x, const struct panels *panels,
     const size_t n = panels->n_words;
     for (size_t j = 0; j * PANEL < n && !err->failed; j++) {
         const size_t size = corner_size(panels, j);
-        dev->download(dev, x->host, block_at(x, j), x->rows * size * sizeof *y, err);
+        device_download(dev, x->host, block_at(x, j), x->rows * size * sizeof *y, err);
         for (size_t row = 0; row < x->rows; row++)
             memcpy(y + row * n + j * PANEL, x->host + row * size, size * sizeof *y);
     }

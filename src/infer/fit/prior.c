@@ -42,57 +42,79 @@ static void softmax(float *x, size_t n, float scale)
         x[i] /= sum;
 }
 
-static void guess_batch(float *guesses, const struct prior *prior, const struct scorer *scorer,
-                        struct fit_input input, size_t n_words, struct error *err)
+static void fetch_batch(struct name_logits part, const struct prior *prior,
+                        const struct scorer *scorer, struct fit_input input, struct error *err)
 {
     const struct device *dev = scorer->dev;
-    const size_t n_keys = 1 + prior->n_types;
-    struct arena arena = { 0 };
+    const size_t n = part.n_words, n_keys = 1 + prior->n_types;
     struct device_arena memory = { .dev = dev };
-    struct name_pass pass = { n_words, n_keys, .keys = prior->keys };
-    float *types = arena_alloc(&arena, n_words * n_keys, sizeof *types, err);
-    float *places = arena_alloc(&arena, n_words * N_PLACES, sizeof *places, err);
+    struct name_pass pass = { n, n_keys, .keys = prior->keys };
     if (name_pass_alloc(&pass, scorer->dim, &memory, err) &&
         fit_pool_words(pass.x, NULL, input, dev, err)) {
         name_head_forward(&scorer->model->name_head, &pass);
-        dev->download(dev, types, pass.type_scores, n_words * n_keys * sizeof *types, err);
-        dev->download(dev, places, pass.place_scores, n_words * N_PLACES * sizeof *places, err);
-    }
-    for (size_t word = 0; word < n_words && !err->failed; word++, guesses += guess_width(prior)) {
-        types[word * n_keys] -= NO_ENTITY_HANDICAP;
-        softmax(types + word * n_keys, n_keys, SOFTENING);
-        softmax(places + word * N_PLACES, N_PLACES, 1);
-        memcpy(guesses, places + word * N_PLACES, N_PLACES * sizeof *guesses);
-        memcpy(guesses + N_PLACES, types + word * n_keys + 1, prior->n_types * sizeof *guesses);
+        dev->fetch(dev, part.types, pass.type_scores, n * n_keys * sizeof(float));
+        dev->fetch(dev, part.places, pass.place_scores, n * N_PLACES * sizeof(float));
     }
     device_arena_free(&memory);
-    arena_free(&arena);
+}
+
+bool prior_fetch(struct name_logits *logits, const struct prior *prior, const struct scorer *scorer,
+                 const struct encoding *sentences, size_t count, struct arena *arena,
+                 struct error *err)
+{
+    const size_t n_keys = 1 + prior->n_types;
+    *logits = (struct name_logits){ .n_words = encodings_count_words(sentences, count) };
+    if (prior->n_types == 0)
+        return true;
+    logits->types = arena_alloc(arena, logits->n_words * n_keys, sizeof(float), err);
+    logits->places = arena_alloc(arena, logits->n_words * N_PLACES, sizeof(float), err);
+    for (size_t next = 0, word = 0; next < count && !err->failed;) {
+        struct fit_input batch = { sentences + next, .tap = scorer->tap, .dim = scorer->dim };
+        struct name_logits part = { 0, logits->types + word * n_keys,
+                                    logits->places + word * N_PLACES };
+        for (; next < count && part.n_words < scorer->dev->batch_tokens; next++, batch.count++)
+            part.n_words += sentences[next].tokens.n_words;
+        if (part.n_words > 0)
+            fetch_batch(part, prior, scorer, batch, err);
+        word += part.n_words;
+    }
+    return !err->failed;
+}
+
+static void set_guesses(float *guesses, const struct prior *prior, struct name_logits logits)
+{
+    const size_t n_keys = 1 + prior->n_types;
+    for (size_t word = 0; word < logits.n_words; word++, guesses += guess_width(prior)) {
+        float *types = logits.types + word * n_keys, *places = logits.places + word * N_PLACES;
+        types[0] -= NO_ENTITY_HANDICAP;
+        softmax(types, n_keys, SOFTENING);
+        softmax(places, N_PLACES, 1);
+        memcpy(guesses, places, N_PLACES * sizeof *guesses);
+        memcpy(guesses + N_PLACES, types + 1, prior->n_types * sizeof *guesses);
+    }
+}
+
+const float *prior_guess(const struct prior *prior, struct name_logits logits, struct arena *arena,
+                         struct error *err)
+{
+    if (prior->n_types == 0)
+        return NULL;
+    float *guesses = arena_alloc(arena, logits.n_words * guess_width(prior), sizeof *guesses, err);
+    if (guesses)
+        set_guesses(guesses, prior, logits);
+    return guesses;
 }
 
 static bool guess_words(float *guesses, const struct prior *prior, const struct scorer *scorer,
                         const struct encoding *sentences, size_t count, struct error *err)
 {
-    for (size_t next = 0; next < count && !err->failed;) {
-        struct fit_input batch = { sentences + next, .tap = scorer->tap, .dim = scorer->dim };
-        size_t n_words = 0;
-        for (; next < count && n_words < scorer->dev->batch_tokens; next++, batch.count++)
-            n_words += sentences[next].tokens.n_words;
-        if (n_words > 0)
-            guess_batch(guesses, prior, scorer, batch, n_words, err);
-        guesses += n_words * guess_width(prior);
-    }
+    struct arena arena = { 0 };
+    struct name_logits logits;
+    prior_fetch(&logits, prior, scorer, sentences, count, &arena, err);
+    if (scorer->dev->wait(scorer->dev, NN_ALL_FETCHES, err) && !err->failed && logits.types)
+        set_guesses(guesses, prior, logits);
+    arena_free(&arena);
     return !err->failed;
-}
-
-const float *prior_guess(const struct prior *prior, const struct scorer *scorer,
-                         const struct encoding *sentences, size_t count, struct arena *arena,
-                         struct error *err)
-{
-    if (prior->n_types == 0)
-        return NULL;
-    const size_t n_words = encodings_count_words(sentences, count);
-    float *guesses = arena_alloc(arena, n_words * guess_width(prior), sizeof *guesses, err);
-    return guesses && guess_words(guesses, prior, scorer, sentences, count, err) ? guesses : NULL;
 }
 
 static bool set_keys(struct prior *prior, struct scorer *scorer, struct error *err)

@@ -28,9 +28,19 @@ bool prior_build(struct prior *prior, struct scorer *scorer, const uint32_t *col
 /* Whether two give the same g for a word whose guesses they share. */
 bool prior_equals(const struct prior *a, const struct prior *b);
 
-/* [words, N_PLACES + n_types] on the host: p(place), then p(type). NULL if names are not used. */
-const float *prior_guess(const struct prior *prior, const struct scorer *scorer,
-                         const struct encoding *sentences, size_t count, struct arena *arena,
+/* What the head says of some words, on the host. */
+struct name_logits {
+    size_t n_words;
+    float *types, *places; /* [n_words, 1 + n_types] and [n_words, N_PLACES]; NULL with no names */
+};
+
+/* Fetches them into the arena, and does not wait. */
+bool prior_fetch(struct name_logits *logits, const struct prior *prior, const struct scorer *scorer,
+                 const struct encoding *sentences, size_t count, struct arena *arena,
+                 struct error *err);
+/* [words, N_PLACES + n_types]: p(place), then p(type). NULL if names are not used. It uses up the
+ * logits. */
+const float *prior_guess(const struct prior *prior, struct name_logits logits, struct arena *arena,
                          struct error *err);
 /* scores [n_words, columns] += sign * g, from the guesses of the words `first` and on. */
 void prior_add(float *scores, float sign, const struct prior *prior, const float *guesses,

@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-#define ROWS ((size_t)1024) /* of K or Z that exist at one time */
-
-static bool check_finite(const float *scores, size_t n, struct error *err)
+bool ridge_check_scores(const float *scores, size_t n, struct error *err)
 {
     for (size_t i = 0; i < n; i++)
         if (!isfinite(scores[i]))
@@ -14,21 +12,30 @@ static bool check_finite(const float *scores, size_t n, struct error *err)
     return true;
 }
 
-bool ridge_predict(float *scores, const struct ridge_model *model, struct fit_words queries,
-                   const struct device *dev, struct error *err)
+bool ridge_fetch_scores(float *scores, const struct ridge_model *model, struct fit_words queries,
+                        const struct device *dev, struct error *err)
 {
     const size_t m = model->keys.count, n_columns = model->n_columns;
     struct device_arena scratch = { .dev = dev };
-    float *k = device_floats(&scratch, min_size(ROWS, queries.count) * m, err);
-    float *part = device_floats(&scratch, min_size(ROWS, queries.count) * n_columns, err);
-    for (size_t first = 0; first < queries.count && !err->failed; first += ROWS) {
-        const size_t n = min_size(ROWS, queries.count - first);
+    float *k = device_floats(&scratch, min_size(RIDGE_ROWS, queries.count) * m, err);
+    float *all = device_floats(&scratch, queries.count * n_columns, err);
+    for (size_t first = 0; first < queries.count && !err->failed; first += RIDGE_ROWS) {
+        const size_t n = min_size(RIDGE_ROWS, queries.count - first);
         fit_kernel(dev, k, fit_words_slice(queries, first, n), model->keys);
-        dots_forward(dev, part, k, model->coefficients, n, n_columns, m);
-        dev->download(dev, scores + first * n_columns, part, n * n_columns * sizeof *part, err);
+        dots_forward(dev, all + first * n_columns, k, model->coefficients, n, n_columns, m);
     }
+    if (!err->failed)
+        dev->fetch(dev, scores, all, queries.count * n_columns * sizeof *all);
     device_arena_free(&scratch);
-    return !err->failed && check_finite(scores, queries.count * n_columns, err);
+    return !err->failed;
+}
+
+bool ridge_predict(float *scores, const struct ridge_model *model, struct fit_words queries,
+                   const struct device *dev, struct error *err)
+{
+    return ridge_fetch_scores(scores, model, queries, dev, err) &&
+           dev->wait(dev, NN_ALL_FETCHES, err) &&
+           ridge_check_scores(scores, queries.count * model->n_columns, err);
 }
 
 static bool copy_keys(struct ridge *ridge, const size_t *centres, struct device_arena *keep,
@@ -41,7 +48,7 @@ static bool copy_keys(struct ridge *ridge, const size_t *centres, struct device_
     uint32_t *shapes = arena_alloc(&arena, ridge->words.count, sizeof *shapes, err);
     uint32_t *key_shapes = arena_alloc(&arena, keys->count, sizeof *key_shapes, err);
     if (!err->failed)
-        dev->download(dev, shapes, ridge->words.shapes, ridge->words.count * sizeof *shapes, err);
+        device_download(dev, shapes, ridge->words.shapes, ridge->words.count * sizeof *shapes, err);
     for (size_t i = 0; i < keys->count && !err->failed; i++) {
         const uint32_t word = (uint32_t)(centres ? centres[i] : i);
         rows[i] = (struct range){ word, word + 1 };
@@ -161,14 +168,14 @@ static void solve_on_centres(struct ridge *ridge, const float *targets, struct w
     const size_t m = model->keys.count, n_columns = model->n_columns;
     const bool stale = ridge->state == RIDGE_STALE;
     const float *roots = precisions_to(ridge, 0.5f, work, err);
-    float *z = device_floats(&work->memory, ROWS * m, err);
-    float *y = device_floats(&work->memory, ROWS * n_columns, err);
+    float *z = device_floats(&work->memory, RIDGE_ROWS * m, err);
+    float *y = device_floats(&work->memory, RIDGE_ROWS * n_columns, err);
     if (err->failed)
         return;
     if (stale)
         dev->zero(dev, ridge->factor, m * m * sizeof(float));
-    for (size_t first = 0; first < ridge->words.count; first += ROWS) {
-        const size_t n = min_size(ROWS, ridge->words.count - first);
+    for (size_t first = 0; first < ridge->words.count; first += RIDGE_ROWS) {
+        const size_t n = min_size(RIDGE_ROWS, ridge->words.count - first);
         fit_kernel(dev, z, fit_words_slice(ridge->words, first, n), model->keys);
         dev->triangular_solve(dev, z, ridge->centre_factor, n, m, true);
         dev->scale_rows(dev, z, roots + first, n, m);
@@ -203,7 +210,8 @@ static void project_ranges(const struct ridge_model *model, float *coefficients,
 {
     const struct device *dev = ridge->dev;
     const size_t m = model->keys.count, n = ridge->words.count;
-    const size_t step = ridge->centre_factor ? ROWS : n, most = min_size(step, model->n_columns);
+    const size_t step = ridge->centre_factor ? RIDGE_ROWS : n,
+                 most = min_size(step, model->n_columns);
     float *host = arena_alloc(&work->arena, most * step, sizeof *host, err);
     float *y = ridge->centre_factor ? device_floats(&work->memory, most * step, err) : coefficients;
     float *k = ridge->centre_factor ? device_floats(&work->memory, step * m, err) : NULL;
@@ -247,123 +255,4 @@ bool ridge_solve_ranges(struct ridge_model *model, const struct ridge *ridge,
     if (!err->failed && ridge->centre_factor)
         dev->triangular_solve(dev, model->coefficients, ridge->centre_factor, count, m, false);
     return work_end(&work, err);
-}
-
-/* One block's share of the left-out formula, on the host. */
-struct block {
-    size_t n, n_columns;
-    float *inverse; /* [n, n]: (A^-1)_bb */
-    float *alpha;   /* [n, n_columns] */
-};
-
-/* targets -= inverse^-1 alpha, by Gauss-Jordan elimination: a positive definite matrix needs no
- * pivoting. Uses up the block. */
-static void subtract_residuals(float *targets, struct block b)
-{
-    for (size_t pivot = 0; pivot < b.n; pivot++)
-        for (size_t row = 0; row < b.n; row++) {
-            if (row == pivot)
-                continue;
-            const float factor = b.inverse[row * b.n + pivot] / b.inverse[pivot * b.n + pivot];
-            for (size_t j = pivot; j < b.n; j++)
-                b.inverse[row * b.n + j] -= factor * b.inverse[pivot * b.n + j];
-            for (size_t j = 0; j < b.n_columns; j++)
-                b.alpha[row * b.n_columns + j] -= factor * b.alpha[pivot * b.n_columns + j];
-        }
-    for (size_t i = 0; i < b.n * b.n_columns; i++)
-        targets[i] -= b.alpha[i] / b.inverse[i / b.n_columns * (b.n + 1)];
-}
-
-static void leave_out_exactly(struct ridge *ridge, float *targets, const struct range *blocks,
-                              size_t n_blocks, struct block b, struct work *work, struct error *err)
-{
-    const struct device *dev = ridge->dev;
-    const size_t n = ridge->words.count;
-    float *alpha = arena_alloc(&work->arena, b.n_columns * n, sizeof *alpha, err);
-    if (err->failed)
-        return;
-    if (ridge->state != RIDGE_INVERTED)
-        dev->cholesky_invert(dev, ridge->factor, n);
-    ridge->state = RIDGE_INVERTED;
-    dev->download(dev, alpha, ridge->model.coefficients, b.n_columns * n * sizeof *alpha, err);
-    for (const struct range *block = blocks; block < blocks + n_blocks; block++) {
-        b.n = block->end - block->first;
-        for (size_t i = 0, word = block->first; i < b.n; i++, word++) {
-            dev->download(dev, b.inverse + i * b.n, ridge->factor + word * n + block->first,
-                          b.n * sizeof(float), err);
-            for (size_t j = 0; j < b.n_columns; j++)
-                b.alpha[i * b.n_columns + j] = alpha[j * n + word];
-        }
-        subtract_residuals(targets + block->first * b.n_columns, b);
-    }
-}
-
-/* On entry the block holds H = Z_b G^-1 Z_b^T and the fitted scores. By Woodbury's identity,
- * (A^-1)_bb = P - P H P, and alpha = P (Y - fitted). */
-static void convert_block(struct block b, const float *targets, const float *precisions)
-{
-    for (size_t i = 0; i < b.n; i++) {
-        for (size_t j = 0; j < b.n; j++)
-            b.inverse[i * b.n + j] =
-                precisions[i] * ((float)(i == j) - b.inverse[i * b.n + j] * precisions[j]);
-        for (size_t at = i * b.n_columns; at < (i + 1) * b.n_columns; at++)
-            b.alpha[at] = precisions[i] * (targets[at] - b.alpha[at]);
-    }
-}
-
-static void leave_out_on_centres(struct ridge *ridge, float *targets, const struct range *blocks,
-                                 size_t n_blocks, struct block b, struct work *work,
-                                 struct error *err)
-{
-    const struct device *dev = ridge->dev;
-    const struct ridge_model *model = &ridge->model;
-    const size_t m = model->keys.count;
-    float *z = device_floats(&work->memory, ROWS * m, err);
-    float *fitted = device_floats(&work->memory, ROWS * b.n_columns, err);
-    float *h = device_floats(&work->memory, RIDGE_BLOCK_LIMIT * RIDGE_BLOCK_LIMIT, err);
-    size_t start = 0, end = 0; /* the words that z holds */
-    for (const struct range *block = blocks; block < blocks + n_blocks && !err->failed; block++) {
-        if (block->end > end) {
-            start = block->first;
-            end = min_size(start + ROWS, ridge->words.count);
-            fit_kernel(dev, z, fit_words_slice(ridge->words, start, end - start), model->keys);
-            dots_forward(dev, fitted, z, model->coefficients, end - start, b.n_columns, m);
-            dev->triangular_solve(dev, z, ridge->centre_factor, end - start, m, true);
-            dev->triangular_solve(dev, z, ridge->factor, end - start, m, true);
-        }
-        const size_t row = block->first - start;
-        b.n = block->end - block->first;
-        dots_forward(dev, h, z + row * m, z + row * m, b.n, b.n, m);
-        dev->download(dev, b.inverse, h, b.n * b.n * sizeof *h, err);
-        dev->download(dev, b.alpha, fitted + row * b.n_columns, b.n * b.n_columns * sizeof *h, err);
-        convert_block(b, targets + block->first * b.n_columns, ridge->precisions + block->first);
-        subtract_residuals(targets + block->first * b.n_columns, b);
-    }
-}
-
-bool ridge_leave_out(struct ridge *ridge, float *targets, const struct range *blocks,
-                     size_t n_blocks, struct error *err)
-{
-    struct work work = { .memory.dev = ridge->dev };
-    struct block b = { .n_columns = ridge->model.n_columns };
-    b.inverse = arena_alloc(&work.arena, RIDGE_BLOCK_LIMIT * RIDGE_BLOCK_LIMIT, sizeof(float), err);
-    b.alpha = arena_alloc(&work.arena, RIDGE_BLOCK_LIMIT * b.n_columns, sizeof(float), err);
-    (ridge->centre_factor ? leave_out_on_centres : leave_out_exactly)(ridge, targets, blocks,
-                                                                      n_blocks, b, &work, err);
-    return work_end(&work, err) && check_finite(targets, ridge->words.count * b.n_columns, err);
-}
-
-bool ridge_leave_out_sentences(struct ridge *ridge, float *targets,
-                               const struct encoding *sentences, size_t count, struct error *err)
-{
-    struct arena arena = { 0 };
-    struct range *blocks = arena_alloc(&arena, ridge->words.count, sizeof *blocks, err);
-    size_t n = 0, at = 0;
-    for (size_t s = 0; blocks && s < count; s++)
-        for (const size_t end = at + sentences[s].tokens.n_words; at < end; at = blocks[n++].end)
-            blocks[n] =
-                (struct range){ (uint32_t)at, (uint32_t)min_size(at + RIDGE_BLOCK_LIMIT, end) };
-    const bool ok = blocks && ridge_leave_out(ridge, targets, blocks, n, err);
-    arena_free(&arena);
-    return ok;
 }

@@ -8,7 +8,8 @@
 #include "infer/fit/words.h"
 
 #define RIDGE_JITTER 1e-3f
-#define RIDGE_BLOCK_LIMIT ((size_t)128) /* words that are left out together */
+#define RIDGE_ROWS ((size_t)1024)                /* of K or Z that exist at one time */
+#define RIDGE_BLOCK_LIMIT ((size_t)NN_MAX_BLOCK) /* words that are left out together */
 
 /* What a solve leaves for queries: their scores are k(query, keys) coefficients^T. */
 struct ridge_model {
@@ -20,6 +21,10 @@ struct ridge_model {
 /* scores: host, [queries.count, n_columns]. */
 bool ridge_predict(float *scores, const struct ridge_model *model, struct fit_words queries,
                    const struct device *dev, struct error *err);
+/* The same in two halves, with a wait for the device between them. */
+bool ridge_fetch_scores(float *scores, const struct ridge_model *model, struct fit_words queries,
+                        const struct device *dev, struct error *err);
+bool ridge_check_scores(const float *scores, size_t n, struct error *err);
 
 /* Start from { 0 }. */
 struct ridge {

@@ -54,7 +54,7 @@ static double sum_squares(const struct scorer *scorer, struct fit_words words, s
     ridge_weigh(&ridge, precisions);
     double sum = 0;
     if (!err->failed && ridge_solve(&ridge, targets, err) &&
-        dev->download(dev, alpha, ridge.model.coefficients, n_columns * n * sizeof *alpha, err))
+        device_download(dev, alpha, ridge.model.coefficients, n_columns * n * sizeof *alpha, err))
         for (size_t i = 0; i < n * n_columns; i++)
             sum += (double)targets[i] * alpha[i % n_columns * n + i / n_columns];
     ridge_free(&ridge);

@@ -37,10 +37,10 @@ static void pool_batch(float *vectors, uint32_t *shapes, struct fit_input batch,
         }
         row += (uint32_t)tokens->n_ids;
     }
-    float *states = device_floats(&scratch, n_tokens * batch.dim, err);
+    const float *states =
+        encodings_on_device(batch.sentences, batch.count, batch.tap, batch.dim, &scratch, err);
     const struct range *words = device_copy(&scratch, pieces, n, sizeof *pieces, err);
     if (!err->failed) {
-        encodings_upload(dev, states, batch.sentences, batch.count, batch.tap, batch.dim);
         if (shapes)
             dev->upload(dev, shapes, host_shapes, n * sizeof *shapes);
         dev->pool_forward(dev, vectors, states, words, n, batch.dim);

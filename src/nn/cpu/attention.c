@@ -25,8 +25,9 @@ struct head {
 
 static struct head head_of(const struct attention_job *job, size_t task)
 {
-    const struct attention shape = job->shape;
+    struct attention shape = job->shape;
     const struct range tokens = job->batch->sentences[task / shape.n_heads];
+    shape.dropout = dropout_of_row(shape.dropout, tokens.first);
     const size_t index = task % shape.n_heads, dim = shape.n_heads * shape.head_size;
     const size_t q = 3 * dim * tokens.first + index * shape.head_size;
     return (struct head){

@@ -74,7 +74,7 @@ static bool always(void)
     {                                                                                              \
         .name = "cpu", .state = &(struct cpu_state){ &(kernels), &(exact), &(plain), &(packed) },  \
         .precision = (its_precision), .is_host = true, .batch_tokens = BATCH_TOKENS,               \
-        .max_head_size = SIZE_MAX, DEVICE_OPS(ENTRY)                                               \
+        .max_head_size = SIZE_MAX, .activation_size = sizeof(float), DEVICE_OPS(ENTRY)             \
     }
 #define DEVICES(kernels, fp32, bf16, int8)                                                         \
     DEVICE(PRECISION_FP32, kernels, fp32, fp32, fp32),                                             \

@@ -25,6 +25,21 @@ void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, 
                  &(struct sums_job){ kernels_of(dev), sums, a, b, rows, cols, width });
 }
 
+void cpu_finish_sums(const struct device *dev)
+{
+    (void)dev;
+}
+
+void cpu_from_floats(const struct device *dev, void *y, const float *x, size_t n)
+{
+    cpu_scale(dev, y, x, 1, n);
+}
+
+void cpu_to_floats(const struct device *dev, float *y, const void *x, size_t n)
+{
+    cpu_scale(dev, y, x, 1, n);
+}
+
 struct embed_job {
     const struct embeddings *tables;
     const struct batch *batch;
@@ -48,7 +63,7 @@ static void embed_sentence(const void *job, size_t sentence)
     }
 }
 
-void cpu_embed_forward(const struct device *dev, float *y, const struct embeddings *tables,
+void cpu_embed_forward(const struct device *dev, void *y, const struct embeddings *tables,
                        const struct batch *batch)
 {
     (void)dev;
@@ -79,7 +94,7 @@ static void embed_columns_backward(const void *job, size_t block)
     }
 }
 
-void cpu_embed_backward(const struct device *dev, const float *dy, const struct embeddings *tables,
+void cpu_embed_backward(const struct device *dev, const void *dy, const struct embeddings *tables,
                         const struct batch *batch)
 {
     for_column_blocks(tables->dim, embed_columns_backward,
@@ -100,14 +115,16 @@ static void norm_row(const void *job, size_t row)
     const struct norm_job *j = job;
     const struct norm_input *input = &j->input;
     const size_t at = row * j->layer->dim;
-    float *x = input->x + at;
+    float *x = (float *)input->x + at;
+    const float *residual = input->residual;
     if (input->dropout.rate > 0)
-        j->kernels->dropout(x, x, input->dropout, at, j->layer->dim);
-    input->rstd[row] =
-        j->kernels->norm(j->y + at, x, input->residual ? input->residual + at : NULL, j->layer);
+        j->kernels->dropout(x, x, dropout_of_row(input->dropout, row), at, j->layer->dim);
+    const float rstd = j->kernels->norm(j->y + at, x, residual ? residual + at : NULL, j->layer);
+    if (input->rstd)
+        input->rstd[row] = rstd;
 }
 
-void cpu_norm_forward(const struct device *dev, float *y, struct norm_input input,
+void cpu_norm_forward(const struct device *dev, void *y, struct norm_input input,
                       const struct norm *layer, size_t rows)
 {
     for_rows(rows, layer->dim, norm_row, &(struct norm_job){ kernels_of(dev), y, input, layer });
@@ -115,36 +132,34 @@ void cpu_norm_forward(const struct device *dev, float *y, struct norm_input inpu
 
 struct norm_backward_job {
     const struct cpu_kernels *kernels;
-    float *dx, *d_residual;
-    const float *dy, *standardised, *rstd;
+    float *dx, *d;
+    struct norm_input input;
     const struct norm *layer;
-    struct dropout dropout;
 };
 
 static void norm_row_backward(const void *job, size_t row)
 {
     const struct norm_backward_job *j = job;
-    const size_t at = row * j->layer->dim;
-    j->kernels->norm_backward(j->d_residual + at, j->dy + at, j->standardised + at, j->rstd[row],
-                              j->layer);
-    j->kernels->dropout(j->dx + at, j->d_residual + at, j->dropout, at, j->layer->dim);
+    const size_t dim = j->layer->dim, at = row * dim;
+    const float *standardised = j->input.x;
+    float *d = j->d + at;
+    j->kernels->norm_backward(d, d, standardised + at, j->input.rstd[row], j->layer);
+    j->kernels->dropout(j->dx + at, d, dropout_of_row(j->input.dropout, row), at, dim);
 }
 
-void cpu_norm_backward(const struct device *dev, float *dx, float *d_residual, const float *dy,
-                       const float *standardised, const float *rstd, const struct norm *layer,
-                       struct dropout dropout, size_t rows)
+void cpu_norm_backward(const struct device *dev, void *dx, void *d, struct norm_input input,
+                       const struct norm *layer, size_t rows)
 {
-    cpu_add_column_sums(dev, layer->scale.grad, dy, standardised, rows, layer->dim);
-    cpu_add_column_sums(dev, layer->shift.grad, dy, NULL, rows, layer->dim);
+    cpu_add_column_sums(dev, layer->scale.grad, d, input.x, rows, layer->dim);
+    cpu_add_column_sums(dev, layer->shift.grad, d, NULL, rows, layer->dim);
     for_rows(rows, layer->dim, norm_row_backward,
-             &(struct norm_backward_job){ kernels_of(dev), dx, d_residual, dy, standardised, rstd,
-                                          layer, dropout });
+             &(struct norm_backward_job){ kernels_of(dev), dx, d, input, layer });
 }
 
 struct gelu_job {
     const struct cpu_kernels *kernels;
-    float *du;
-    const float *dy, *u;
+    float *d;
+    const float *u;
     size_t n;
 };
 
@@ -152,31 +167,31 @@ static void gelu_chunk_backward(const void *job, size_t chunk)
 {
     const struct gelu_job *j = job;
     const size_t at = chunk * CHUNK;
-    j->kernels->gelu_backward(j->du + at, j->dy + at, j->u + at, chunk_size(j->n, chunk));
+    j->kernels->gelu_backward(j->d + at, j->d + at, j->u + at, chunk_size(j->n, chunk));
 }
 
-void cpu_gelu_backward(const struct device *dev, float *du, const float *dy, const float *u,
-                       size_t n)
+void cpu_gelu_backward(const struct device *dev, float *d, const float *u, size_t n)
 {
-    for_chunks(n, gelu_chunk_backward, &(struct gelu_job){ kernels_of(dev), du, dy, u, n });
+    for_chunks(n, gelu_chunk_backward, &(struct gelu_job){ kernels_of(dev), d, u, n });
 }
 
 struct dropout_job {
     const struct cpu_kernels *kernels;
     float *x;
     struct dropout dropout;
-    size_t n;
+    size_t cols;
 };
 
-static void drop_chunk(const void *job, size_t chunk)
+static void drop_row(const void *job, size_t row)
 {
     const struct dropout_job *j = job;
-    const size_t at = chunk * CHUNK;
-    j->kernels->dropout(j->x + at, j->x + at, j->dropout, at, chunk_size(j->n, chunk));
+    const size_t at = row * j->cols;
+    j->kernels->dropout(j->x + at, j->x + at, dropout_of_row(j->dropout, row), at, j->cols);
 }
 
-void cpu_dropout(const struct device *dev, float *x, struct dropout dropout, size_t n)
+void cpu_dropout(const struct device *dev, void *x, struct dropout dropout, size_t rows,
+                 size_t cols)
 {
     if (dropout.rate != 0)
-        for_chunks(n, drop_chunk, &(struct dropout_job){ kernels_of(dev), x, dropout, n });
+        for_rows(rows, cols, drop_row, &(struct dropout_job){ kernels_of(dev), x, dropout, cols });
 }

@@ -27,16 +27,16 @@ static float sigmoid_loss(float *logits, const float *targets, size_t step, size
 }
 
 /* One query against one type's supports. */
-static float span_pair_loss(const struct cpu_kernels *kernels, float *d_dots, float *d_cosines,
-                            const float *dots, const float *cosines,
-                            const struct span_loss *episode, size_t pair)
+static float span_pair_loss(const struct cpu_kernels *kernels, const struct span_loss *episode,
+                            size_t pair)
 {
+    const float *dots = episode->dots.value, *cosines = episode->cosines.value;
     const size_t n_ways = episode->n_ways, k = episode->n_supports, way = pair % n_ways;
     const struct range tokens = episode->queries[pair / n_ways];
     const size_t length = tokens.end - tokens.first, step = 2 * n_ways;
     const float weight = episode->weights[pair] / 2; /* Eq. 14 */
     float attention[NN_MAX_SUPPORTS], logits[NN_MAX_SENTENCE], loss = 0;
-    float *d_attention = d_cosines + pair * k;
+    float *d_dots = episode->dots.grad, *d_attention = episode->cosines.grad + pair * k;
 
     for (size_t j = 0; j < k; j++) { /* Eq. 11 */
         attention[j] = episode->temperature * cosines[pair * k + j];
@@ -45,7 +45,8 @@ static float span_pair_loss(const struct cpu_kernels *kernels, float *d_dots, fl
     kernels->softmax(attention, k);
 
     for (size_t side = 0; side < 2; side++) {
-        const size_t first = tokens.first * step + side * n_ways + way;
+        const size_t first =
+            (tokens.first - episode->queries[0].first) * step + side * n_ways + way;
         for (size_t t = 0; t < length; t++) /* Eq. 7-8 */
             logits[t] = kernels->dot(attention, dots + (first + t * step) * k, k);
         const float *targets = episode->targets + first;
@@ -66,24 +67,24 @@ static float span_pair_loss(const struct cpu_kernels *kernels, float *d_dots, fl
 
 struct span_job {
     const struct cpu_kernels *kernels;
-    float *losses, *d_dots, *d_cosines;
-    const float *dots, *cosines;
-    const struct span_loss *episode;
+    const struct span_loss *episodes;
+    size_t most_pairs;
 };
 
-static void span_pair(const void *job, size_t pair)
+static void span_pair(const void *job, size_t task)
 {
     const struct span_job *j = job;
-    j->losses[pair] =
-        span_pair_loss(j->kernels, j->d_dots, j->d_cosines, j->dots, j->cosines, j->episode, pair);
+    const struct span_loss *episode = &j->episodes[task / j->most_pairs];
+    const size_t pair = task % j->most_pairs;
+    if (pair < episode->n_queries * episode->n_ways)
+        episode->losses[pair] = span_pair_loss(j->kernels, episode, pair);
 }
 
-void cpu_span_loss(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
-                   const float *dots, const float *cosines, const struct span_loss *episode)
+void cpu_span_loss(const struct device *dev, const struct span_loss *episodes, size_t count,
+                   size_t most_pairs)
 {
-    parallel_for(
-        episode->n_queries * episode->n_ways, 1, span_pair,
-        &(struct span_job){ kernels_of(dev), losses, d_dots, d_cosines, dots, cosines, episode });
+    parallel_for(count * most_pairs, 1, span_pair,
+                 &(struct span_job){ kernels_of(dev), episodes, most_pairs });
 }
 
 /* The loss is logsumexp(all) - logsumexp(right), so its gradient is the softmax over all, less the

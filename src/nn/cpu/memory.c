@@ -88,12 +88,17 @@ void cpu_upload(const struct device *dev, void *to, const void *from, size_t byt
         memcpy(to, from, bytes);
 }
 
-bool cpu_download(const struct device *dev, void *to, const void *from, size_t bytes,
-                  struct error *err)
+uint64_t cpu_fetch(const struct device *dev, void *to, const void *from, size_t bytes)
 {
+    cpu_upload(dev, to, from, bytes);
+    return 0;
+}
+
+bool cpu_wait(const struct device *dev, uint64_t fetch, struct error *err)
+{
+    (void)dev, (void)fetch;
     const size_t missed = scratch_missed;
     scratch_missed = 0;
-    cpu_upload(dev, to, from, bytes);
     return missed == 0 || out_of_memory(missed, err);
 }
 

@@ -30,6 +30,13 @@ static inline const struct cpu_kernels *kernels_of(const struct device *dev)
 /* sums[j] += the sum over i of a[i, j], times b[i, j] unless b is NULL. */
 void cpu_add_column_sums(const struct device *dev, float *sums, const float *a, const float *b,
                          size_t rows, size_t cols);
+/* What follows the linear layer in the ops `linear_attention_*`, with its result in qkv. */
+void cpu_attention_forward(const struct device *dev, float *y, const float *qkv,
+                           const struct batch *batch, struct attention shape);
+void cpu_attention_backward(const struct device *dev, float *d_qkv, const float *dy,
+                            const float *qkv, const struct batch *batch, struct attention shape);
+/* d *= gelu'(u) */
+void cpu_gelu_backward(const struct device *dev, float *d, const float *u, size_t n);
 /* The op `gemm`, on these tiles. */
 void cpu_gemm_on(const struct device *dev, const struct tiles *tiles, float *c, const float *a,
                  const float *b, struct gemm shape);

@@ -49,9 +49,10 @@ static void step_chunk(const void *job, size_t chunk)
                       chunk_size(j->n, chunk));
 }
 
-void cpu_adamw(const struct device *dev, struct tensor weights, float *m, float *v,
+void cpu_adamw(const struct device *dev, struct tensor weights, void *rounded, float *m, float *v,
                const float *grad_squares, struct adamw settings, size_t n, size_t n_decayed)
 {
+    (void)rounded;
     if (!isfinite(*grad_squares))
         return;
     struct step_job job = {

@@ -3,9 +3,10 @@
 
 const bool cuda_is_built = false;
 
-const struct device *cuda_open(size_t index, enum precision precision, struct error *err)
+const struct device *cuda_open(struct gpu_choice choice, enum precision precision,
+                               struct error *err)
 {
-    (void)index, (void)precision;
+    (void)choice, (void)precision;
     error_set(err, ERROR_DEVICE,
               "cuda: this build has no CUDA backend; build it with `make CUDA=1`, or use "
               "--device=cpu");

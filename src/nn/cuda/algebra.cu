@@ -10,25 +10,23 @@ static cublasOperation_t operation(bool transposed)
 }
 
 /* c^T = op(b)^T op(a)^T */
-void gemm_in(const struct device *dev, enum precision precision, float *c, const void *a,
-             const void *b, struct gemm shape)
+void gemm_in(const struct device *dev, gemm_form form, void *c, const void *a, const void *b,
+             struct gemm shape)
 {
     const int m = (int)shape.m, n = (int)shape.n, k = (int)shape.k;
-    const cudaDataType type = precision == PRECISION_BF16 ? CUDA_R_16BF : CUDA_R_32F;
-    const cublasComputeType_t compute =
-        precision == PRECISION_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     if (m > 0 && n > 0 && is_working(dev))
-        check(dev, cublasGemmEx(
-                       state_of(dev)->blas, operation(shape.transpose_b),
-                       operation(shape.transpose_a), n, m, k, shape.negated ? &minus_one : &one, b,
-                       type, shape.transpose_b ? k : n, a, type, shape.transpose_a ? m : k,
-                       shape.add ? &one : &zero, c, CUDA_R_32F, n, compute, CUBLAS_GEMM_DEFAULT));
+        check(dev,
+              cublasGemmEx(state_of(dev)->blas, operation(shape.transpose_b),
+                           operation(shape.transpose_a), n, m, k, shape.negated ? &minus_one : &one,
+                           b, form.operands, shape.transpose_b ? k : n, a, form.operands,
+                           shape.transpose_a ? m : k, shape.add ? &one : &zero, c, form.result, n,
+                           form.compute, CUBLAS_GEMM_DEFAULT));
 }
 
 void cuda_gemm(const struct device *dev, float *c, const float *a, const float *b,
                struct gemm shape)
 {
-    gemm_in(dev, PRECISION_FP32, c, a, b, shape);
+    gemm_in(dev, { CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F }, c, a, b, shape);
 }
 
 /* The lower triangle of g [n, n] += factor * z^T z for z [k, n]; or, if `by_rows`, factor * z z^T

@@ -3,7 +3,8 @@
  * A block owns one tile of 32 tokens in one head of one sentence, and meets that sentence's other
  * tiles in turn. Each warp has OWN rows of the owned tile. In a row of scores a lane is a token of
  * the other tile; in a row of results it is a column. A head is padded with zeros to SIZE. */
-#include "nn/cuda/parallel.cuh"
+#include "nn/cuda/layers.cuh"
+#include "nn/cuda/sums.cuh"
 
 constexpr unsigned TILE = WARP, OWN = TILE / (BLOCK_THREADS / WARP);
 
@@ -13,6 +14,8 @@ constexpr unsigned TILE = WARP, OWN = TILE / (BLOCK_THREADS / WARP);
 template <unsigned SIZE> struct alignas(16) tile {
     float at[TILE][SIZE + 4];
 };
+
+static_assert(TILE * MAX_HEAD_SIZE <= 8 * BLOCK_THREADS, "a thread loads eight numbers of a tile");
 
 struct head {
     struct attention shape;
@@ -24,17 +27,19 @@ struct head {
     float scale;
 };
 
-__device__ static head head_of(const struct range *sentences, struct attention shape)
+__device__ static head head_of(const struct range *sentences, struct attention shape, unsigned tile)
 {
     const unsigned n_heads = (unsigned)shape.n_heads, index = blockIdx.x % n_heads;
     const struct range tokens = sentences[blockIdx.x / n_heads];
     const size_t dim = n_heads * shape.head_size, column = index * shape.head_size;
     const size_t q = 3 * dim * tokens.first + column;
+    if (range_size(tokens) > 0)
+        shape.dropout = dropout_of_row(shape.dropout, tokens.first);
     return { shape,
              index,
              tokens.first,
              range_size(tokens),
-             blockIdx.y * TILE,
+             tile * TILE,
              dim,
              q,
              q + dim,
@@ -59,30 +64,89 @@ __device__ static float kept(const head &h, unsigned query, unsigned key)
     return keep_factor(h.shape.dropout, query_index(h, query) * NN_MAX_SENTENCE + key);
 }
 
-/* One head's rows of a sentence. */
-struct rows {
-    const float *at;
+/* One head's rows of a sentence, which still lack their bias unless it is NULL. */
+template <typename T> struct rows {
+    const T *at;
     size_t step;
+    const float *bias;
 };
 
-template <unsigned SIZE>
-__device__ static void load(tile<SIZE> &to, rows from, const head &h, unsigned first)
-{
-    for (unsigned i = threadIdx.x; i < TILE * SIZE; i += BLOCK_THREADS) {
-        const unsigned row = i / SIZE, col = i % SIZE;
-        const bool real = first + row < h.length && col < h.shape.head_size;
-        to.at[row][col] = real ? from.at[(first + row) * from.step + col] : 0.0f;
+/* What forward reads, and what backward reads too. */
+template <typename T> struct sources {
+    const T *qkv, *y, *dy;
+    const float *bias;
+
+    /* 0 for Q, 1 for K and 2 for V. */
+    __device__ rows<T> part(const head &h, unsigned which) const
+    {
+        return { qkv + h.q + which * h.dim, 3 * h.dim,
+                 bias + which * h.dim + h.index * h.shape.head_size };
     }
+};
+
+enum { Q, K, V };
+
+/* The eight numbers of a tile that this thread loads. A small tile leaves whole warps idle. */
+template <unsigned SIZE> struct share {
+    unsigned row = threadIdx.x / (SIZE / 8), col = threadIdx.x % (SIZE / 8) * 8;
+
+    template <typename T> __device__ eight read(rows<T> from, const head &h, unsigned first) const
+    {
+        if (first + row >= h.length || col >= h.shape.head_size)
+            return {};
+        const size_t count = h.shape.head_size - col;
+        eight values = load8(from.at + (first + row) * from.step + col, count);
+        return values += load8_if(from.bias, col, count);
+    }
+
+    __device__ void write(tile<SIZE> &to, const eight &values) const
+    {
+        FOR_EIGHT (i)
+            to.at[row][col + i] = values.at[i];
+    }
+};
+
+template <unsigned SIZE, typename T>
+__device__ static void load(tile<SIZE> &to, rows<T> from, const head &h, unsigned first)
+{
+    const share<SIZE> own;
+    if (own.row < TILE)
+        own.write(to, own.read(from, h, first));
 }
 
-/* Moves two tiles on to `first`. All earlier loads are then done too. */
-template <unsigned SIZE>
-__device__ static void advance(tile<SIZE> &a, rows from_a, tile<SIZE> &b, rows from_b,
-                               const head &h, unsigned first)
+/* With dP = dropout(dy V^T), a query's P = exp(logit - log_sum) and dS = P * (dP - mean_dp), where
+ * mean_dp = P . dP = dy . y. These two lie in the spare columns of the tile of dy. */
+enum { LOG_SUM, MEAN_DP };
+
+template <unsigned SIZE, typename T>
+__device__ static void load_dy(tile<SIZE> &to, const sources<T> &from, const head &h,
+                               unsigned first)
+{
+    const share<SIZE> own;
+    if (own.row >= TILE)
+        return;
+    const eight dy = own.read(rows<T>{ from.dy + h.y, h.dim, NULL }, h, first);
+    const eight y = own.read(rows<T>{ from.y + h.y, h.dim, NULL }, h, first);
+    own.write(to, dy);
+    float mean_dp = 0;
+    FOR_EIGHT (i)
+        mean_dp += dy.at[i] * y.at[i];
+    for (int distance = SIZE / 16; distance > 0; distance /= 2)
+        mean_dp += __shfl_xor_sync(ALL_LANES, mean_dp, distance);
+    if (own.col > 0)
+        return;
+    const unsigned query = first + own.row;
+    to.at[own.row][SIZE + MEAN_DP] = mean_dp;
+    /* A query past the sentence's end then has a P of zero. */
+    to.at[own.row][SIZE + LOG_SUM] =
+        query < h.length ? h.shape.log_sums[query_index(h, query)] : INFINITY;
+}
+
+/* Replaces tiles that other warps may still be reading. All earlier loads are then done too. */
+template <typename Loads> __device__ static void advance(Loads loads)
 {
     __syncthreads();
-    load(a, from_a, h, first);
-    load(b, from_b, h, first);
+    loads();
     __syncthreads();
 }
 
@@ -115,13 +179,13 @@ __device__ static void mix_rows(results<SIZE> &sums, const float (&weights)[OWN]
         }
 }
 
-template <unsigned SIZE>
-__device__ static void store(float *to, size_t step, const results<SIZE> &sums, const head &h)
+template <unsigned SIZE, typename T>
+__device__ static void store(T *to, size_t step, const results<SIZE> &sums, const head &h)
 {
     FOR_OWN (r)
         for (unsigned part = 0; part < SIZE / WARP; part++)
             if (own_position(h, r) < h.length && part * WARP + lane() < h.shape.head_size)
-                to[own_position(h, r) * step + part * WARP + lane()] = sums.at[r][part];
+                to[own_position(h, r) * step + part * WARP + lane()] = (T)sums.at[r][part];
 }
 
 /* A softmax whose logits come a tile at a time. */
@@ -164,21 +228,20 @@ __device__ static float class_sum(float d_logit, unsigned query, unsigned first_
     return sum;
 }
 
-template <unsigned SIZE>
+template <unsigned SIZE, typename T>
 __global__ static void __launch_bounds__(BLOCK_THREADS)
-    exner_attend(float *y, const float *qkv, const struct range *sentences, struct attention shape)
+    exner_attend(T *y, sources<T> in, const struct range *sentences, struct attention shape)
 {
     __shared__ tile<SIZE> q, k, v;
-    const head h = head_of(sentences, shape);
+    const head h = head_of(sentences, shape, blockIdx.y);
     if (h.owned >= h.length)
         return;
-    const size_t step = 3 * h.dim;
     running_softmax softmax[OWN];
     results<SIZE> out = {};
-    load(q, { qkv + h.q, step }, h, h.owned);
+    load(q, in.part(h, Q), h, h.owned);
     for (unsigned first = 0; first < h.length; first += TILE) {
         float p[OWN];
-        advance(k, { qkv + h.k, step }, v, { qkv + h.v, step }, h, first);
+        advance([&] { load(k, in.part(h, K), h, first), load(v, in.part(h, V), h, first); });
         dot_rows(p, q, k);
         FOR_OWN (r) {
             p[r] = logit_of(p[r], h, own_position(h, r), first + lane());
@@ -189,135 +252,135 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
         }
         mix_rows(out, p, v, h.length - first);
     }
-    FOR_OWN (r)
+    FOR_OWN (r) {
         for (float &value : out.at[r])
             value /= softmax[r].sum;
+        if (shape.log_sums && lane() == 0 && own_position(h, r) < h.length)
+            shape.log_sums[query_index(h, own_position(h, r))] =
+                softmax[r].largest + logf(softmax[r].sum);
+    }
     store(y + h.y, h.dim, out, h);
 }
 
-/* With dP = dropout(dy V^T), a query's P = exp(logit - log_sum) and dS = P * (dP - mean_dp). */
-struct query_totals {
-    float log_sum, mean_dp;
+template <unsigned SIZE> struct backward_tiles {
+    tile<SIZE> q, k, v, dy;
 };
 
-/* Owns queries. One sweep over the keys finds the totals, and a second dQ = scale * dS K. */
-template <unsigned SIZE>
-__global__ static void __launch_bounds__(BLOCK_THREADS)
-    exner_attend_dq(float *d_qkv, query_totals *all_totals, const float *dy, const float *qkv,
-                    const struct range *sentences, struct attention shape)
+/* dQ = scale * dS K */
+template <unsigned SIZE, typename T>
+__device__ static void own_queries(T *d_qkv, backward_tiles<SIZE> &t, const sources<T> &in,
+                                   const head &h)
 {
-    __shared__ tile<SIZE> q, d_out, k, v;
-    const head h = head_of(sentences, shape);
-    if (h.owned >= h.length)
-        return;
-    const size_t step = 3 * h.dim;
-    running_softmax softmax[OWN];
-    query_totals totals[OWN] = {};
-    float s[OWN], dp[OWN];
-    load(q, { qkv + h.q, step }, h, h.owned);
-    load(d_out, { dy + h.y, h.dim }, h, h.owned);
-    for (unsigned first = 0; first < h.length; first += TILE) {
-        advance(k, { qkv + h.k, step }, v, { qkv + h.v, step }, h, first);
-        dot_rows(s, q, k);
-        dot_rows(dp, d_out, v);
-        FOR_OWN (r) {
-            s[r] = logit_of(s[r], h, own_position(h, r), first + lane());
-            totals[r].mean_dp *= softmax[r].take(s[r]);
-            totals[r].mean_dp +=
-                warp_sum(s[r] * dp[r] * kept(h, own_position(h, r), first + lane()));
-        }
-    }
-    FOR_OWN (r) {
-        totals[r] = { softmax[r].largest + logf(softmax[r].sum),
-                      totals[r].mean_dp / softmax[r].sum };
-        if (lane() == 0 && own_position(h, r) < h.length)
-            all_totals[query_index(h, own_position(h, r))] = totals[r];
-    }
-
     results<SIZE> dq = {};
     float d_bias[OWN] = {};
+    load(t.q, in.part(h, Q), h, h.owned);
+    load_dy(t.dy, in, h, h.owned);
     for (unsigned first = 0; first < h.length; first += TILE) {
-        advance(k, { qkv + h.k, step }, v, { qkv + h.v, step }, h, first);
-        dot_rows(s, q, k);
-        dot_rows(dp, d_out, v);
+        float s[OWN], dp[OWN];
+        advance([&] { load(t.k, in.part(h, K), h, first), load(t.v, in.part(h, V), h, first); });
+        dot_rows(s, t.q, t.k);
+        dot_rows(dp, t.dy, t.v);
         FOR_OWN (r) {
             const unsigned query = own_position(h, r), key = first + lane();
-            const float p = expf(logit_of(s[r], h, query, key) - totals[r].log_sum);
-            s[r] = p * (dp[r] * kept(h, query, key) - totals[r].mean_dp);
-            if (shape.bias.grad)
+            const float *totals = t.dy.at[query - h.owned] + SIZE;
+            const float p = expf(logit_of(s[r], h, query, key) - totals[LOG_SUM]);
+            s[r] = p * (dp[r] * kept(h, query, key) - totals[MEAN_DP]);
+            if (h.shape.bias.grad)
                 d_bias[r] += class_sum(s[r], query, first);
             s[r] *= h.scale;
         }
-        mix_rows(dq, s, k, h.length - first);
+        mix_rows(dq, s, t.k, h.length - first);
     }
-    store(d_qkv + h.q, step, dq, h);
+    store(d_qkv + h.q, 3 * h.dim, dq, h);
     FOR_OWN (r) {
         const size_t row = (size_t)(h.first_token + own_position(h, r)) * NN_DISTANCES + lane();
-        if (shape.bias.grad && own_position(h, r) < h.length)
-            shape.bias_room[row * shape.n_heads + h.index] = d_bias[r];
+        if (h.shape.bias.grad && own_position(h, r) < h.length)
+            h.shape.bias_room[row * h.shape.n_heads + h.index] = d_bias[r];
     }
 }
 
-/* Owns keys: dV = dropout(P)^T dy, and dK = scale * dS^T Q. */
-template <unsigned SIZE>
-__global__ static void __launch_bounds__(BLOCK_THREADS)
-    exner_attend_dkv(float *d_qkv, const query_totals *all_totals, const float *dy,
-                     const float *qkv, const struct range *sentences, struct attention shape)
+/* dV = dropout(P)^T dy, and dK = scale * dS^T Q */
+template <unsigned SIZE, typename T>
+__device__ static void own_keys(T *d_qkv, backward_tiles<SIZE> &t, const sources<T> &in,
+                                const head &h)
 {
-    __shared__ tile<SIZE> k, v, q, d_out;
-    const head h = head_of(sentences, shape);
-    if (h.owned >= h.length)
-        return;
-    const size_t step = 3 * h.dim;
     results<SIZE> dk = {}, dv = {};
-    load(k, { qkv + h.k, step }, h, h.owned);
-    load(v, { qkv + h.v, step }, h, h.owned);
+    load(t.k, in.part(h, K), h, h.owned);
+    load(t.v, in.part(h, V), h, h.owned);
     for (unsigned first = 0; first < h.length; first += TILE) {
-        const unsigned query = first + lane();
-        const query_totals totals =
-            query < h.length ? all_totals[query_index(h, query)] : query_totals{};
         float p[OWN], ds[OWN];
-        advance(q, { qkv + h.q, step }, d_out, { dy + h.y, h.dim }, h, first);
-        dot_rows(p, k, q);
-        dot_rows(ds, v, d_out);
+        advance([&] { load(t.q, in.part(h, Q), h, first), load_dy(t.dy, in, h, first); });
+        dot_rows(p, t.k, t.q);
+        dot_rows(ds, t.v, t.dy);
+        const float *totals = t.dy.at[lane()] + SIZE;
         FOR_OWN (r) {
-            const float keep = kept(h, query, own_position(h, r));
-            p[r] = query < h.length
-                       ? expf(logit_of(p[r], h, query, own_position(h, r)) - totals.log_sum)
-                       : 0.0f;
-            ds[r] = h.scale * p[r] * (ds[r] * keep - totals.mean_dp);
+            const unsigned query = first + lane(), key = own_position(h, r);
+            const float keep = kept(h, query, key);
+            p[r] = expf(logit_of(p[r], h, query, key) - totals[LOG_SUM]);
+            ds[r] = h.scale * p[r] * (ds[r] * keep - totals[MEAN_DP]);
             p[r] *= keep;
         }
-        mix_rows(dv, p, d_out, h.length - first);
-        mix_rows(dk, ds, q, h.length - first);
+        mix_rows(dv, p, t.dy, h.length - first);
+        mix_rows(dk, ds, t.q, h.length - first);
     }
-    store(d_qkv + h.k, step, dk, h);
-    store(d_qkv + h.v, step, dv, h);
+    store(d_qkv + h.k, 3 * h.dim, dk, h);
+    store(d_qkv + h.v, 3 * h.dim, dv, h);
 }
 
-static dim3 grid_for(const struct batch *batch, struct attention shape)
+/* Two blocks own each tile: one as queries, and one as keys. */
+template <unsigned SIZE, typename T>
+__global__ static void __launch_bounds__(BLOCK_THREADS)
+    exner_attend_backward(T *d_qkv, sources<T> in, const struct range *sentences,
+                          struct attention shape)
 {
-    return dim3((unsigned)(batch->n_sentences * shape.n_heads), blocks_for(batch->longest, TILE));
+    __shared__ backward_tiles<SIZE> tiles;
+    const head h = head_of(sentences, shape, blockIdx.y / 2);
+    if (h.owned >= h.length)
+        return;
+    if (blockIdx.y % 2 == 0)
+        own_queries(d_qkv, tiles, in, h);
+    else
+        own_keys(d_qkv, tiles, in, h);
 }
 
-#define SIZED(kernel) (shape.head_size <= WARP ? kernel<WARP> : kernel<MAX_HEAD_SIZE>)
-
-void cuda_attention_forward(const struct device *dev, float *y, const float *qkv,
-                            const struct batch *batch, struct attention shape)
+static dim3 grid_for(const struct batch *batch, struct attention shape, unsigned blocks_of_a_tile)
 {
-    launch(dev, SIZED(exner_attend), grid_for(batch, shape), BLOCK_THREADS, y, qkv,
-           batch->sentences, shape);
+    return dim3((unsigned)(batch->n_sentences * shape.n_heads),
+                blocks_of_a_tile * blocks_for(batch->longest, TILE));
 }
 
-void cuda_attention_backward(const struct device *dev, float *d_qkv, const float *dy,
-                             const float *qkv, const struct batch *batch, struct attention shape)
+#define SIZED(kernel) (shape.head_size <= WARP ? kernel<WARP, T> : kernel<MAX_HEAD_SIZE, T>)
+
+template <typename T>
+static void forward(const struct device *dev, void *y, const void *qkv, const float *bias,
+                    const struct batch *batch, struct attention shape)
 {
-    query_totals *totals = scratch<query_totals>(dev, 0, batch->n_tokens * shape.n_heads);
-    launch(dev, SIZED(exner_attend_dq), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy,
-           qkv, batch->sentences, shape);
-    launch(dev, SIZED(exner_attend_dkv), grid_for(batch, shape), BLOCK_THREADS, d_qkv, totals, dy,
-           qkv, batch->sentences, shape);
+    launch(dev, SIZED(exner_attend), grid_for(batch, shape, 1), BLOCK_THREADS, (T *)y,
+           sources<T>{ (const T *)qkv, NULL, NULL, bias }, batch->sentences, shape);
+}
+
+void attention_forward(const struct device *dev, void *y, const void *qkv, const float *bias,
+                       const struct batch *batch, struct attention shape)
+{
+    IN_FORM(forward, dev, y, qkv, bias, batch, shape);
+}
+
+template <typename T>
+static void backward(const struct device *dev, void *d_qkv, const void *dy, const void *y,
+                     const void *qkv, const float *bias, const struct batch *batch,
+                     struct attention shape)
+{
+    launch(dev, SIZED(exner_attend_backward), grid_for(batch, shape, 2), BLOCK_THREADS, (T *)d_qkv,
+           sources<T>{ (const T *)qkv, (const T *)y, (const T *)dy, bias }, batch->sentences,
+           shape);
+}
+
+void attention_backward(const struct device *dev, void *d_qkv, const void *dy, const void *y,
+                        const void *qkv, const float *bias, const struct batch *batch,
+                        struct attention shape)
+{
+    IN_FORM(backward, dev, d_qkv, dy, y, qkv, bias, batch, shape);
     if (shape.bias.grad)
-        add_column_sums(dev, shape.bias.grad, shape.bias_room, batch->n_tokens,
-                        NN_DISTANCES * shape.n_heads);
+        add_column_sums<float>(dev, shape.bias.grad, shape.bias_room, batch->n_tokens,
+                               NN_DISTANCES * shape.n_heads);
 }

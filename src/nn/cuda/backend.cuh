@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <math.h>
 
@@ -16,25 +17,80 @@ extern "C" {
 
 #define DECLARE_CUDA_OP(name) OP_TYPE(name) cuda_##name;
 DEVICE_OPS(DECLARE_CUDA_OP)
+DECLARE_CUDA_OP(replay)
+DECLARE_CUDA_OP(forget)
 
-constexpr unsigned SCRATCH_SLOTS = 3, MAX_HEAD_SIZE = 64;
+constexpr unsigned MAX_HEAD_SIZE = 64, MAX_OPEN_SUMS = 12, MAX_FETCHES = 1024;
+constexpr double MIB = 1 << 20;
+
+#define MAKE_ROOM                                                                                  \
+    "stop other programs on it (see nvidia-smi), or use a smaller model, shorter sentences or "    \
+    "fewer of them"
+
+enum scratch_slot : unsigned {
+    OWN_SLOT,         /* an op's */
+    SLICES_SLOT,      /* of sum_columns() */
+    FIRST_PARTS_SLOT, /* and one for each open sum */
+    N_SCRATCH_SLOTS = FIRST_PARTS_SLOT + MAX_OPEN_SUMS
+};
+
+/* totals [cols] += the sum of parts [n_parts, cols]. See sums.cuh. */
+struct open_sum {
+    float *totals;
+    const float *parts;
+    size_t n_parts, cols;
+};
+
+struct open_sums {
+    open_sum at[MAX_OPEN_SUMS];
+};
+
+/* One half of the pinned memory fills while the device empties the other. */
+struct uploads {
+    char *pinned;
+    size_t half, used;
+    cudaEvent_t emptied[2];
+};
+
+struct fetch {
+    void *to_host;
+    uint64_t position; /* in the rings, counting every lap */
+    size_t bytes;
+    cudaEvent_t arrived;
+};
+
+/* Bytes go to a ring on the device, then to the same place in a pinned ring, and then land. */
+struct fetches {
+    char *held, *pinned;
+    cudaStream_t stream;
+    cudaEvent_t is_held;
+    fetch at[MAX_FETCHES];
+    uint64_t count, n_landed, position;
+};
 
 struct cuda_state {
-    struct device device;
+    struct device device, for_encoder;
     char description[320];
+    struct error failure; /* once set, ops do nothing and every wait reports it */
+
+    /* The driver's calls, which need no link to it. */
+    CUresult (*get_context)(CUcontext *);
+    CUresult (*set_context)(CUcontext);
+    CUcontext context;
+
     cudaStream_t stream;
     cublasHandle_t blas;
-    struct error failure; /* once set, ops do nothing and every download reports it */
-
+    void *blas_room;
+    cudaMemPool_t pool;
     struct {
         void *memory;
         size_t bytes;
-    } scratch[SCRATCH_SLOTS];
-
-    /* Pinned memory for uploads. One half fills while the device empties the other. */
-    char *staging;
-    size_t half, staged;
-    cudaEvent_t emptied[2];
+    } scratch[N_SCRATCH_SLOTS];
+    size_t scratch_moves;
+    open_sums sums;
+    unsigned n_sums;
+    uploads up;
+    fetches down;
 };
 
 inline cuda_state *state_of(const struct device *dev)
@@ -50,6 +106,13 @@ inline bool is_working(const struct device *dev)
 /* Each records a failure, and returns whether the device still works. */
 bool check(const struct device *dev, cudaError_t status);
 bool check(const struct device *dev, cublasStatus_t status);
+/* Each gives err a failure, and returns false; the second only if the device has one. */
+bool pass_on(const struct error *failure, struct error *err);
+bool report(const struct device *dev, struct error *err);
+
+/* Once there is a stream. Call memory_close() whatever this returns. */
+bool memory_open(const struct device *dev, int gpu);
+void memory_close(const struct device *dev);
 
 /* Not zeroed. It is ordered in the stream, so neither it nor a release waits for the device. NULL
  * if the device has failed, or is full: then `no_room` says so. */
@@ -62,9 +125,14 @@ template <typename T> T *scratch(const struct device *dev, unsigned slot, size_t
     return (T *)scratch_bytes(dev, slot, count * sizeof(T));
 }
 
-/* The op `gemm`, with a and b in bf16 if that is the precision. */
-void gemm_in(const struct device *dev, enum precision precision, float *c, const void *a,
-             const void *b, struct gemm shape);
+struct gemm_form {
+    cudaDataType operands, result;
+    cublasComputeType_t compute;
+};
+
+/* The op `gemm`, in that form. */
+void gemm_in(const struct device *dev, gemm_form form, void *c, const void *a, const void *b,
+             struct gemm shape);
 
 inline unsigned blocks_for(size_t n, size_t per_block)
 {

@@ -1,19 +1,12 @@
-/* Opening the GPU, its memory, and its failures. */
+/* Opening the GPU, sharing it with the program around us, and its failures. */
 #include "nn/cuda/parallel.cuh"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 const bool cuda_is_built = true;
 
-constexpr size_t STAGING_HALF = (size_t)8 << 20; /* bytes: more than a step uploads */
-constexpr double MIB = 1 << 20;
-
 #define OR_CPU ", or use --device=cpu"
-#define MAKE_ROOM                                                                                  \
-    "stop other programs on it (see nvidia-smi), or use a smaller model, shorter sentences or "    \
-    "fewer of them"
 
 static const char *cure_for(cudaError_t status)
 {
@@ -49,100 +42,49 @@ bool check(const struct device *dev, cublasStatus_t status)
     return is_working(dev);
 }
 
-static bool pass_on(const struct error *failure, struct error *err)
+bool pass_on(const struct error *failure, struct error *err)
 {
     struct error named = *failure;
     error_prefix(&named, "cuda");
     return error_merge(err, &named);
 }
 
-static bool report(const struct device *dev, struct error *err)
+bool report(const struct device *dev, struct error *err)
 {
     return is_working(dev) || pass_on(&state_of(dev)->failure, err);
 }
 
-void *allocate(const struct device *dev, size_t bytes, struct error *no_room)
+/* While it lasts, our GPU is the calling thread's. It swaps the driver's contexts, since
+ * cudaSetDevice() would give a thread that has none a new one on GPU 0, of hundreds of MiB. */
+class visit
 {
-    void *memory = NULL;
-    if (!is_working(dev))
-        return NULL;
-    const cudaError_t status = cudaMallocAsync(&memory, max_size(bytes, 1), state_of(dev)->stream);
-    if (status != cudaErrorMemoryAllocation)
-        return check(dev, status) ? memory : NULL;
-    cudaGetLastError(); /* clears it */
-    size_t free_bytes = 0, total = 0;
-    cudaMemGetInfo(&free_bytes, &total);
-    error_record(no_room, ERROR_MEMORY,
-                 "%s: out of memory (%.0f MiB more needed, %.0f free); " MAKE_ROOM,
-                 cuda_describe(dev), ceil((double)bytes / MIB), floor((double)free_bytes / MIB));
-    return NULL;
-}
+    const cuda_state *s;
+    CUcontext callers = NULL;
 
-void *cuda_alloc(const struct device *dev, size_t bytes, struct error *err)
-{
-    struct error no_room = {};
-    void *memory = allocate(dev, bytes, &no_room);
-    if (memory)
-        cuda_zero(dev, memory, bytes);
-    else if (report(dev, err))
-        pass_on(&no_room, err);
-    return memory;
-}
-
-void cuda_release(const struct device *dev, void *memory)
-{
-    if (memory)
-        check(dev, cudaFreeAsync(memory, state_of(dev)->stream));
-}
-
-void *scratch_bytes(const struct device *dev, unsigned slot, size_t bytes)
-{
-    auto *room = &state_of(dev)->scratch[slot];
-    if (bytes > room->bytes) {
-        cuda_release(dev, room->memory);
-        room->bytes = bytes + bytes / 4; /* batches vary */
-        room->memory = allocate(dev, room->bytes, &state_of(dev)->failure);
+  public:
+    explicit visit(const cuda_state *state) : s(state)
+    {
+        s->get_context(&callers);
+        if (callers != s->context)
+            s->set_context(s->context);
     }
-    return room->memory;
-}
 
-void cuda_upload(const struct device *dev, void *to, const void *from_host, size_t bytes)
-{
-    cuda_state *s = state_of(dev);
-    for (size_t done = 0, part; done < bytes; done += part, s->staged += part) {
-        if (s->staged == STAGING_HALF) {
-            check(dev, cudaEventRecord(s->emptied[s->half], s->stream));
-            s->half = 1 - s->half;
-            s->staged = 0;
-            check(dev, cudaEventSynchronize(s->emptied[s->half]));
-        }
-        if (!is_working(dev))
-            return;
-        part = min_size(bytes - done, STAGING_HALF - s->staged);
-        char *pinned = s->staging + s->half * STAGING_HALF + s->staged;
-        memcpy(pinned, (const char *)from_host + done, part);
-        check(dev,
-              cudaMemcpyAsync((char *)to + done, pinned, part, cudaMemcpyHostToDevice, s->stream));
+    ~visit()
+    {
+        if (callers != s->context)
+            s->set_context(callers);
     }
-}
+};
 
-bool cuda_download(const struct device *dev, void *to_host, const void *from, size_t bytes,
-                   struct error *err)
+/* An entry of the op table: the op, within a visit. */
+template <auto op, typename Result, typename... Arguments>
+static Result visiting(const struct device *dev, Arguments... arguments)
 {
-    const cuda_state *s = state_of(dev);
-    if (is_working(dev) && bytes > 0 &&
-        check(dev, cudaMemcpyAsync(to_host, from, bytes, cudaMemcpyDeviceToHost, s->stream)))
-        check(dev, cudaStreamSynchronize(s->stream));
-    return report(dev, err);
+    const visit own(state_of(dev));
+    return op(dev, arguments...);
 }
 
-void cuda_zero(const struct device *dev, void *memory, size_t bytes)
-{
-    if (is_working(dev) && bytes > 0)
-        check(dev, cudaMemsetAsync(memory, 0, bytes, state_of(dev)->stream));
-}
-
-static bool find_gpu(cudaDeviceProp *gpu, int *index, struct error *err)
+static bool find_gpu(cudaDeviceProp *gpu, int *index, struct gpu_choice choice, struct error *err)
 {
     int driver = 0, count = 0;
     cudaDriverGetVersion(&driver);
@@ -161,10 +103,14 @@ static bool find_gpu(cudaDeviceProp *gpu, int *index, struct error *err)
         return error_set(
             err, ERROR_DEVICE,
             "cuda: no GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES" OR_CPU);
+    if (status == cudaSuccess && choice.index >= (size_t)count && !choice.wraps)
+        return error_set(
+            err, ERROR_DEVICE,
+            "cuda: there is no GPU %zu among the %d visible; give --device=cuda:N from "
+            "0 to %d, or check CUDA_VISIBLE_DEVICES",
+            choice.index, count, count - 1);
     if (status == cudaSuccess)
-        status = cudaSetDevice(*index %= count);
-    if (status == cudaSuccess)
-        status = cudaGetDeviceProperties(gpu, *index);
+        status = cudaGetDeviceProperties(gpu, *index = (int)(choice.index % (size_t)count));
     return status == cudaSuccess || error_set(err, ERROR_DEVICE, "cuda: %s; %s" OR_CPU,
                                               cudaGetErrorString(status), cure_for(status));
 }
@@ -183,28 +129,77 @@ static bool check_gpu(const cudaDeviceProp *gpu, enum precision precision, struc
                      gpu->name);
 }
 
-static void start(const struct device *dev, int index)
+template <typename Function>
+static bool find_in_driver(const struct device *dev, Function **function, const char *name)
 {
-    cuda_state *s = state_of(dev);
-    cudaMemPool_t pool;
-    uint64_t keep = UINT64_MAX; /* bytes that the pool holds on to once they are released */
-    if (check(dev, cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking)) &&
-        check(dev, cudaDeviceGetDefaultMemPool(&pool, index)) &&
-        check(dev, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep)) &&
-        check(dev, cudaMallocHost((void **)&s->staging, 2 * STAGING_HALF)) &&
-        check(dev, cudaEventCreateWithFlags(&s->emptied[0], cudaEventDisableTiming)) &&
-        check(dev, cudaEventCreateWithFlags(&s->emptied[1], cudaEventDisableTiming)) &&
-        check(dev, cublasCreate(&s->blas)))
-        check(dev, cublasSetStream(s->blas, s->stream));
-    /* So that a build with no code for this card fails here. */
-    for_each(dev, 1, [] __device__(size_t) {});
+#if CUDART_VERSION >= 12050
+    return check(dev, cudaGetDriverEntryPointByVersion(name, (void **)function, 12000,
+                                                       cudaEnableDefault, NULL));
+#else
+    return check(dev, cudaGetDriverEntryPoint(name, (void **)function, cudaEnableDefault, NULL));
+#endif
 }
 
-const struct device *cuda_open(size_t index, enum precision precision, struct error *err)
+/* With room of its own, cuBLAS allocates nothing while a graph is recorded. */
+static void start_blas(const struct device *dev, const cudaDeviceProp *gpu)
+{
+    cuda_state *s = state_of(dev);
+    const size_t room = (size_t)(gpu->major >= 9 ? 32 : 4) << 20;
+    if ((s->blas_room = allocate(dev, room, &s->failure)) && check(dev, cublasCreate(&s->blas)) &&
+        check(dev, cublasSetStream(s->blas, s->stream)) &&
+        check(dev, cublasSetWorkspace(s->blas, s->blas_room, room)))
+        check(dev, cublasSetMathMode(s->blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+}
+
+static void start(const struct device *dev, const cudaDeviceProp *gpu, int index)
+{
+    cuda_state *s = state_of(dev);
+    CUcontext callers = NULL;
+    if (!find_in_driver(dev, &s->get_context, "cuCtxGetCurrent") ||
+        !find_in_driver(dev, &s->set_context, "cuCtxSetCurrent"))
+        return;
+    s->get_context(&callers);
+    if (check(dev, cudaSetDevice(index))) {
+        s->get_context(&s->context);
+        if (check(dev, cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking)) &&
+            memory_open(dev, index))
+            start_blas(dev, gpu);
+        /* So that a build with no code for this card fails here. */
+        for_each(dev, 1, [] __device__(size_t) {});
+    }
+    s->set_context(callers);
+}
+
+static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision precision)
+{
+    struct device *dev = &s->device;
+    dev->name = "cuda";
+    dev->state = s;
+    dev->precision = precision;
+    /* Two tiles of 128 rows for each multiprocessor, in about a fiftieth of the memory at most. */
+    dev->batch_tokens = max_size(
+        min_size((size_t)256 * (size_t)gpu->multiProcessorCount, gpu->totalGlobalMem >> 21),
+        NN_MAX_SENTENCE);
+    /* Of all the memory, and not of what is free, so that runs on one card repeat. */
+    dev->training_bytes = gpu->totalGlobalMem / 4;
+    dev->max_head_size = MAX_HEAD_SIZE;
+    dev->activation_size = sizeof(float);
+#define ENTRY(name) dev->name = visiting<cuda_##name>;
+    DEVICE_OPS(ENTRY)
+    ENTRY(replay)
+    ENTRY(forget)
+
+    s->for_encoder = *dev;
+    s->for_encoder.activation_size = precision == PRECISION_BF16 ? 2 : sizeof(float);
+    dev->for_encoder = &s->for_encoder;
+}
+
+const struct device *cuda_open(struct gpu_choice choice, enum precision precision,
+                               struct error *err)
 {
     cudaDeviceProp gpu;
-    int visible = (int)index;
-    if (!find_gpu(&gpu, &visible, err) || !check_gpu(&gpu, precision, err))
+    int index = 0;
+    if (!find_gpu(&gpu, &index, choice, err) || !check_gpu(&gpu, precision, err))
         return NULL;
     cuda_state *s = (cuda_state *)calloc(1, sizeof *s);
     if (!s) {
@@ -213,20 +208,17 @@ const struct device *cuda_open(size_t index, enum precision precision, struct er
     }
     snprintf(s->description, sizeof s->description, "%s (sm_%d%d, %.0f GiB)", gpu.name, gpu.major,
              gpu.minor, (double)gpu.totalGlobalMem / MIB / 1024);
-    struct device *dev = &s->device;
-    dev->name = "cuda";
-    dev->state = s;
-    dev->precision = precision;
-    dev->batch_tokens = 16384;
-    dev->max_head_size = MAX_HEAD_SIZE;
-#define ENTRY(name) dev->name = cuda_##name;
-    DEVICE_OPS(ENTRY)
-
-    start(dev, visible);
-    if (report(dev, err))
-        return dev;
-    cuda_close(dev);
+    fill_table(s, &gpu, precision);
+    start(&s->device, &gpu, index);
+    if (report(&s->device, err))
+        return &s->device;
+    cuda_close(&s->device);
     return NULL;
+}
+
+void cuda_make_current(const struct device *dev)
+{
+    state_of(dev)->set_context(state_of(dev)->context);
 }
 
 void *cuda_stream(const struct device *dev)
@@ -242,17 +234,13 @@ const char *cuda_describe(const struct device *dev)
 void cuda_close(const struct device *dev)
 {
     cuda_state *s = state_of(dev);
-    for (const auto &room : s->scratch)
-        cuda_release(dev, room.memory);
-    if (s->stream)
-        cudaStreamSynchronize(s->stream);
-    if (s->blas)
-        cublasDestroy(s->blas);
-    for (cudaEvent_t event : s->emptied)
-        if (event)
-            cudaEventDestroy(event);
-    cudaFreeHost(s->staging);
-    if (s->stream)
+    if (s->stream) {
+        const visit own(s);
+        if (s->blas)
+            cublasDestroy(s->blas);
+        cuda_release(dev, s->blas_room);
+        memory_close(dev);
         cudaStreamDestroy(s->stream);
+    }
     free(s);
 }

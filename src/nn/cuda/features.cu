@@ -85,7 +85,7 @@ void cuda_standardise_forward(const struct device *dev, float *x, const float *m
 void cuda_standardise_backward(const struct device *dev, float *gradient, const float *z,
                                const float *moments, size_t rows, size_t dim)
 {
-    float *means = scratch<float>(dev, 0, 2 * dim);
+    float *means = scratch<float>(dev, OWN_SLOT, 2 * dim);
     sum_columns<float>(
         dev, rows, dim,
         [=] __device__(float *sums, size_t at) {

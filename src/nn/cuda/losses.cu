@@ -24,17 +24,19 @@ __device__ static float sigmoid_loss(float *logits, const float *targets, size_t
 }
 
 /* One query against one type's supports. Lanes are supports, then tokens, then supports again. */
-__global__ static void exner_span_loss(float *losses, float *d_dots, float *d_cosines,
-                                       const float *dots, const float *cosines,
-                                       struct span_loss episode)
+__global__ static void exner_span_loss(const struct span_loss *episodes, unsigned most_pairs)
 {
     __shared__ float attention[NN_MAX_SUPPORTS], logits[2][NN_MAX_SENTENCE];
-    const size_t pair = blockIdx.x, n_ways = episode.n_ways, k = episode.n_supports;
+    const struct span_loss episode = episodes[blockIdx.x / most_pairs];
+    const size_t pair = blockIdx.x % most_pairs, n_ways = episode.n_ways, k = episode.n_supports;
+    if (pair >= episode.n_queries * n_ways)
+        return;
+    const float *dots = episode.dots.value, *cosines = episode.cosines.value;
     const struct range tokens = episode.queries[pair / n_ways];
     const size_t length = range_size(tokens), step = 2 * n_ways;
-    const size_t first = tokens.first * step + pair % n_ways;
+    const size_t first = (tokens.first - episode.queries[0].first) * step + pair % n_ways;
     const float weight = episode.weights[pair] / 2; /* Eq. 14 */
-    float *d_attention = d_cosines + pair * k, loss = 0, mean = 0;
+    float *d_attention = episode.cosines.grad + pair * k, loss = 0, mean = 0;
 
     FOR_LANE (j, k) /* Eq. 11 */
         attention[j] = episode.temperature * cosines[pair * k + j];
@@ -58,7 +60,7 @@ __global__ static void exner_span_loss(float *losses, float *d_dots, float *d_co
         for (size_t side = 0; side < 2; side++)
             for (size_t t = 0; t < length; t++) {
                 const size_t at = (first + side * n_ways + t * step) * k + j;
-                d_dots[at] = weight * logits[side][t] * attention[j];
+                episode.dots.grad[at] = weight * logits[side][t] * attention[j];
                 sum += weight * logits[side][t] * dots[at];
             }
         d_attention[j] = sum;
@@ -68,14 +70,14 @@ __global__ static void exner_span_loss(float *losses, float *d_dots, float *d_co
     FOR_LANE (j, k)
         d_attention[j] = episode.temperature * attention[j] * (d_attention[j] - mean);
     if (lane() == 0)
-        losses[pair] = weight * loss;
+        episode.losses[pair] = weight * loss;
 }
 
-void cuda_span_loss(const struct device *dev, float *losses, float *d_dots, float *d_cosines,
-                    const float *dots, const float *cosines, const struct span_loss *episode)
+void cuda_span_loss(const struct device *dev, const struct span_loss *episodes, size_t count,
+                    size_t most_pairs)
 {
-    launch(dev, exner_span_loss, (unsigned)(episode->n_queries * episode->n_ways), WARP, losses,
-           d_dots, d_cosines, dots, cosines, *episode);
+    launch(dev, exner_span_loss, (unsigned)(count * most_pairs), WARP, episodes,
+           (unsigned)most_pairs);
 }
 
 /* logsumexp(all) - logsumexp(right). Each has its own maximum, as the right mass can underflow. */

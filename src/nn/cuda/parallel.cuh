@@ -61,6 +61,8 @@ __device__ inline float warp_softmax(float *x, size_t n)
 /* What dropout multiplies an element by. */
 __device__ inline float keep_factor(struct dropout dropout, size_t index)
 {
+    if (dropout.rate == 0)
+        return 1.0f;
     const bool dropped = dropout_bits(dropout.key, (uint32_t)index) < dropout_threshold(dropout);
     return dropped ? 0.0f : 1.0f / (1.0f - dropout.rate);
 }
@@ -106,15 +108,15 @@ template <typename Work> void for_each_warp(const struct device *dev, size_t n, 
     launch(dev, exner_warp<Work>, blocks_for(n, BLOCK_WARPS), BLOCK_WARPS * WARP, n, work);
 }
 
-/* A lane has a column, and the warps share out its rows. */
+/* Up to two sums down rows [first, end) of a block's 32 columns: add(sums, index) for each element,
+ * and then finish(col, sums). A lane has a column, and COLUMN_WARPS warps share out its rows. */
 template <typename T, typename Add, typename Finish>
-__global__ void __launch_bounds__(COLUMN_WARPS *WARP)
-    exner_column(size_t rows, size_t cols, Add add, Finish finish)
+__device__ void sum_strip(size_t first, size_t end, size_t cols, Add add, Finish finish)
 {
     __shared__ T parts[COLUMN_WARPS][2][WARP];
     const size_t col = (size_t)blockIdx.x * WARP + lane();
     T sums[2] = { 0, 0 };
-    for (size_t row = warp(); row < rows && col < cols; row += COLUMN_WARPS)
+    for (size_t row = first + warp(); row < end && col < cols; row += COLUMN_WARPS)
         add(sums, row * cols + col);
     for (unsigned i = 0; i < 2; i++)
         parts[warp()][i][lane()] = sums[i];
@@ -127,18 +129,35 @@ __global__ void __launch_bounds__(COLUMN_WARPS *WARP)
     finish(col, sums);
 }
 
-/* Up to two sums down each column of [rows, cols]: add(sums, index) for each element, and then
- * finish(col, sums). */
+template <typename T, typename Add, typename Finish>
+__global__ void __launch_bounds__(COLUMN_WARPS *WARP)
+    exner_column(size_t rows, size_t n_slices, size_t cols, Add add, Finish finish)
+{
+    sum_strip<T>(rows * blockIdx.y / n_slices, rows * (blockIdx.y + 1) / n_slices, cols, add,
+                 finish);
+}
+
+/* As sum_strip(), for all of [rows, cols]. A tall matrix is summed in slices first. */
 template <typename T, typename Add, typename Finish>
 void sum_columns(const struct device *dev, size_t rows, size_t cols, Add add, Finish finish)
 {
-    launch(dev, exner_column<T, Add, Finish>, blocks_for(cols, WARP), COLUMN_WARPS * WARP, rows,
-           cols, add, finish);
+    const unsigned strips = blocks_for(cols, WARP), threads = COLUMN_WARPS * WARP;
+    const size_t n_slices = min_size(rows / 256, 128), one = 1;
+    if (n_slices < 2) {
+        launch(dev, exner_column<T, Add, Finish>, strips, threads, rows, one, cols, add, finish);
+        return;
+    }
+    T *slices = scratch<T>(dev, SLICES_SLOT, 2 * n_slices * cols);
+    auto keep = [=] __device__(size_t col, const T *sums) {
+        slices[2 * (blockIdx.y * cols + col)] = sums[0];
+        slices[2 * (blockIdx.y * cols + col) + 1] = sums[1];
+    };
+    auto add_kept = [=] __device__(T * sums, size_t at) {
+        sums[0] += slices[2 * at];
+        sums[1] += slices[2 * at + 1];
+    };
+    launch(dev, exner_column<T, Add, decltype(keep)>, dim3(strips, (unsigned)n_slices), threads,
+           rows, n_slices, cols, add, keep);
+    launch(dev, exner_column<T, decltype(add_kept), Finish>, strips, threads, n_slices, one, cols,
+           add_kept, finish);
 }
-
-/* From layers.cu. totals[col] += the sum of x's column. */
-void add_column_sums(const struct device *dev, float *totals, const float *x, size_t rows,
-                     size_t cols);
-/* The op `norm_forward`, with bias [dim] added to x first unless it is NULL. */
-void bias_norm_forward(const struct device *dev, float *y, struct norm_input input,
-                       const float *bias, struct norm layer, size_t rows);

@@ -14,9 +14,10 @@ static bool check(const struct ranks *ranks, ncclResult_t result, struct error *
                      ranks->rank, ncclGetErrorString(result));
 }
 
-bool nccl_connect(struct ranks *ranks, struct error *err)
+bool nccl_connect(struct ranks *ranks, const struct device *dev, struct error *err)
 {
     ncclUniqueId id = { 0 };
+    cuda_make_current(dev);
     if (ranks->rank == 0)
         check(ranks, ncclGetUniqueId(&id), err);
     if (!ranks_agree(ranks, err))

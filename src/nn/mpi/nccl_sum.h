@@ -3,7 +3,7 @@
 
 #include "nn/ranks.h"
 
-/* On the calling thread's GPU. A failure of either may leave the rank cut off. */
-bool nccl_connect(struct ranks *ranks, struct error *err);
+/* The GPU becomes the calling thread's own. A failure of either may leave the rank cut off. */
+bool nccl_connect(struct ranks *ranks, const struct device *dev, struct error *err);
 bool nccl_sum(struct ranks *ranks, const struct device *dev, float *x, size_t n, struct error *err);
 void nccl_close(struct ranks *ranks);

@@ -46,7 +46,7 @@ bool ranks_connect(struct ranks *ranks, const struct device *dev, struct error *
     if (!ranks_agree(ranks, err) || ranks->count == 1 || dev->is_host)
         return !err->failed;
 #ifdef WITH_NCCL
-    return nccl_connect(ranks, err);
+    return nccl_connect(ranks, dev, err);
 #else
     return error_set(err, ERROR_DEVICE,
                      "this build has no NCCL; build it with `make CUDA=1 MPI=1`");

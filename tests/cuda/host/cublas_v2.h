@@ -14,6 +14,7 @@ enum cublasSideMode_t { CUBLAS_SIDE_LEFT };
 enum cublasDiagType_t { CUBLAS_DIAG_NON_UNIT };
 enum cublasComputeType_t { CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_FAST_TF32 };
 enum cublasGemmAlgo_t { CUBLAS_GEMM_DEFAULT };
+enum cublasMath_t { CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION };
 enum cudaDataType { CUDA_R_32F, CUDA_R_16BF };
 
 using cublasHandle_t = struct host_blas *;
@@ -22,6 +23,8 @@ const char *cublasGetStatusString(cublasStatus_t status);
 cublasStatus_t cublasCreate(cublasHandle_t *blas);
 cublasStatus_t cublasDestroy(cublasHandle_t blas);
 cublasStatus_t cublasSetStream(cublasHandle_t blas, cudaStream_t stream);
+cublasStatus_t cublasSetWorkspace(cublasHandle_t blas, void *room, size_t bytes);
+cublasStatus_t cublasSetMathMode(cublasHandle_t blas, cublasMath_t mode);
 cublasStatus_t cublasGemmEx(cublasHandle_t blas, cublasOperation_t op_a, cublasOperation_t op_b,
                             int m, int n, int k, const void *alpha, const void *a,
                             cudaDataType a_type, int lda, const void *b, cudaDataType b_type,

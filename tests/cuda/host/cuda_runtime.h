@@ -35,17 +35,38 @@ enum cudaError_t {
     cudaErrorLaunchFailure,
     cudaErrorUnknown,
 };
-enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
-enum { cudaStreamNonBlocking, cudaEventDisableTiming, cudaMemPoolAttrReleaseThreshold };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum {
+    cudaStreamNonBlocking,
+    cudaEventDisableTiming,
+    cudaMemPoolAttrReleaseThreshold,
+    cudaMemAllocationTypePinned,
+    cudaMemLocationTypeDevice,
+    cudaStreamCaptureModeThreadLocal,
+    cudaEnableDefault
+};
 
 using cudaStream_t = struct host_stream *;
 using cudaEvent_t = struct host_event *;
-using cudaMemPool_t = void *;
+using cudaMemPool_t = struct host_pool *;
+using cudaGraph_t = struct host_graph *;
+using cudaGraphExec_t = struct host_graph *;
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+struct cudaMemPoolProps {
+    int allocType;
+    struct {
+        int type, id;
+    } location;
+};
 
 struct cudaDeviceProp {
     char name[256];
     size_t totalGlobalMem;
-    int major, minor, memoryPoolsSupported;
+    int major, minor, multiProcessorCount, memoryPoolsSupported;
 };
 
 struct cudaLaunchConfig_t {
@@ -57,6 +78,8 @@ const char *cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                             int flags, void *status);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *gpu, int device);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
@@ -66,10 +89,20 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *ready, cudaGraph_t graph,
+                                          unsigned flags);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *kind);
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void *value);
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total);
-cudaError_t cudaMallocAsync(void **memory, size_t bytes, cudaStream_t stream);
+cudaError_t cudaMallocFromPoolAsync(void **memory, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream);
 cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream);
 cudaError_t cudaMallocHost(void **memory, size_t bytes);
 cudaError_t cudaFreeHost(void *memory);
@@ -80,11 +113,10 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
 namespace host
 {
 
-/* runtime.cpp */
 void require(bool condition, const char *what);
 void require_device(const void *memory, size_t bytes);
 void refuse_host_pointers(const void *argument, size_t bytes);
-void enqueue(cudaStream_t stream, std::function<void()> work);
+void enqueue_kernel(cudaStream_t stream, std::function<void()> kernel);
 cudaError_t launch(const cudaLaunchConfig_t &config, const std::function<void()> &thread);
 
 /* fibers.cpp */

@@ -6,11 +6,7 @@
 /* glibc's checked longjmp refuses to change stacks. swapcontext() would make a system call. */
 #undef _FORTIFY_SOURCE
 
-#include "cuda_runtime.h"
-
-extern "C" {
-#include "host_gpu.h"
-}
+#include "stand_in.h"
 
 #include <csetjmp>
 #include <string>
