@@ -76,7 +76,7 @@ $(HOST)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(HOST_OBJECTS) $(NO_MPI)
 test-cuda-host: $(HOST)/test_backend $(HOST)/test_host $(HOST)/test_counts $(HOST)/test_commands $(HOST)/exner
 	$(HOST)/test_backend
 	EXNER_FIBERS=reversed $(HOST)/test_backend
-	$(HOST)/test_host
+	EXNER=$(HOST)/exner $(HOST)/test_host
 	$(HOST)/test_counts
 	EXNER=$(HOST)/exner $(HOST)/test_commands
 

@@ -36,7 +36,7 @@ def precision_of(device: str, precision: str) -> Any:
 def inference(
     model: Any, sentences: Sentences, size: int, device: str = "cpu", precision: str = "fp32"
 ) -> Work:
-    """In batches sorted by length. As in exner, the hidden states end up on the host."""
+    """In batches sorted by length. As in exner, the hidden states stay on the device."""
     batches = padded_batches(sorted(sentences, key=len), size)
 
     def work() -> None:
@@ -44,7 +44,9 @@ def inference(
         with torch.inference_mode(), precision_of(device, precision):
             for ids, real in batches:
                 mask = real.to(device) if size > 1 else None
-                model(ids.to(device), attention_mask=mask).last_hidden_state.cpu()
+                model(ids.to(device), attention_mask=mask)
+        if device == "cuda":
+            torch.cuda.synchronize()
 
     return work
 
@@ -66,7 +68,11 @@ def training(model: Any, losses: list[Callable[[], Tensor]]) -> Work:
 
 
 def padded_training(
-    model: Any, sentences: Sentences, device: str = "cpu", precision: str = "fp32"
+    model: Any,
+    sentences: Sentences,
+    device: str = "cpu",
+    precision: str = "fp32",
+    size: int = STEP_SENTENCES,
 ) -> Work:
     """Hugging Face's own forward. The loss is the mean square of the real tokens' states."""
 
@@ -76,9 +82,7 @@ def padded_training(
             hidden: Tensor = model(ids.to(device), attention_mask=real).last_hidden_state
         return (hidden.square().mean(-1) * real).sum() / real.sum()
 
-    return training(
-        model, [partial(loss, *batch) for batch in padded_batches(sentences, STEP_SENTENCES)]
-    )
+    return training(model, [partial(loss, *batch) for batch in padded_batches(sentences, size)])
 
 
 def packed_forward(model: Any, ids: Tensor, real: Tensor) -> Tensor:

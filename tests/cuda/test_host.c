@@ -228,6 +228,31 @@ static void a_fault_stops_the_run_and_spares_the_checkpoint(void **state)
     assert_ok(train_on_gpu(&settings));
 }
 
+static void gpu_check_skips_a_missing_sanitizer_and_reports(void **state)
+{
+    (void)state;
+    assert_runs("SANITIZER=$T/none scripts/gpu-check sanitizer | sed -n '/paste from/,$p'", "");
+    assert_contains(out, "start: passed");
+    assert_contains(out, "sanitizer: skipped");
+    assert_contains(out, "no compute-sanitizer");
+    assert_int_equal(run("GPU_TESTS=$T scripts/gpu-check parity", ""), 1);
+    assert_contains(out, "parity: FAILED");
+}
+
+/* With a program that needs version 98, on a host that has 97. */
+static void gpu_check_refuses_another_version_of_cublas(void **state)
+{
+    (void)state;
+    write_text("main.c", "int main(void) { return 0; }\n");
+    assert_runs("cd $T && cc -shared -Wl,-soname,libcublas.so.98 -o libcublas.so.97 main.c && "
+                "cc -o program main.c -Wl,--no-as-needed ./libcublas.so.97",
+                "");
+    assert_int_equal(run("LD_LIBRARY_PATH=$T EXNER=$T/program scripts/gpu-check parity", ""), 1);
+    assert_contains(out, "needs libcublas.so.98, and the host has ");
+    assert_contains(out, "libcublas.so.97");
+    assert_null(strstr(out, "== parity"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +264,8 @@ int main(void)
         TEST(an_unfit_gpu_is_refused_with_the_cure),
         TEST(a_full_gpu_is_reported_wherever_it_fills),
         TEST(a_fault_stops_the_run_and_spares_the_checkpoint),
+        TEST(gpu_check_skips_a_missing_sanitizer_and_reports),
+        TEST(gpu_check_refuses_another_version_of_cublas),
     };
     return cmocka_run_group_tests_name("host", tests, NULL, NULL);
 }
