@@ -28,8 +28,10 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla
 # not where the compiler looks, CPPFLAGS and LDFLAGS say where it is.
 HDF5 := $(firstword $(foreach name,hdf5-serial hdf5,$(shell pkg-config --exists $(name) && echo $(name))))
 PACKAGES := $(HDF5) libutf8proc jansson zlib libcurl libcrypto libpcre2-8
+# Only the program links these, and not the library.
+SERVE_PACKAGES := libmicrohttpd expat
 
-INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(CPPFLAGS) $(shell pkg-config --cflags $(PACKAGES)))
+INCLUDES := -Isrc -Iinclude $(patsubst -I%,-isystem %,$(CPPFLAGS) $(shell pkg-config --cflags $(PACKAGES) $(SERVE_PACKAGES)))
 LANGUAGE := -std=c11 -D_GNU_SOURCE -pthread -fopenmp-simd $(INCLUDES)
 # These let loops vectorise and use FMA. Unlike -ffast-math they keep NaN and infinity.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
@@ -41,8 +43,8 @@ LDLIBS := $(shell pkg-config --libs $(PACKAGES)) $(if $(HDF5),,-lhdf5) -lcsv -lm
 
 SIMD := src/nn/cpu/simd
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c $(SIMD)/*.c))
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/%,$(SOURCES)))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% src/nn/cuda/% src/nn/mpi/%,$(SOURCES)))
+CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter src/cli/% src/serve/%,$(SOURCES)))
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/% src/serve/% src/nn/cuda/% src/nn/mpi/%,$(SOURCES)))
 NO_CUDA := $(BUILD)/src/nn/cuda/absent.o
 NO_MPI := $(BUILD)/src/nn/mpi/absent.o
 ALONE := $(NO_CUDA) $(NO_MPI)
@@ -54,7 +56,8 @@ define COMPILE
 @mkdir -p $(@D)
 $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -MMD -MP -c -o $@ $<
 endef
-LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS)
+LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS) \
+	$(if $(filter $(CLI_OBJECTS),$^),$(shell pkg-config --libs $(SERVE_PACKAGES)))
 
 .PHONY: all test-programs test test-default-model sanitize bench general multilingual benchmark reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
@@ -83,6 +86,7 @@ $(BUILD)/$(SIMD)/neon_dot.o: TARGET := -march=armv8.2-a+dotprod
 endif
 
 $(BUILD)/src/bert/built_in.o: $(wildcard models/*.h5)
+$(BUILD)/src/serve/page.o: src/serve/openapi.json $(wildcard src/serve/page/*)
 
 $(BUILD)/src/%.o: src/%.c Makefile
 	$(COMPILE)

@@ -1,7 +1,8 @@
-/* exner_tag(), and the result that it gives. */
+/* exner_tag() and exner_suggest(), and the result that they give. */
 #include "api/library.h"
 #include "base/text.h"
 #include "data/documents.h"
+#include "engine/shortlist.h"
 
 #include <string.h>
 
@@ -33,6 +34,42 @@ exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n
     arena_free(&arena);
     library_report(error, &err);
     return result;
+}
+
+static void choose(exner_result *result, struct shortlist *list, const char *const *texts,
+                   struct error *err)
+{
+    for (size_t i = 0; i < result->count && !err->failed; i++)
+        shortlist_offer(list, texts[i], &result->texts[i], i, err);
+    const size_t count = result->n_suggestions = shortlist_count(list);
+    result->suggestions = arena_alloc(&result->arena, count, sizeof *result->suggestions, err);
+    for (size_t i = 0; result->suggestions && i < count; i++)
+        result->suggestions[i] =
+            (exner_suggestion){ list->best.items[i].index, list->best.items[i].worth };
+}
+
+exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                            size_t count, exner_error *error)
+{
+    struct error err = { 0 };
+    struct shortlist list = { 0 };
+    exner_result *result = NULL;
+    if (count > MOST_SUGGESTIONS)
+        error_set(&err, ERROR_SETTING, "the count is %zu; ask for at most %d suggestions at a time",
+                  count, MOST_SUGGESTIONS);
+    else if (shortlist_init(&list, tagger->tagger, count, &err) &&
+             (result = exner_tag(tagger, texts, n_texts, error)))
+        choose(result, &list, texts, &err);
+    shortlist_free(&list);
+    if (library_report(error, &err))
+        return result;
+    result_free(result);
+    return NULL;
+}
+
+const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i)
+{
+    return i < result->n_suggestions ? &result->suggestions[i] : NULL;
 }
 
 void exner_result_free(exner_result *result)

@@ -11,6 +11,9 @@ bool path_format(char path[PATH_MAX], struct error *err, const char *format, ...
     __attribute__((format(printf, 3, 4)));
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+/* Not a folder, a pipe or a device. */
+bool path_is_plain(const char *path);
+bool paths_are_one_file(const char *a, const char *b);
 /* In bytes; 0 if it is not known. */
 size_t path_size(const char *path);
 bool folder_has(const char *folder, const char *file);

@@ -1,19 +1,12 @@
 #include "bert/built_in.h"
 
+#include "base/embed.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-#define INCLUDE_MODEL(name)                                                                        \
-    extern const char name##_file[], name##_file_end[];                                            \
-    __asm__(".pushsection .rodata\n"                                                               \
-            ".globl " #name "_file, " #name "_file_end\n"                                          \
-            ".hidden " #name "_file, " #name "_file_end\n" #name "_file:\n"                        \
-            ".incbin \"models/" #name ".h5\"\n" #name "_file_end:\n"                               \
-            ".popsection\n")
-
-INCLUDE_MODEL(general);
-INCLUDE_MODEL(multilingual);
+EMBED(general, "models/general.h5");
+EMBED(multilingual, "models/multilingual.h5");
 
 static const struct built_in models[] = {
     { GENERAL_MODEL, general_file, general_file_end },

@@ -180,7 +180,7 @@ static void run_job(struct encoder *encoder, struct job *job)
     progress_report(encoder->progress, "encoding", 1, 1, job->err);
 }
 
-static size_t count_tokens(const struct encoding *encodings, size_t count)
+size_t encodings_count_tokens(const struct encoding *encodings, size_t count)
 {
     size_t n_tokens = 0;
     for (size_t i = 0; i < count; i++)
@@ -218,7 +218,7 @@ static bool check_finite(float value, struct error *err)
 bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
                  struct arena *arena, struct error *err)
 {
-    const size_t dim = encoder->pass.bert->config.dim, rows = count_tokens(encodings, count);
+    const size_t dim = encoder->pass.bert->config.dim, rows = encodings_count_tokens(encodings, count);
     struct job job = { .encoder = encoder, .lock = PTHREAD_MUTEX_INITIALIZER, .err = err };
     for (size_t tap = 0; tap < encoder->taps.count; tap++)
         job.states[tap] = arena_alloc(arena, rows * dim, sizeof(float), err);
@@ -236,7 +236,7 @@ bool encoder_start(struct encoder *encoder, struct encoding *encodings, size_t c
     const struct device *dev = encoder->pass.bert->dev;
     if (dev->is_host)
         return encoder_run(encoder, encodings, count, &states->arena, err);
-    const size_t size = count_tokens(encodings, count) * encoder->pass.bert->config.dim;
+    const size_t size = encodings_count_tokens(encodings, count) * encoder->pass.bert->config.dim;
     struct job job = { encoder, .lock = PTHREAD_MUTEX_INITIALIZER, .is_resident = true,
                        .err = err };
     states->memory.dev = dev;
@@ -291,10 +291,10 @@ const float *encodings_on_device(const struct encoding *encodings, size_t count,
         count_adjacent(encodings, count, tap, dim) == count)
         return encodings->states[tap];
     assert(!encodings->is_resident);
-    float *states = device_floats(memory, count_tokens(encodings, count) * dim, err), *to = states;
+    float *states = device_floats(memory, encodings_count_tokens(encodings, count) * dim, err), *to = states;
     for (size_t i = 0, n; states && i < count; i += n) {
         n = count_adjacent(encodings + i, count - i, tap, dim);
-        const size_t size = count_tokens(encodings + i, n) * dim;
+        const size_t size = encodings_count_tokens(encodings + i, n) * dim;
         dev->upload(dev, to, encodings[i].states[tap], size * sizeof *to);
         to += size;
     }

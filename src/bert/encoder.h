@@ -63,6 +63,7 @@ bool resident_states_check(struct resident_states *states, struct error *err);
 /* Call it whatever the others return. Ops that were called before may still read the states. */
 void resident_states_free(struct resident_states *states);
 
+size_t encodings_count_tokens(const struct encoding *encodings, size_t count);
 size_t encodings_count_words(const struct encoding *encodings, size_t count);
 /* One tap's states of these sentences on the device, end to end: where they are, or else a copy in
  * `memory`. On failure: NULL. */

@@ -8,6 +8,8 @@
 struct memo {
     struct names spellings;             /* of the ids */
     struct LIST(struct encoding) known; /* one for each, of which only the states last */
+    struct size_list last_uses;         /* of each, on this clock */
+    size_t clock;                       /* tokens that have been asked for */
     struct arena arena;
 };
 
@@ -15,4 +17,9 @@ struct memo {
  * failure the memo can only be freed. */
 bool memo_encode(struct memo *memo, struct encoder *encoder, struct encoding *encodings,
                  size_t count, struct error *err);
+/* If it has more tokens than that, it keeps only those that were asked for lately. Their states
+ * move. */
+bool memo_trim(struct memo *memo, const struct encoder *encoder, size_t most_tokens,
+               struct error *err);
+/* Leaves it as { 0 }. */
 void memo_free(struct memo *memo);

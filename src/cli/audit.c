@@ -1,9 +1,8 @@
 /* exner audit: how good a set of examples is, with no test set. */
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/compute.h"
 #include "cli/input.h"
 #include "cli/tagging.h"
+#include "report/audit_record.h"
 #include "report/scores.h"
 #include "report/terminal.h"
 
@@ -72,41 +71,10 @@ static bool measure_usage(struct review *review, const struct cli *cli, struct e
     return true;
 }
 
-static json_t *example_json(const struct sentence *example)
-{
-    return json_pack("{ss so sI}", "text", example->text, "file", json_path(example->file), "line",
-                     (json_int_t)example->line);
-}
-
-static json_t *span_json(const struct sentence *example, struct span span,
-                         const struct names *types)
-{
-    if (span.end == span.first)
-        return json_null();
-    const char *text = example->text;
-    const size_t start = example->words[span.first].start, end = example->words[span.end - 1].end;
-    return json_pack("{sI sI ss% ss}", "start", (json_int_t)text_count_code_points(text, start),
-                     "end", (json_int_t)text_count_code_points(text, end), "text", text + start,
-                     end - start, "label", types->items[span.type]);
-}
-
 static json_t *review_json(const struct review *review)
 {
     const struct dataset *all = &review->listing.examples;
-    json_t *json = scores_json(review->audit.tallies, 1, &all->types), *suspects = json_array();
-    json_object_del(json, "f1_sd");
-    json_put(&json, "examples", json_integer((json_int_t)all->corpus.count));
-    for (size_t i = 0; i < min_size(review->limit, review->audit.suspects.count); i++) {
-        const struct suspect *s = &review->audit.suspects.items[i];
-        const struct sentence *example = &all->corpus.items[s->example];
-        json_t *item = example_json(example);
-        json_merge(&item, json_pack("{ss sf so so}", "doubt", doubt_names[s->doubt], "margin",
-                                    json_round(s->margin, 4), "marked",
-                                    span_json(example, s->marked, &all->types), "suggested",
-                                    span_json(example, s->suggested, &all->types)));
-        json_push(&suspects, item);
-    }
-    json_put(&json, "suspects", suspects);
+    json_t *json = audit_json(&review->audit, &review->listing, review->limit, false);
     if (!review->usage)
         return json;
     json_t *usage = json_array();

@@ -120,6 +120,18 @@ void input_close(struct input *input)
     arena_free(&input->arena);
 }
 
+struct record_style input_record_style(const struct input *input)
+{
+    const struct document_settings *settings = &input->settings;
+    return (struct record_style){
+        .has_members = settings->field,
+        .names_files = input->names_files,
+        .names_lines = !settings->field && settings->unit != UNIT_FILE &&
+                       (input->names_files || settings->unit == UNIT_PARAGRAPH),
+        .shows_errors = settings->bad_lines == BAD_LINES_SKIP,
+    };
+}
+
 bool input_is_columns(const struct input *input, const struct cli *cli, const char *path)
 {
     return cli->command->reads_columns && !input->settings.field &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "data/documents.h"
+#include "report/tag_record.h"
 
 /* The path of the first INPUT; "-" for stdin. */
 const char *cli_input(const struct cli *cli);
@@ -27,6 +27,8 @@ extern const struct option_spec input_options[]; /* in a struct input */
 /* Checks the flags, and finds the files. Call input_close() whatever this returns. */
 bool input_open(struct input *input, const struct cli *cli, struct error *err);
 void input_close(struct input *input);
+/* Of its results. */
+struct record_style input_record_style(const struct input *input);
 /* Whether this file of it is read as columns, and keeps its own words. */
 bool input_is_columns(const struct input *input, const struct cli *cli, const char *path);
 

@@ -14,7 +14,7 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 const struct command *const commands[] = {
-    &tag_command,     &train_command,   &eval_command,   &score_command,
+    &tag_command, &suggest_command, &serve_command, &train_command,   &eval_command,   &score_command,
     &compare_command, &table_command,   &plot_command,   &audit_command,
     &check_command,   &convert_command, &encode_command, &bench_command,
     &export_command,  &adapter_command, &info_command,   &manual_command,
@@ -51,7 +51,7 @@ static bool flush_output(struct error *err)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-    struct cli cli = { .command = command };
+    struct cli cli = { .command = command, .compute.is_command = true };
     struct error err = { 0 };
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
     H5dont_atexit(); /* its clean-up crashes on a file that a full disk kept from closing */

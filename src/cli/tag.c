@@ -14,6 +14,19 @@ enum { FORMAT_TEXT, FORMAT_JSONL, FORMAT_CONLL, FORMAT_HTML, FORMAT_CSV, FORMAT_
 static const char *const format_names[] = {
     "text", "jsonl", "conll", "html", "csv", "redact", NULL
 };
+
+static bool write_record(struct output *output, struct tagged text, struct arena *arena,
+                         struct error *err)
+{
+    (void)arena;
+    record_write(stdout, output->style, text, NULL, err);
+    putchar('\n');
+    return !err->failed;
+}
+
+static const struct format jsonl_format = { .write = write_record,
+                                            .explains = true,
+                                            .shows_errors = true };
 static const struct format *const formats[] = { &text_format, &jsonl_format, &conll_format,
                                                 &html_format, &csv_format,   &redact_format };
 
@@ -33,14 +46,8 @@ struct tag {
 
 /* clang-format off */
 static const struct option_spec tag_options[] = {
-    { "scorer", OPTION_CHOICE, FIELD(flags.choice.scorers.items),
-      .help = "by default what the model was trained for, or fit", .choices = scorer_names },
-    { "rules", OPTION_FILES, FIELD(flags.rules),
-      .help = "always|never<TAB>TYPE<TAB>PATTERN lines; repeat for more" },
     { "format", OPTION_CHOICE, FIELD(format),
       .help = "by default text on a terminal, else jsonl", .choices = format_names },
-    { "explain", OPTION_SWITCH, FIELD(flags.settings.scoring.explain),
-      .help = "show the examples, rules, matches and gate behind each entity" },
     { 0 },
 };
 /* clang-format on */
@@ -125,7 +132,9 @@ static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
     const bool is_typed = cli->n_operands == 0 && isatty(STDIN_FILENO);
     tag->output = (struct output){ &tag->input, &tag->flags.types, cli->quiet,
                                    .is_terminal = isatty(STDOUT_FILENO),
-                                   .colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") };
+                                   .colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR"),
+                                   .style = input_record_style(&tag->input) };
+    tag->output.style.renamed = cli->quiet ? NULL : &tag->output.renamed;
     tag->watch = (struct watch){ &tag->flags.engine, .adviser = cli_adviser(cli) };
     tag->shows_progress = !cli->quiet && !is_typed && isatty(STDERR_FILENO);
     if (!cli->quiet && is_typed)
@@ -166,6 +175,7 @@ const struct command tag_command = {
     .reads_columns = true,
     .flags = { { example_options, FIELD(flags) },
                { labels_options, FIELD(flags.settings) },
+               { finding_options, FIELD(flags) },
                { .specs = tag_options },
                { input_options, FIELD(input) },
                { bank_options, FIELD(flags) },

@@ -8,42 +8,6 @@
 
 #define CONTEXT_BYTES ((size_t)60) /* of an example, on each side of its mark */
 
-/* A bank from the library may hold examples that came from no file. */
-static const char *source_of(const exner_contribution *c)
-{
-    return c->file ? c->file : "(memory)";
-}
-
-static json_t *examples_json(const exner_entity *entity)
-{
-    json_t *examples = json_array();
-    const exner_contribution *c;
-    for (size_t i = 0; (c = exner_contribution_at(entity, i)); i++) {
-        struct text_place mark = { .text = c->text };
-        text_place_move(&mark, c->start, c->end);
-        json_push(&examples,
-                  json_pack("{so sI ss sI sI sf}", "file", json_path(source_of(c)), "line",
-                            (json_int_t)c->line, "text", c->text, "start", (json_int_t)mark.start,
-                            "end", (json_int_t)mark.end, "weight", json_round(c->weight, 4)));
-    }
-    return examples;
-}
-
-void explain_in_json(json_t **object, const exner_entity *entity, bool has_examples)
-{
-    const exner_rule *rule = exner_rule_of(entity);
-    if (entity->gate >= 0)
-        json_put(object, "gate", json_real(json_round(entity->gate, 4)));
-    if (has_examples)
-        json_put(object, "examples", examples_json(entity));
-    if (exner_name_share(entity) > 0)
-        json_put(object, "name_share", json_real(json_round(exner_name_share(entity), 4)));
-    if (rule)
-        json_put(object, "rule",
-                 json_pack("{so sI ss}", "file", json_path(rule->file), "line",
-                           (json_int_t)rule->line, "pattern", rule->pattern));
-}
-
 /* Appends text[start, end) on one line. */
 static void append_flat(struct char_list *note, const char *text, size_t start, size_t end,
                         struct error *err)
@@ -64,7 +28,7 @@ static void append_example(struct char_list *note, const exner_contribution *c, 
     const size_t first = text_round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
     const size_t end = text_round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
     append(note,
-           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, source_of(c), c->line,
+           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, contribution_source(c), c->line,
                         first > 0 ? "…" : ""),
            err);
     append_flat(note, c->text, first, c->start, err);

@@ -1,11 +1,8 @@
-/* `tag --explain`, in each format. */
+/* `tag --explain`, as text. */
 #pragma once
 
-#include "base/json.h"
 #include "cli/tag_output.h"
 
-/* Adds to the object of an entity or a match. */
-void explain_in_json(json_t **object, const exner_entity *entity, bool has_examples);
 /* A few lines of plain text for each entity. On failure: NULL. */
 const char *const *explain_in_notes(struct tagged line, struct arena *arena, struct error *err);
 /* A line for each entity that a rule dropped; NULL if there is none. */

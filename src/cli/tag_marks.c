@@ -103,6 +103,19 @@ static bool write_text(struct output *output, struct tagged text, struct arena *
     return !notes || explain_in_text(stdout, text, notes, arena, err);
 }
 
+bool write_as_example(FILE *out, struct tagged text, bool is_terminal, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct span_list spans = spans_in_bytes(text, (struct shown_list){ 0 }, &arena, err);
+    const struct sentence sentence = word_for_each(&spans, text, &arena, err);
+    if (!err->failed && is_terminal)
+        terminal_entities(out, &sentence, &spans, &text.result->types, !getenv("NO_COLOR"));
+    else if (!err->failed)
+        write_marked(out, &sentence, spans.items, spans.count, &text.result->types);
+    arena_free(&arena);
+    return !err->failed;
+}
+
 static void end_text(struct output *output, struct error *err)
 {
     if (!err->failed && !census_reads_as_marked(&output->census))

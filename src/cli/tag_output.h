@@ -3,21 +3,14 @@
 
 #include "cli/input.h"
 #include "data/census.h"
-#include "engine/result.h"
 #include "report/tag_page.h"
-
-/* A document, and which text of a result it is. A filler is none. */
-struct tagged {
-    const struct document *document;
-    const exner_result *result;
-    size_t index;
-};
 
 /* Set the first group, and zero the rest. */
 struct output {
     const struct input *input;
     const struct names *types;
     bool quiet, is_terminal, colour;
+    struct record_style style;
 
     const char *file;     /* of the last text */
     struct names renamed; /* fields whose new name the user has been told */
@@ -39,17 +32,9 @@ struct format {
     bool shows_errors; /* of the documents that were skipped */
 };
 
-extern const struct format text_format, jsonl_format, conll_format, html_format, csv_format,
+extern const struct format text_format, conll_format, html_format, csv_format,
     redact_format;
 
-static inline const struct shown_text *tagged_shown(struct tagged text)
-{
-    return &text.result->texts[text.index];
-}
-
-/* What a record's field is called beside exner's own names, which end with NULL: if it is one of
- * them, "input_" goes before it. On failure: NULL. */
-const char *output_field_name(struct output *output, const struct document *document, size_t member,
-                              const char *const *own, struct arena *arena, struct error *err);
-/* Writes `"name": value`, with the value as the record has it. */
-bool member_write_json(FILE *out, const char *name, const struct member *member, struct error *err);
+/* The text with its entities marked, as a line of examples. Only for a terminal does it show control
+ * characters as escapes. */
+bool write_as_example(FILE *out, struct tagged text, bool is_terminal, struct error *err);

@@ -3,6 +3,7 @@
 #include "cli/compute.h"
 #include "cli/flags.h"
 #include "cli/input.h"
+#include "engine/example_file.h"
 #include "report/terminal.h"
 
 #include <string.h>
@@ -17,6 +18,16 @@ const struct option_spec example_options[] = {
       "general, multilingual, a checkpoint, a folder or a hub name", .placeholder = "MODEL" },
     { "gazetteer", OPTION_FILES, FIELD(gazetteers),
       .help = "fit, GEMNET: name<TAB>TYPE lines; repeat for more" },
+    { 0 },
+};
+
+const struct option_spec finding_options[] = {
+    { "scorer", OPTION_CHOICE, FIELD(choice.scorers.items),
+      .help = "by default what the model was trained for, or fit", .choices = scorer_names },
+    { "rules", OPTION_FILES, FIELD(rules),
+      .help = "always|never<TAB>TYPE<TAB>PATTERN lines; repeat for more" },
+    { "explain", OPTION_SWITCH, FIELD(settings.scoring.explain),
+      .help = "show the examples, rules, matches and gate behind each entity" },
     { 0 },
 };
 
@@ -74,7 +85,7 @@ static bool check_new(const struct bank *bank, const char *path, struct error *e
 }
 
 /* The files' examples join those of any bank, whose settings become the defaults. */
-static bool read_examples(struct bank *bank, const struct tagging_flags *flags, struct cli *cli,
+static bool read_examples(struct bank *bank, struct tagging_flags *flags, struct cli *cli,
                           struct error *err)
 {
     const char *path = flags->banks.items[0];
@@ -82,12 +93,17 @@ static bool read_examples(struct bank *bank, const struct tagging_flags *flags, 
         return false;
     if (path && !bank_suggest_settings(bank, &cli->options, err))
         return error_prefix(err, "%s", path);
-    const unsigned how = READ_PLAIN_TOO | (flags->settings.scoring.types ? READ_NO_MARKS_TOO : 0);
-    return flags->examples.count == 0 ||
-           (corpus_read_labelled(&bank->examples.corpus, &bank->examples.types,
-                                 flags->examples.items, flags->examples.count, &cli->reading, how,
-                                 err) &&
-            check_new(bank, path, err));
+    struct dataset *all = &bank->examples;
+    const char *const *files = flags->examples.items;
+    const size_t n_fixed = flags->examples.count - flags->edits_last;
+    const bool may_lack_marks = flags->settings.scoring.types || flags->edits_last;
+    const unsigned how = READ_PLAIN_TOO | (may_lack_marks ? READ_NO_MARKS_TOO : 0);
+    if (n_fixed > 0)
+        corpus_read_labelled(&all->corpus, &all->types, files, n_fixed, &cli->reading, how, err);
+    flags->n_before_last = all->corpus.count;
+    if (flags->edits_last && !err->failed && !example_file_is_blank(files[n_fixed]))
+        corpus_read(&all->corpus, &all->types, files[n_fixed], &cli->reading, how, err);
+    return !err->failed && (flags->examples.count == 0 || check_new(bank, path, err));
 }
 
 void note_unused_head(const struct cli *cli, const struct engine *engine)
@@ -103,7 +119,7 @@ static bool open_engine(struct tagging_flags *flags, const struct cli *cli, cons
                         struct error *err)
 {
     const bool has_examples = bank->examples.corpus.count > 0;
-    const bool has_types = has_examples || flags->settings.scoring.types;
+    const bool has_types = has_examples || flags->settings.scoring.types || flags->edits_last;
     if (!has_types && !model_may_have_head(flags->choice.model))
         return options_require(&cli->options, "examples", err);
     flags->choice.no_types = !has_types;
@@ -205,7 +221,7 @@ bool tagging_open(struct tagging_flags *flags, struct cli *cli, struct error *er
                        (bank.examples.corpus.count == 0 || add_examples(flags, cli, &bank, err));
     if (added)
         advise_on_examples(&bank.examples.corpus, cli_adviser(cli));
-    if (added && engine_takes_examples(&flags->engine) &&
+    if (added && engine_takes_examples(&flags->engine) && !flags->edits_last &&
         corpus_count_spans(&bank.examples.corpus) == 0)
         cli_warn_unused(cli, FLAGS("gazetteer"), "until an example marks one of its names");
     if (added && flags->settings.scoring.leave_out)

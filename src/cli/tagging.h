@@ -1,4 +1,4 @@
-/* What `tag` and `audit` share: from their flags to a tagger that is ready. */
+/* What the commands that find entities share: from their flags to a tagger that is ready. */
 #pragma once
 
 #include "cli/cli.h"
@@ -9,14 +9,17 @@ struct tagging_flags {
     const char *save_bank;
     struct engine_choice choice;
     struct tagger_settings settings;
+    bool edits_last; /* of the examples' files, which may then be blank or absent */
 
     /* Set by tagging_open(). */
     struct engine engine;
     struct tagger *tagger;
     struct names types; /* that it finds, with those of its rules */
+    size_t n_before_last; /* examples, if it edits the last file */
 };
 
-extern const struct option_spec example_options[], bank_options[]; /* in a struct tagging_flags */
+/* In a struct tagging_flags. */
+extern const struct option_spec example_options[], finding_options[], bank_options[];
 
 /* Reads the examples, opens the model, solves, and saves any bank. Call tagging_close() whatever
  * this returns. */

@@ -92,6 +92,27 @@ bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
     return true;
 }
 
+bool spans_are_equal(const struct span_list *a, const struct names *a_types,
+                     const struct span_list *b, const struct names *b_types)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++) {
+        const struct span x = a->items[i], y = b->items[i];
+        same = x.first == y.first && x.end == y.end &&
+               strcmp(a_types->items[x.type], b_types->items[y.type]) == 0;
+    }
+    return same;
+}
+
+bool sentences_are_equal(const struct sentence *a, const struct names *a_types,
+                         const struct sentence *b, const struct names *b_types)
+{
+    return a->is_raw == b->is_raw && a->n_words == b->n_words && strcmp(a->text, b->text) == 0 &&
+           memcmp(a->words, b->words, a->n_words * sizeof *a->words) == 0 &&
+           spans_are_equal(&(struct span_list){ (struct span *)a->spans, a->n_spans, 0 }, a_types,
+                           &(struct span_list){ (struct span *)b->spans, b->n_spans, 0 }, b_types);
+}
+
 bool corpus_add(struct corpus *corpus, const struct sentence *sentence, struct error *err)
 {
     struct arena *arena = &corpus->arena;

@@ -49,6 +49,12 @@ bool sentence_take_words(struct sentence *sentence, const struct word_list *word
 bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
                       const struct sentence *sentence, struct error *err);
 
+/* Types are compared by their names. Where a sentence was read does not count. */
+bool spans_are_equal(const struct span_list *a, const struct names *a_types,
+                     const struct span_list *b, const struct names *b_types);
+bool sentences_are_equal(const struct sentence *a, const struct names *a_types,
+                         const struct sentence *b, const struct names *b_types);
+
 /* Start from { 0 }. */
 struct corpus {
     struct sentence *items;

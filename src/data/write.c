@@ -39,7 +39,7 @@ static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
     write_text(out, text, start, end, "\t\r\n", "[]\\");
 }
 
-void write_marked(FILE *out, const struct sentence *sentence, const struct span *spans,
+void write_marks(FILE *out, const struct sentence *sentence, const struct span *spans,
                   size_t n_spans, const struct names *types)
 {
     size_t done = 0;
@@ -52,6 +52,12 @@ void write_marked(FILE *out, const struct sentence *sentence, const struct span 
         fprintf(out, "](%s)", types->items[spans[i].type]);
     }
     write_escaped(out, sentence->text, done, strlen(sentence->text));
+}
+
+void write_marked(FILE *out, const struct sentence *sentence, const struct span *spans,
+                  size_t n_spans, const struct names *types)
+{
+    write_marks(out, sentence, spans, n_spans, types);
     fputc('\n', out);
 }
 

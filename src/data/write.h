@@ -8,7 +8,10 @@
 void write_conll(FILE *out, const struct sentence *sentence, const struct span *spans,
                  size_t n_spans, const struct names *types);
 
-/* One line with each entity as [words](type). The spans must not overlap. */
+/* The text with each entity as [words](type), and no line end. The spans must not overlap. */
+void write_marks(FILE *out, const struct sentence *sentence, const struct span *spans,
+                 size_t n_spans, const struct names *types);
+/* The same as a line. */
 void write_marked(FILE *out, const struct sentence *sentence, const struct span *spans,
                   size_t n_spans, const struct names *types);
 

@@ -13,6 +13,7 @@ struct compute {
     size_t named_gpu;  /* N + 1 for cuda:N, and else 0 */
     size_t local_rank; /* each on a machine takes the GPU after that of the one before */
     bool training;
+    bool is_command; /* and not the library, inside another program */
 };
 
 extern const char *const precision_names[];

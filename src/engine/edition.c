@@ -52,6 +52,9 @@ struct edition *edition_take(struct tagger *tagger, struct error *err)
         .version = tagger->version,
         .holders = 1,
     };
+    const char **types = &edition->finder.plan.settings.types;
+    if (*types) /* the tagger's may change */
+        *types = arena_format(&edition->finder.examples.arena, err, "%s", *types);
     const bool ok = select_all(&edition->finder.examples, &tagger->examples,
                                (enum labels)tagger->settings.labels, err) &&
                     excuse_thresholds(&edition->finder, &tagger->examples.labels, err);

@@ -40,6 +40,7 @@ struct tagger {
 
     pthread_mutex_t lock; /* of all below; nothing is encoded or solved under it */
     struct examples examples;
+    char *named_types; /* once tagger_name_types() has set them */
     struct shared_gazetteer *names;
     struct shared_rules *rules; /* NULL if it has none */
     struct edition *edition;    /* the newest; NULL at first */

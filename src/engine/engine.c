@@ -175,6 +175,8 @@ struct workspace *engine_enter(struct engine *engine, struct error *err)
 void engine_leave(struct engine *engine, struct workspace *workspace)
 {
     threads_use(workspace->callers_threads);
+    engine->n_encoded += workspace->encoder.n_encoded;
+    workspace->encoder.n_encoded = 0;
     pthread_mutex_lock(&engine->idle_lock);
     workspace->next = engine->idle;
     engine->idle = workspace;

@@ -6,6 +6,7 @@
 #include "gemnet/head.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct engine_choice {
     const char *model;
@@ -36,6 +37,7 @@ struct engine {
 
     pthread_mutex_t idle_lock, gpu_lock; /* a GPU serves one call at a time */
     struct workspace *idle;
+    atomic_size_t n_encoded; /* passages, in the calls that have ended */
     struct arena arena;
 };
 

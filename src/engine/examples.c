@@ -92,6 +92,59 @@ bool examples_remove(struct examples *examples, uint64_t id, struct error *err)
     return true;
 }
 
+/* The example with that id if it is this sentence, held once more; else NULL. The search starts at
+ * *next, where it mostly is. */
+static struct example *hold_same(const struct examples *examples, uint64_t id, size_t *next,
+                                 const struct sentence *sentence, const struct names *types)
+{
+    for (size_t i = 0; i < examples->count; i++) {
+        const size_t at = (*next + i) % examples->count;
+        struct example *example = examples->items[at];
+        if (example->id != id)
+            continue;
+        *next = at + 1;
+        if (!sentences_are_equal(&example->sentence, &examples->labels, sentence, types))
+            return NULL;
+        example->sentence.line = sentence->line;
+        atomic_fetch_add(&example->holders, 1);
+        return example;
+    }
+    return NULL;
+}
+
+bool examples_assign(struct examples *examples, const struct dataset *dataset, const uint64_t *ids,
+                     uint64_t first_id, struct error *err)
+{
+    size_t n_fixed = 0;
+    while (n_fixed < examples->count && examples->items[n_fixed]->id < first_id)
+        n_fixed++;
+    const size_t count = dataset->corpus.count;
+    struct example **fresh = calloc(count + 1, sizeof(struct example *));
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
+    if (!fresh || !list_reserve(examples, n_fixed + count, err))
+        error_out_of_memory(err);
+    size_t n_made = 0;
+    for (size_t next = n_fixed; fresh && n_made < count && !err->failed;) {
+        const struct sentence *sentence = &dataset->corpus.items[n_made];
+        struct example *example = hold_same(examples, ids[n_made], &next, sentence, &dataset->types);
+        if (!example && (example = new_example(examples, sentence, &dataset->types, err)))
+            example->id = ids[n_made];
+        if (example)
+            fresh[n_made++] = example;
+    }
+    while (!err->failed && examples->count > n_fixed)
+        example_release(examples->items[--examples->count]);
+    for (size_t i = 0; i < n_made; i++)
+        if (err->failed) {
+            example_release(fresh[i]);
+        } else {
+            examples->items[examples->count++] = fresh[i];
+            examples->last_id = ids[i] > examples->last_id ? ids[i] : examples->last_id;
+        }
+    free(fresh);
+    return !err->failed;
+}
+
 bool examples_remove_type(struct examples *examples, const char *label, struct error *err)
 {
     const size_t type = names_find(&examples->labels, label, strlen(label));

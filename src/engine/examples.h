@@ -22,7 +22,7 @@ void example_release(struct example *example);
 
 /* Start from { 0 }. It has no lock of its own. */
 struct examples {
-    struct example **items; /* by id */
+    struct example **items; /* by id, unless examples_assign() has given another order */
     size_t count, capacity;
     uint64_t last_id;
     struct names labels; /* all that were ever added */
@@ -35,6 +35,10 @@ uint64_t examples_add(struct examples *examples, const struct corpus *corpus,
 bool examples_replace(struct examples *examples, uint64_t id, const struct sentence *sentence,
                       const struct names *types, struct error *err);
 bool examples_remove(struct examples *examples, uint64_t id, struct error *err);
+/* Makes those with an id from `first_id` on be these, with these ids. One that is as it was keeps
+ * its encoding. */
+bool examples_assign(struct examples *examples, const struct dataset *dataset, const uint64_t *ids,
+                     uint64_t first_id, struct error *err);
 /* Takes every mark of that type off the examples, which stay. */
 bool examples_remove_type(struct examples *examples, const char *label, struct error *err);
 /* Removes all but the first `count`, as if they had never been added. */

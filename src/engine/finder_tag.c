@@ -86,6 +86,8 @@ static bool keep_passage(struct origin origin, const struct tagging *part, struc
 {
     const struct passage passage = origin.passage;
     struct tagging *whole = origin.tagging;
+    whole->doubt += part->doubt * (double)(passage.own_end - passage.own_first) /
+                    (double)(passage.end - passage.first);
     for (size_t i = 0; i < part->matches.count; i++) {
         const struct span match = in_text(part->matches.items[i], passage);
         if (match.first >= passage.own_first && match.first < passage.own_end &&

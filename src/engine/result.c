@@ -59,6 +59,7 @@ static void show_text(exner_result *result, struct shown_text *text, struct tagg
     for (size_t e = 0; e < min_size(tagging->reasons.count, text->entities.count); e++)
         show_credits(&text->entities.items[e], &tagging->reasons.items[e], examples, &result->arena,
                      err);
+    text->doubt = tagging->doubt;
     text->words = tagging->words;
     tagging->words = (struct word_list){ 0 };
 }

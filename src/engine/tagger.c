@@ -2,6 +2,7 @@
 #include "engine/edition.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* More changes than this in a row, with no call from another thread, are taken for a bulk load. */
 #define EAGER_CHANGES 8
@@ -47,9 +48,8 @@ void tagger_free(struct tagger *tagger)
 {
     if (!tagger)
         return;
-    pthread_mutex_lock(&tagger->engine->gpu_lock);
-    edition_release(tagger->edition);
-    pthread_mutex_unlock(&tagger->engine->gpu_lock);
+    snapshot_free(tagger, tagger->edition);
+    free(tagger->named_types);
     shared_gazetteer_release(tagger->names);
     shared_rules_release(tagger->rules);
     examples_free(&tagger->examples);
@@ -132,6 +132,47 @@ bool tagger_remove_type(struct tagger *tagger, const char *label, struct error *
     begin_change(tagger);
     examples_remove_type(&tagger->examples, label, err);
     return end_change(tagger, err);
+}
+
+/* In place of end_change(). Nothing is promised until it has been built. */
+static bool build_change(struct tagger *tagger, struct error *err)
+{
+    const uint64_t version = tagger->version += !err->failed;
+    pthread_mutex_unlock(&tagger->lock);
+    struct call call;
+    if (err->failed || !call_begin(&call, tagger, version, err))
+        return false;
+    call_end(&call);
+    return true;
+}
+
+bool tagger_assign(struct tagger *tagger, const struct listing *listing, uint64_t first_id,
+                   struct error *err)
+{
+    if (!engine_check_takes_examples(tagger->engine, err))
+        return false;
+    begin_change(tagger);
+    examples_assign(&tagger->examples, &listing->examples, listing->ids, first_id, err);
+    return build_change(tagger, err);
+}
+
+bool tagger_name_types(struct tagger *tagger, const char *list, struct error *err)
+{
+    char *copy = list ? strdup(list) : NULL;
+    if (list && !copy)
+        return error_out_of_memory(err);
+    begin_change(tagger);
+    free(tagger->named_types);
+    tagger->settings.scoring.types = tagger->named_types = copy;
+    return build_change(tagger, err);
+}
+
+uint64_t tagger_version(struct tagger *tagger)
+{
+    pthread_mutex_lock(&tagger->lock);
+    const uint64_t version = tagger->version;
+    pthread_mutex_unlock(&tagger->lock);
+    return version;
 }
 
 bool tagger_set_gazetteer(struct tagger *tagger, const struct option_files *files,

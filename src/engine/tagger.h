@@ -16,6 +16,7 @@ struct tagger_settings {
 extern const struct option_spec labels_options[]; /* in a struct tagger_settings */
 
 struct tagger;
+struct edition;
 
 /* The engine is loaded, and outlives it. On failure: NULL. */
 struct tagger *tagger_new(struct engine *engine, struct tagger_settings settings,
@@ -47,6 +48,17 @@ struct listing {
 /* Call dataset_free() on its examples whatever this returns. */
 bool tagger_list(struct tagger *tagger, struct listing *listing, struct error *err);
 
+/* These two are for a tagger that one thread alone changes. They solve before they return, while
+ * other threads tag as before. If that solve fails, those go on so, and the caller must take the
+ * change back. The first is as examples_assign(), and the second replaces the setting `types`. */
+bool tagger_assign(struct tagger *tagger, const struct listing *listing, uint64_t first_id,
+                   struct error *err);
+bool tagger_name_types(struct tagger *tagger, const char *list, struct error *err);
+/* Counts the changes. */
+uint64_t tagger_version(struct tagger *tagger);
+/* Refuses what only scorer `fit` can do, such as to "audit". */
+bool tagger_check_is_fit(const struct tagger *tagger, const char *task, struct error *err);
+
 /* Encodes and solves now, and not in the next tagging. Adds the types that it finds to `types`. */
 bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *err);
 /* The sentences are raw, or cut into words. On failure: NULL. */
@@ -55,6 +67,10 @@ exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences
 /* The same, with word of how far it is. */
 exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *sentences,
                                  size_t count, struct progress progress, struct error *err);
+/* The same for texts that will come again. The memo keeps the latest ones' states, in a bounded
+ * room, and is for one thread at a time. */
+exner_result *tagger_tag_again(struct tagger *tagger, const struct sentence *sentences,
+                               size_t count, struct memo *memo, struct error *err);
 /* Writes a bank, but not over changes that others made to the one it read. `settings` are from
  * bank_note_settings(). */
 bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings,
@@ -63,6 +79,18 @@ bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings
  * returns. It solves again unless the tagger has `leave_out`. */
 bool tagger_audit(struct tagger *tagger, struct audit *audit, struct listing *listing,
                   struct error *err);
+
+/* The examples of one moment, solved in full so that they can be audited and can explain. That
+ * takes long, and holds up no change. On failure: NULL. */
+struct edition *tagger_snapshot(struct tagger *tagger, bool explains, struct error *err);
+/* As tagger_audit() and tagger_tag(). */
+bool snapshot_audit(const struct edition *snapshot, struct audit *audit, struct listing *listing,
+                    struct error *err);
+exner_result *snapshot_tag(struct tagger *tagger, const struct edition *snapshot,
+                           const struct sentence *sentences, size_t count, struct error *err);
+/* It may be NULL. */
+void snapshot_free(struct tagger *tagger, struct edition *snapshot);
+
 /* With no shots, it scores the tagger as it is. Otherwise its examples are the pool. The labels and
  * the seed are the tagger's own. */
 bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct protocol protocol,

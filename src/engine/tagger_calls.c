@@ -1,7 +1,10 @@
 /* All that uses a tagger without changing it. */
+#include "bert/memo.h"
 #include "engine/edition.h"
 
 #include <stdlib.h>
+
+#define MEMO_BYTES ((size_t)64 << 20)
 
 static bool list_selection(struct listing *listing, const struct selection *selection,
                            struct error *err)
@@ -34,25 +37,54 @@ bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *er
     return !err->failed;
 }
 
+static exner_result *find_with_rules(struct tagger *tagger, const struct finder *finder,
+                                     struct encoder *encoder, struct texts texts,
+                                     struct progress progress, struct error *err)
+{
+    pthread_mutex_lock(&tagger->lock);
+    struct shared_rules *shared = tagger->rules;
+    if (shared)
+        atomic_fetch_add(&shared->holders, 1);
+    pthread_mutex_unlock(&tagger->lock);
+    exner_result *result = result_find(finder, encoder, texts, progress, err);
+    if (result && shared && !result_apply_rules(result, &shared->rules, texts.sentences, err)) {
+        result_free(result);
+        result = NULL;
+    }
+    shared_rules_release(shared);
+    return result;
+}
+
 exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *sentences,
                                  size_t count, struct progress progress, struct error *err)
 {
     struct call call;
     if (!call_begin(&call, tagger, 0, err))
         return NULL;
-    pthread_mutex_lock(&tagger->lock);
-    struct shared_rules *shared = tagger->rules;
-    if (shared)
-        atomic_fetch_add(&shared->holders, 1);
-    pthread_mutex_unlock(&tagger->lock);
-    exner_result *result = result_find(&call.edition->finder, &call.workspace->encoder,
-                                       (struct texts){ sentences, count, NULL }, progress, err);
+    exner_result *result = find_with_rules(tagger, &call.edition->finder, &call.workspace->encoder,
+                                           (struct texts){ sentences, count, NULL }, progress, err);
     call_end(&call);
-    if (result && shared && !result_apply_rules(result, &shared->rules, sentences, err)) {
-        result_free(result);
-        result = NULL;
-    }
-    shared_rules_release(shared);
+    return result;
+}
+
+exner_result *tagger_tag_again(struct tagger *tagger, const struct sentence *sentences,
+                               size_t count, struct memo *memo, struct error *err)
+{
+    struct call call;
+    if (!call_begin(&call, tagger, 0, err))
+        return NULL;
+    struct encoder *encoder = &call.workspace->encoder;
+    const size_t token_bytes = encoder->taps.count * tagger->engine->model.config.dim * sizeof(float);
+    exner_result *result = NULL;
+    encoder->memo = memo;
+    if (memo_trim(memo, encoder, MEMO_BYTES / token_bytes, err))
+        result = find_with_rules(tagger, &call.edition->finder, encoder,
+                                 (struct texts){ sentences, count, NULL }, (struct progress){ 0 },
+                                 err);
+    encoder->memo = NULL;
+    if (!result)
+        memo_free(memo);
+    call_end(&call);
     return result;
 }
 
@@ -95,11 +127,20 @@ bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings
     return ok;
 }
 
-static bool audit_finder(struct audit *audit, struct listing *listing, const struct finder *finder,
-                         struct error *err)
+bool tagger_check_is_fit(const struct tagger *tagger, const char *task, struct error *err)
 {
+    return tagger->engine->approaches[0].kind == SCORER_FIT ||
+           error_set(err, ERROR_SETTING,
+                     "%s: only scorer fit can %s; open the model with --scorer=fit",
+                     tagger->engine->model.name, task);
+}
+
+bool snapshot_audit(const struct edition *snapshot, struct audit *audit, struct listing *listing,
+                    struct error *err)
+{
+    const struct finder *finder = &snapshot->finder;
     const struct support_set *supports = &finder->examples.supports;
-    if (supports->n_types == 0)
+    if (supports_count_marks(supports) == 0)
         return error_set(err, ERROR_INPUT,
                          "there is no example with a mark to audit; add some first");
     if (supports->count == 1) {
@@ -112,33 +153,59 @@ static bool audit_finder(struct audit *audit, struct listing *listing, const str
            list_selection(listing, &finder->examples, err);
 }
 
-/* So that the tagger's own editions need not hold what only an audit reads. */
-static bool build_for_audit(const struct call *call, struct error *err)
+/* So that the tagger's own editions need not hold what only these read. */
+struct edition *tagger_snapshot(struct tagger *tagger, bool explains, struct error *err)
 {
-    struct finder *finder = &call->edition->finder;
+    struct call call;
+    if (!tagger_check_is_fit(tagger, "audit", err) || !call_begin_aside(&call, tagger, err))
+        return NULL;
+    struct edition *snapshot = call.edition;
+    struct finder *finder = &snapshot->finder;
     finder->plan.settings.leave_out = true;
-    finder->plan.settings.explain = false;
-    pthread_mutex_lock(&call->tagger->building);
-    const bool encoded = finder_encode(finder, &call->workspace->encoder, err);
-    pthread_mutex_unlock(&call->tagger->building);
-    return encoded && finder_solve(finder, NULL, err);
+    finder->plan.settings.explain = explains;
+    pthread_mutex_lock(&tagger->building);
+    const bool encoded = finder_encode(finder, &call.workspace->encoder, err);
+    pthread_mutex_unlock(&tagger->building);
+    const bool ok = encoded && finder_solve(finder, NULL, err);
+    if (ok)
+        call.edition = NULL;
+    call_end(&call);
+    return ok ? snapshot : NULL;
+}
+
+exner_result *snapshot_tag(struct tagger *tagger, const struct edition *snapshot,
+                           const struct sentence *sentences, size_t count, struct error *err)
+{
+    struct workspace *workspace = engine_enter(tagger->engine, err);
+    if (!workspace)
+        return NULL;
+    exner_result *result =
+        find_with_rules(tagger, &snapshot->finder, &workspace->encoder,
+                        (struct texts){ sentences, count, NULL }, (struct progress){ 0 }, err);
+    engine_leave(tagger->engine, workspace);
+    return result;
+}
+
+void snapshot_free(struct tagger *tagger, struct edition *snapshot)
+{
+    pthread_mutex_lock(&tagger->engine->gpu_lock);
+    edition_release(snapshot);
+    pthread_mutex_unlock(&tagger->engine->gpu_lock);
 }
 
 bool tagger_audit(struct tagger *tagger, struct audit *audit, struct listing *listing,
                   struct error *err)
 {
-    const struct engine *engine = tagger->engine;
-    if (engine->approaches[0].kind != SCORER_FIT)
-        return error_set(err, ERROR_SETTING,
-                         "%s: only scorer fit can audit; open the model with --scorer=fit",
-                         engine->model.name);
-    const bool ready = tagger->settings.scoring.leave_out;
     struct call call;
-    if (!(ready ? call_begin(&call, tagger, 0, err) : call_begin_aside(&call, tagger, err)))
-        return false;
-    if (ready || build_for_audit(&call, err))
-        audit_finder(audit, listing, &call.edition->finder, err);
-    call_end(&call);
+    if (!tagger->settings.scoring.leave_out) {
+        struct edition *snapshot = tagger_snapshot(tagger, false, err);
+        if (snapshot)
+            snapshot_audit(snapshot, audit, listing, err);
+        snapshot_free(tagger, snapshot);
+    } else if (tagger_check_is_fit(tagger, "audit", err) && call_begin(&call, tagger, 0, err)) {
+        snapshot_audit(call.edition, audit, listing, err);
+        call_end(&call);
+    }
     return !err->failed;
 }
 

@@ -241,7 +241,7 @@ struct device {
 
     /* As ops(context), which must call the same ops with the same arguments for each call with one
      * *recording, and must neither allocate, upload nor fetch. That starts as NULL, and ends in
-     * forget(). Both are NULL on a device that calls its ops as fast as it could replay them. */
+     * forget(). Both are NULL on a device that does not replay. */
     void (*replay)(const struct device *dev, struct recording **recording, void (*ops)(void *),
                    void *context);
     void (*forget)(const struct device *dev, struct recording *recording);

@@ -15,10 +15,9 @@ static size_t choose_capacity(const struct objective *common, size_t n_episodes)
     return max_size(min_size(n_episodes, common->dev->training_bytes / max_size(bytes, 1)), 1);
 }
 
-bool group_init(struct episode_group *group, const struct objective *common,
-                const struct bert *anchor, size_t n_episodes, struct error *err)
+static bool allocate(struct episode_group *group, const struct objective *common,
+                     const struct bert *anchor, size_t n_episodes, size_t capacity, struct error *err)
 {
-    const size_t capacity = choose_capacity(common, n_episodes);
     const size_t n_objectives = count_objectives(common, capacity);
     const size_t room = objective_most_losses(common);
     *group = (struct episode_group){ .capacity = capacity, .memory.dev = common->dev };
@@ -48,6 +47,31 @@ bool group_init(struct episode_group *group, const struct objective *common,
         objective_method(objective)->init(objective, err);
     }
     return !err->failed;
+}
+
+/* Whether an eighth as much again as the activations is still free, for the ops' own use. */
+static bool has_slack(const struct episode_group *group, struct error *err)
+{
+    struct device_arena slack = { .dev = group->memory.dev };
+    const bool fits = device_alloc(&slack, group->pass.batch.token_room,
+                                   bert_pass_token_bytes(group->pass.bert) / 8, err);
+    device_arena_free(&slack);
+    return fits;
+}
+
+bool group_init(struct episode_group *group, const struct objective *common,
+                const struct bert *anchor, size_t n_episodes, struct error *err)
+{
+    for (size_t capacity = choose_capacity(common, n_episodes); capacity > 1; capacity /= 2) {
+        struct error attempt = { 0 };
+        if (allocate(group, common, anchor, n_episodes, capacity, &attempt) &&
+            has_slack(group, &attempt))
+            return true;
+        if (attempt.kind != ERROR_MEMORY)
+            return error_merge(err, &attempt);
+        group_free(group);
+    }
+    return allocate(group, common, anchor, n_episodes, 1, err);
 }
 
 void group_free(struct episode_group *group)
@@ -107,10 +131,11 @@ void group_run(struct episode_group *group)
     for (struct objective *own = group->objectives; own < group->objectives + n_objectives; own++) {
         own->anchor_hidden = anchor_hidden;
         objective_method(own)->run(own, hidden);
-        fetch_losses(group, own->losses, own->n_losses);
     }
     if (!group->frozen)
         bert_backward(&group->pass);
+    for (size_t i = 0; i < n_objectives; i++) /* last, so that a wait for them covers it all */
+        fetch_losses(group, group->objectives[i].losses, group->objectives[i].n_losses);
 }
 
 double group_loss(struct episode_group *group, struct error *err)

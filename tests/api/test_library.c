@@ -9,7 +9,7 @@
 /* One thread uses one workspace. */
 static size_t encoded_so_far(const exner_model *model)
 {
-    return model->engine.idle ? model->engine.idle->encoder.n_encoded : 0;
+    return model->engine.n_encoded;
 }
 
 /* How many examples the next call encodes. */

@@ -113,6 +113,39 @@ static void episodes_that_do_not_fit_together_still_wait_once(void **state)
     assert_int_equal(counts.waits, 1);
 }
 
+static void a_crowded_gpu_takes_fewer_episodes_in_a_pass(void **state)
+{
+    (void)state;
+    const size_t usual = host_gpu.memory_limit;
+    const struct device *gpu = cuda_open(FIRST_GPU, PRECISION_BF16, &err);
+    assert_ok(gpu);
+    struct step *s = step_open(gpu, &objective_cases[3], 0, 1);
+    const size_t with_one = host_gpu.memory_used;
+    step_widen(s, 16);
+    assert_int_equal(s->group.capacity, 16);
+    host_gpu.memory_limit = with_one + (host_gpu.memory_used - with_one) / 3;
+    step_widen(s, 16);
+    assert_int_equal(s->group.capacity, 4);
+    assert_true(step_run(s) > 0);
+    step_close(s);
+    cuda_close(gpu);
+    host_gpu.memory_limit = usual;
+}
+
+static void the_library_records_no_graph(void **state)
+{
+    (void)state;
+    const struct host_counts before = host_gpu.counts;
+    host_gpu.only_counts = true;
+    assert_done(exner_train(NULL, NULL,
+                            SETTINGS("device=cuda", "model=" TINY, "train=examples/news.txt",
+                                     "steps=20", format("out=%s", temporary("run"))),
+                            NULL, NULL, &error));
+    host_gpu.only_counts = false;
+    assert_true(since(before).kernels > 1000);
+    assert_int_equal(since(before).launches, since(before).kernels);
+}
+
 /* Each word is one token, so only [CLS] and [SEP] have no scores. */
 static struct host_counts count_tagging(exner_tagger *tagger, size_t n_texts, size_t *n_tokens)
 {
@@ -184,6 +217,8 @@ int main(void)
         TEST(the_papers_step_is_300_kernels_and_one_wait_for_any_episodes),
         TEST(the_other_objectives_share_the_encoder_and_wait_once),
         TEST(episodes_that_do_not_fit_together_still_wait_once),
+        TEST(a_crowded_gpu_takes_fewer_episodes_in_a_pass),
+        TEST(the_library_records_no_graph),
         TEST(tagging_moves_only_ids_and_scores_and_keeps_the_gpu_busy),
         TEST(leaving_out_brings_back_only_the_scores),
     };

@@ -185,6 +185,18 @@ static bool score(const struct scorer *scorer, struct query_batch *batch, struct
     return true;
 }
 
+static double sum_doubts(const float *probabilities, size_t n_words, size_t n_columns)
+{
+    double sum = 0;
+    for (size_t word = 0; word < n_words; word++) {
+        float likeliest = 0;
+        for (size_t column = 0; column < n_columns; column++)
+            likeliest = fmaxf(likeliest, probabilities[word * n_columns + column]);
+        sum += fmaxf(1 - likeliest, 0);
+    }
+    return sum;
+}
+
 static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct fit *fit = scorer->state;
@@ -198,6 +210,7 @@ static bool decode(const struct scorer *scorer, struct query_batch *batch, struc
     for (size_t i = 0; ok && i < batch->count; i++) {
         const size_t n_words = batch->queries[i].tokens.n_words;
         ok = fit_decode(&batch->taggings[i].found, scorer, scores, n_words, err);
+        batch->taggings[i].doubt = sum_doubts(scores, n_words, n_columns);
         scores += n_words * n_columns;
     }
     return ok;

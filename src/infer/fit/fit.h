@@ -63,6 +63,7 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, size_t n_
 /* Frees what that added to the state. */
 void fit_release(struct scorer *scorer);
 
-/* Sets `found` from one sentence's scores [n_words, columns], which it uses up. */
+/* Sets `found` from one sentence's scores [n_words, columns], and leaves in their place the
+ * probability of each column. */
 bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
                 struct error *err);

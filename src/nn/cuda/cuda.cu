@@ -1,6 +1,7 @@
 /* Opening the GPU, sharing it with the program around us, and its failures. */
 #include "nn/cuda/parallel.cuh"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -129,15 +130,29 @@ static bool check_gpu(const cudaDeviceProp *gpu, enum precision precision, struc
                      gpu->name);
 }
 
-template <typename Function>
-static bool find_in_driver(const struct device *dev, Function **function, const char *name)
+/* The runtime has loaded it by now. A link to it would keep the program from starting without. */
+template <typename Function> static bool find_in_driver(Function **function, const char *name)
 {
-#if CUDART_VERSION >= 12050
-    return check(dev, cudaGetDriverEntryPointByVersion(name, (void **)function, 12000,
-                                                       cudaEnableDefault, NULL));
-#else
-    return check(dev, cudaGetDriverEntryPoint(name, (void **)function, cudaEnableDefault, NULL));
-#endif
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    *function = driver ? (Function *)dlsym(driver, name) : NULL;
+    return *function;
+}
+
+/* The one that the runtime and the rest of the program use on that GPU. cudaSetDevice() would get it
+ * too, but the runtime would remember that for the calling thread. */
+static bool retain_context(const struct device *dev, int index)
+{
+    cuda_state *s = state_of(dev);
+    CUresult (*get_gpu)(CUdevice *, int), (*retain)(CUcontext *, CUdevice);
+    CUdevice gpu;
+    CUresult status = CUDA_ERROR_NOT_FOUND;
+    if (find_in_driver(&s->get_context, "cuCtxGetCurrent") &&
+        find_in_driver(&s->set_context, "cuCtxSetCurrent") &&
+        find_in_driver(&get_gpu, "cuDeviceGet") &&
+        find_in_driver(&retain, "cuDevicePrimaryCtxRetain") &&
+        (status = get_gpu(&gpu, index)) == CUDA_SUCCESS)
+        status = retain(&s->context, gpu);
+    return check(dev, (cudaError_t)status); /* they number their errors alike */
 }
 
 /* With room of its own, cuBLAS allocates nothing while a graph is recorded. */
@@ -154,23 +169,17 @@ static void start_blas(const struct device *dev, const cudaDeviceProp *gpu)
 static void start(const struct device *dev, const cudaDeviceProp *gpu, int index)
 {
     cuda_state *s = state_of(dev);
-    CUcontext callers = NULL;
-    if (!find_in_driver(dev, &s->get_context, "cuCtxGetCurrent") ||
-        !find_in_driver(dev, &s->set_context, "cuCtxSetCurrent"))
+    if (!retain_context(dev, index))
         return;
-    s->get_context(&callers);
-    if (check(dev, cudaSetDevice(index))) {
-        s->get_context(&s->context);
-        if (check(dev, cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking)) &&
-            memory_open(dev, index))
-            start_blas(dev, gpu);
-        /* So that a build with no code for this card fails here. */
-        for_each(dev, 1, [] __device__(size_t) {});
-    }
-    s->set_context(callers);
+    const visit own(s);
+    if (check(dev, cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking)) &&
+        memory_open(dev, index))
+        start_blas(dev, gpu);
+    /* So that a build with no code for this card fails here. */
+    for_each(dev, 1, [] __device__(size_t) {});
 }
 
-static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision precision)
+static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision precision, bool is_private)
 {
     struct device *dev = &s->device;
     dev->name = "cuda";
@@ -186,8 +195,10 @@ static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision 
     dev->activation_size = sizeof(float);
 #define ENTRY(name) dev->name = visiting<cuda_##name>;
     DEVICE_OPS(ENTRY)
-    ENTRY(replay)
-    ENTRY(forget)
+    if (is_private) {
+        ENTRY(replay)
+        ENTRY(forget)
+    }
 
     s->for_encoder = *dev;
     s->for_encoder.activation_size = precision == PRECISION_BF16 ? 2 : sizeof(float);
@@ -208,7 +219,7 @@ const struct device *cuda_open(struct gpu_choice choice, enum precision precisio
     }
     snprintf(s->description, sizeof s->description, "%s (sm_%d%d, %.0f GiB)", gpu.name, gpu.major,
              gpu.minor, (double)gpu.totalGlobalMem / MIB / 1024);
-    fill_table(s, &gpu, precision);
+    fill_table(s, &gpu, precision, choice.is_private);
     start(&s->device, &gpu, index);
     if (report(&s->device, err))
         return &s->device;

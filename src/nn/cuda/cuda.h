@@ -10,9 +10,12 @@ extern const bool cuda_is_built;
 struct gpu_choice {
     size_t index;
     bool wraps; /* around their number, since a scheduler may show each rank only its own */
+    /* No other code of this process uses it. Only then are graphs recorded: another thread's wait
+     * for the whole device would fail meanwhile, and spoil the recording. */
+    bool is_private;
 };
 
-#define FIRST_GPU ((struct gpu_choice){ 0, false })
+#define FIRST_GPU ((struct gpu_choice){ 0, false, true })
 
 /* For any thread, but one at a time. Each call leaves that thread's current GPU as it was, and
  * memory comes from a pool of its own. On failure: NULL, and err says what to do. */

@@ -19,7 +19,6 @@ static void drop_graph(const struct device *dev, struct recording *recording)
     recording->graph = NULL;
 }
 
-/* Other threads of the program stay free to use CUDA meanwhile. */
 static void record(const struct device *dev, struct recording *recording, void (*ops)(void *),
                    void *context)
 {

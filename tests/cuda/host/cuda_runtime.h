@@ -42,8 +42,7 @@ enum {
     cudaMemPoolAttrReleaseThreshold,
     cudaMemAllocationTypePinned,
     cudaMemLocationTypeDevice,
-    cudaStreamCaptureModeThreadLocal,
-    cudaEnableDefault
+    cudaStreamCaptureModeThreadLocal
 };
 
 using cudaStream_t = struct host_stream *;
@@ -78,9 +77,6 @@ const char *cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
-cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
-                                             int flags, void *status);
-cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *gpu, int device);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);

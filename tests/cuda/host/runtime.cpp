@@ -85,13 +85,26 @@ static CUresult set_context(CUcontext context)
     return CUDA_SUCCESS;
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned, int,
-                                             void *)
+static CUresult get_gpu(CUdevice *gpu, int index)
 {
-    *function = !strcmp(name, "cuCtxGetCurrent")   ? (void *)get_context
-                : !strcmp(name, "cuCtxSetCurrent") ? (void *)set_context
-                                                   : nullptr;
-    return *function ? cudaSuccess : cudaErrorUnknown;
+    *gpu = index;
+    return index < host_gpu.count ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+static CUresult retain_context(CUcontext *context, CUdevice gpu)
+{
+    host_gpu.started |= 1u << gpu;
+    *context = &contexts[gpu];
+    return CUDA_SUCCESS;
+}
+
+void *host_driver_call(const char *name)
+{
+    return !strcmp(name, "cuCtxGetCurrent")            ? (void *)get_context
+           : !strcmp(name, "cuCtxSetCurrent")          ? (void *)set_context
+           : !strcmp(name, "cuDeviceGet")              ? (void *)get_gpu
+           : !strcmp(name, "cuDevicePrimaryCtxRetain") ? (void *)retain_context
+                                                       : nullptr;
 }
 
 void host_gpu_reset(void)
@@ -125,15 +138,6 @@ cudaError_t cudaGetDeviceCount(int *count)
     return host_gpu.driver_version < CUDART_VERSION ? cudaErrorInsufficientDriver
            : host_gpu.count == 0                    ? cudaErrorNoDevice
                                                     : cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device)
-{
-    if (device >= host_gpu.count)
-        return cudaErrorUnknown;
-    host_gpu.started |= 1u << device;
-    host_gpu_make_current(device);
-    return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *gpu, int)
