@@ -8,6 +8,7 @@
 # make test-arm         the op tests for aarch64, under qemu-user
 # make test-mpi         training on several ranks
 # make test-install     an install into an empty prefix, and the example program against it
+# make test-serve       the server and its page; serve.mk has two more such targets
 # make fuzz             libFuzzer on the parsers
 # make sanitize         the test suite under AddressSanitizer and UBSan
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
@@ -70,6 +71,7 @@ include cuda.mk
 include mpi.mk
 include fuzz.mk
 include install.mk
+include serve.mk
 
 $(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
 	$(LINK) $(BACKEND_LIBS) $(RANKS_LIBS)
@@ -164,13 +166,13 @@ lint: $(LINTERS)/ruff
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)
-	$(LINTERS)/ruff check scripts
-	$(LINTERS)/ruff format --check scripts
+	$(LINTERS)/ruff check scripts tests/serve
+	$(LINTERS)/ruff format --check scripts tests/serve
 	$(LINTERS)/mypy scripts
 
 format: $(LINTERS)/ruff
 	clang-format -i $(C_FILES)
-	$(LINTERS)/ruff format scripts
+	$(LINTERS)/ruff format scripts tests/serve
 
 clean:
 	rm -rf $(BUILD)

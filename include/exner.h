@@ -187,11 +187,11 @@ const exner_rule *exner_rule_of(const exner_entity *entity);
 /* A text that is worth labelling. */
 typedef struct exner_suggestion {
     size_t text;  /* its place among those given */
-    double worth; /* from 0 to 1: the doubt about its words, for the work of reading them */
+    double worth; /* from 0 to 1: the doubt about its entities, for the work of reading it */
 } exner_suggestion;
 
-/* As exner_tag(), and it also chooses up to `count` of the texts, at most 1,000, to label next. None
- * of those is an example already, or nearly a copy of another. The scorer must be `fit`. */
+/* As exner_tag(), and it also chooses up to `count` of the texts, at most 1,000, to label next.
+ * None of those is an example already, or nearly a copy of another. The scorer must be `fit`. */
 exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                             size_t count, exner_error *error);
 /* The best first. */

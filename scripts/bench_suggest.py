@@ -26,7 +26,9 @@ def read_records(exner: Path, folder: Path, *parts: str) -> list[Record]:
     """Of the first part that it has, with no repeated text, and without its own cut into words."""
     path = next(path for part in parts for path in folder.glob(f"{part}.conll*"))
     records = run_exner(exner, "convert", path)
-    return list({r["text"]: {"text": r["text"], "entities": r["entities"]} for r in records}.values())
+    return list(
+        {r["text"]: {"text": r["text"], "entities": r["entities"]} for r in records}.values()
+    )
 
 
 def one_of_each(records: list[Record]) -> list[Record]:
@@ -64,7 +66,9 @@ def run(args: Any, way: str, start: list[Record], pool: list[Record], test: list
             ways: dict[str, Callable[[], list[Record]]] = {
                 "random": lambda: [next(unread)],
                 "page": lambda: server.ask("GET", "/suggest?count=1")["results"],
-                "command": lambda: run_exner(args.exner, "suggest", *flags, "--count", BATCH, texts),
+                "command": lambda: run_exner(
+                    args.exner, "suggest", *flags, "--count", BATCH, texts
+                ),
             }
 
             def chosen() -> Iterator[Record]:
@@ -82,7 +86,7 @@ def run(args: Any, way: str, start: list[Record], pool: list[Record], test: list
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that scripts/fetch-data has filled")
+    parser.add_argument("data", type=Path, help="with CORPUS/train.conll, and test or dev")
     parser.add_argument("--exner", type=Path, default=Path("build/exner"))
     parser.add_argument("--corpora", nargs="+", default=CORPORA)
     parser.add_argument("--ways", nargs="+", default=["random", "page", "command"])

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,7 +14,9 @@ from urllib.parse import urlsplit
 class Server:
     """On a free port of loopback. As a context manager, it stops at the end."""
 
-    def __init__(self, program: Path, *flags: object, wait: bool = True, **environment: str) -> None:
+    def __init__(
+        self, program: Path, *flags: object, wait: bool = True, **environment: str
+    ) -> None:
         command = [str(program), "serve", "--port", "0", "--quiet", *map(str, flags)]
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, env=os.environ | environment, text=True
@@ -25,10 +28,8 @@ class Server:
         while wait:
             if self.process.poll() is not None:
                 raise RuntimeError(f"the server ended with status {self.process.returncode}")
-            try:
+            with suppress(ConnectionError):
                 wait = self.call("GET", "/health")[0] != 200
-            except ConnectionError:
-                pass
             time.sleep(0.01)
 
     def connect(self) -> http.client.HTTPConnection:

@@ -218,7 +218,8 @@ static bool check_finite(float value, struct error *err)
 bool encoder_run(struct encoder *encoder, struct encoding *encodings, size_t count,
                  struct arena *arena, struct error *err)
 {
-    const size_t dim = encoder->pass.bert->config.dim, rows = encodings_count_tokens(encodings, count);
+    const size_t dim = encoder->pass.bert->config.dim,
+                 rows = encodings_count_tokens(encodings, count);
     struct job job = { .encoder = encoder, .lock = PTHREAD_MUTEX_INITIALIZER, .err = err };
     for (size_t tap = 0; tap < encoder->taps.count; tap++)
         job.states[tap] = arena_alloc(arena, rows * dim, sizeof(float), err);
@@ -291,7 +292,8 @@ const float *encodings_on_device(const struct encoding *encodings, size_t count,
         count_adjacent(encodings, count, tap, dim) == count)
         return encodings->states[tap];
     assert(!encodings->is_resident);
-    float *states = device_floats(memory, encodings_count_tokens(encodings, count) * dim, err), *to = states;
+    float *states = device_floats(memory, encodings_count_tokens(encodings, count) * dim, err),
+          *to = states;
     for (size_t i = 0, n; states && i < count; i += n) {
         n = count_adjacent(encodings + i, count - i, tap, dim);
         const size_t size = encodings_count_tokens(encodings + i, n) * dim;

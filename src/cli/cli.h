@@ -30,7 +30,8 @@ struct command {
 
 extern const struct command tag_command, train_command, eval_command, score_command, encode_command,
     bench_command, info_command, check_command, convert_command, audit_command, export_command,
-    adapter_command, plot_command, table_command, compare_command, manual_command, suggest_command, serve_command;
+    adapter_command, plot_command, table_command, compare_command, manual_command, suggest_command,
+    serve_command;
 
 /* All of them, in the order that help shows. */
 extern const struct command *const commands[];

@@ -14,10 +14,10 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 const struct command *const commands[] = {
-    &tag_command, &suggest_command, &serve_command, &train_command,   &eval_command,   &score_command,
-    &compare_command, &table_command,   &plot_command,   &audit_command,
-    &check_command,   &convert_command, &encode_command, &bench_command,
-    &export_command,  &adapter_command, &info_command,   &manual_command,
+    &tag_command,     &suggest_command, &serve_command,  &train_command, &eval_command,
+    &score_command,   &compare_command, &table_command,  &plot_command,  &audit_command,
+    &check_command,   &convert_command, &encode_command, &bench_command, &export_command,
+    &adapter_command, &info_command,    &manual_command,
 };
 const size_t n_commands = COUNT(commands);
 

@@ -76,9 +76,9 @@ static bool keep_document(struct serve *serve, const struct document *given, str
     struct member *members = arena_alloc(arena, given->n_members, sizeof *members, err);
     for (size_t i = 0; members && i < given->n_members; i++) {
         const struct member *m = &given->members[i];
-        members[i] = (struct member){ copy(m->name, arena, err),
-                                      m->json ? NULL : copy(m->value, arena, err),
-                                      copy(m->json, arena, err) };
+        members[i] =
+            (struct member){ copy(m->name, arena, err), m->json ? NULL : copy(m->value, arena, err),
+                             copy(m->json, arena, err) };
     }
     if (!corpus_add(&serve->sentences, &given->sentence, err))
         return false;
@@ -108,12 +108,14 @@ static bool read_texts(struct serve *serve, struct cli *cli, struct error *err)
                                        input_each_lot(&serve->input, cli, keep_lot, serve, err));
 }
 
-static bool open_tagger(struct serve *serve, struct cli *cli, struct offer *offer, struct error *err)
+static bool open_tagger(struct serve *serve, struct cli *cli, struct offer *offer,
+                        struct error *err)
 {
     struct tagging_flags *flags = &serve->flags;
     const struct option_files *files = &flags->examples;
     const char *path = files->count > 0 ? files->items[files->count - 1] : NULL;
-    flags->edits_last = path && strcmp(path, "-") != 0 && (!path_exists(path) || path_is_plain(path));
+    flags->edits_last =
+        path && strcmp(path, "-") != 0 && (!path_exists(path) || path_is_plain(path));
     flags->settings.scoring.updatable = true;
     for (size_t i = 0; flags->edits_last && i < serve->input.files.count; i++)
         if (paths_are_one_file(path, serve->input.files.items[i]))

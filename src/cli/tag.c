@@ -130,7 +130,9 @@ static bool tag_input(struct tag *tag, const struct cli *cli, struct error *err)
 {
     const struct format *format = formats[tag->format];
     const bool is_typed = cli->n_operands == 0 && isatty(STDIN_FILENO);
-    tag->output = (struct output){ &tag->input, &tag->flags.types, cli->quiet,
+    tag->output = (struct output){ &tag->input,
+                                   &tag->flags.types,
+                                   cli->quiet,
                                    .is_terminal = isatty(STDOUT_FILENO),
                                    .colour = isatty(STDOUT_FILENO) && !getenv("NO_COLOR"),
                                    .style = input_record_style(&tag->input) };

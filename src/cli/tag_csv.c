@@ -59,7 +59,8 @@ static void write_header(struct output *output, const struct document *first, st
         const char *name = first->members[i].name;
         const size_t count = output->columns.count;
         if (i != first->field && names_intern(&output->columns, name, strlen(name), err) == count)
-            write_cell(stdout, record_field_name(output->style, first, i, own, arena, err), arena, err);
+            write_cell(stdout, record_field_name(output->style, first, i, own, arena, err), arena,
+                       err);
     }
     output->has_other_fields = fields_may_vary(input);
     printf("%s%sline,start,end,text,label,score\n",

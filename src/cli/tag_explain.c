@@ -28,8 +28,8 @@ static void append_example(struct char_list *note, const exner_contribution *c, 
     const size_t first = text_round_down(c->text, c->start - min_size(c->start, CONTEXT_BYTES));
     const size_t end = text_round_down(c->text, c->end + strnlen(c->text + c->end, CONTEXT_BYTES));
     append(note,
-           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, contribution_source(c), c->line,
-                        first > 0 ? "…" : ""),
+           arena_format(arena, err, "%3.0f%%  %s:%zu  %s", 100 * c->weight, contribution_source(c),
+                        c->line, first > 0 ? "…" : ""),
            err);
     append_flat(note, c->text, first, c->start, err);
     append(note, "[", err);

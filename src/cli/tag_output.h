@@ -32,9 +32,8 @@ struct format {
     bool shows_errors; /* of the documents that were skipped */
 };
 
-extern const struct format text_format, conll_format, html_format, csv_format,
-    redact_format;
+extern const struct format text_format, conll_format, html_format, csv_format, redact_format;
 
-/* The text with its entities marked, as a line of examples. Only for a terminal does it show control
- * characters as escapes. */
+/* The text with its entities marked, as a line of examples. Only for a terminal does it show
+ * control characters as escapes. */
 bool write_as_example(FILE *out, struct tagged text, bool is_terminal, struct error *err);

@@ -14,7 +14,7 @@ struct tagging_flags {
     /* Set by tagging_open(). */
     struct engine engine;
     struct tagger *tagger;
-    struct names types; /* that it finds, with those of its rules */
+    struct names types;   /* that it finds, with those of its rules */
     size_t n_before_last; /* examples, if it edits the last file */
 };
 

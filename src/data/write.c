@@ -40,7 +40,7 @@ static void write_escaped(FILE *out, const char *text, size_t start, size_t end)
 }
 
 void write_marks(FILE *out, const struct sentence *sentence, const struct span *spans,
-                  size_t n_spans, const struct names *types)
+                 size_t n_spans, const struct names *types)
 {
     size_t done = 0;
     for (size_t i = 0; i < n_spans; i++) {

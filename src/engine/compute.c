@@ -41,7 +41,8 @@ static bool check_precision(struct compute compute, struct error *err)
 static const struct device *open_gpu(struct compute compute, struct error *err)
 {
     const struct gpu_choice gpu = { compute.local_rank + max_size(compute.named_gpu, 1) - 1,
-                                    .wraps = compute.named_gpu == 0, .is_private = compute.is_command };
+                                    .wraps = compute.named_gpu == 0,
+                                    .is_private = compute.is_command };
     if (compute.precision != PRECISION_AUTO)
         return cuda_open(gpu, (enum precision)compute.precision, err);
     const struct device *dev = cuda_open(gpu, PRECISION_BF16, &(struct error){ 0 });

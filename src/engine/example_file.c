@@ -43,7 +43,8 @@ static bool read_contents(struct file_contents *contents, const struct example_f
     else if (file->reading.format != INPUT_AUTO)
         contents->format = (enum input_format)file->reading.format;
     else
-        contents->format = records_by_name(file->path) == RECORDS_JSONL ? INPUT_JSONL : INPUT_MARKED;
+        contents->format =
+            records_by_name(file->path) == RECORDS_JSONL ? INPUT_JSONL : INPUT_MARKED;
     for (size_t i = 0; i < examples->corpus.count; i++)
         examples->corpus.items[i].file = file->path;
     contents->listing.ids = arena_alloc(arena, examples->corpus.count, sizeof(uint64_t), err);
@@ -142,10 +143,11 @@ bool example_file_check_editable(const struct example_file *file, struct error *
         has_lines = has_lines && corpus->items[i].line > corpus->items[i - 1].line;
     return (has_lines && (now->format == INPUT_MARKED || now->format == INPUT_JSONL) &&
             !file->reading.encoding && text_valid_length(now->bytes, now->size) == now->size) ||
-           error_set(err, ERROR_FILE,
-                     "%s: only plain UTF-8 with a marked sentence or one of exner's JSON records on "
-                     "each line can be changed; " TO_JSONL,
-                     file->path);
+           error_set(
+               err, ERROR_FILE,
+               "%s: only plain UTF-8 with a marked sentence or one of exner's JSON records on "
+               "each line can be changed; " TO_JSONL,
+               file->path);
 }
 
 size_t example_file_find(const struct example_file *file, uint64_t id)
@@ -180,8 +182,7 @@ static bool say_the_same(const struct dataset *a, size_t in_a, const struct data
     bool same = sentence_squeeze(&x.letters, &x.spans, &a->corpus.items[in_a], err) &&
                 sentence_squeeze(&y.letters, &y.spans, &b->corpus.items[in_b], err) &&
                 strcmp(x.letters.items, y.letters.items) == 0 &&
-                (!marks_count ||
-                 spans_are_equal(&x.spans, &a->types, &y.spans, &b->types));
+                (!marks_count || spans_are_equal(&x.spans, &a->types, &y.spans, &b->types));
     free(x.letters.items), free(x.spans.items), free(y.letters.items), free(y.spans.items);
     return same;
 }
@@ -200,7 +201,8 @@ size_t example_file_find_text(const struct example_file *file, const struct data
 static struct word find_line(const struct file_contents *contents, size_t number)
 {
     const char *bytes = contents->bytes;
-    struct word line = { 0, text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0 };
+    struct word line = { 0,
+                         text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0 };
     for (size_t i = 0; i < number; i++) {
         line.start = line.end;
         line.end += strcspn(bytes + line.end, "\n");
@@ -217,7 +219,7 @@ static void write_record(FILE *out, const struct dataset *one, const char *old, 
     json_t *record = old_size > 0 ? json_loadb(old, old_size, 0, NULL) : json_object();
     json_t *own = sentence_json(s, s->spans, s->n_spans, &one->types), *entity;
     size_t i;
-    json_array_foreach (json_object_get(own, "entities"), i, entity)
+    json_array_foreach(json_object_get(own, "entities"), i, entity)
         json_object_del(entity, "score");
     json_object_del(record, "words");
     json_merge(&record, own);

@@ -126,7 +126,8 @@ bool examples_assign(struct examples *examples, const struct dataset *dataset, c
     size_t n_made = 0;
     for (size_t next = n_fixed; fresh && n_made < count && !err->failed;) {
         const struct sentence *sentence = &dataset->corpus.items[n_made];
-        struct example *example = hold_same(examples, ids[n_made], &next, sentence, &dataset->types);
+        struct example *example =
+            hold_same(examples, ids[n_made], &next, sentence, &dataset->types);
         if (!example && (example = new_example(examples, sentence, &dataset->types, err)))
             example->id = ids[n_made];
         if (example)

@@ -49,8 +49,8 @@ static bool choose_texts(struct round *round, struct pool *pool, size_t wanted, 
     for (size_t i = 0; i < pool->held.count; i++)
         held_bytes += join(round, pool, pool->held.items[i], err);
     const size_t room = NEW_BYTES + HELD_BYTES - min_size(held_bytes, HELD_BYTES);
-    for (size_t met = 0; met < pool->count && !err->failed &&
-                         (new_bytes < room || round->texts.count < 2 * wanted);
+    for (size_t met = 0;
+         met < pool->count && !err->failed && (new_bytes < room || round->texts.count < 2 * wanted);
          met++) {
         const size_t index = pool->order[pool->next];
         pool->next = (pool->next + 1) % pool->count;

@@ -21,7 +21,7 @@ struct shown_text {
     struct shown_list entities;
     struct shown_list matches, dropped; /* with `explain`: of the gazetteer, and by a rule */
     struct shown_list overruled; /* entities and matches that lost an overlap to a rule's match */
-    double doubt; /* as in struct tagging */
+    double doubt;                /* as in struct tagging */
 };
 
 struct exner_result {
@@ -29,7 +29,7 @@ struct exner_result {
     struct shown_text *texts;
     struct names types, gazetteer_types;
     bool explained;
-    bool from_examples; /* so that its entities can have contributions */
+    bool from_examples;            /* so that its entities can have contributions */
     exner_suggestion *suggestions; /* of exner_suggest() */
     size_t n_suggestions;
     struct arena arena;

@@ -141,8 +141,7 @@ struct candidate *shortlist_offer(struct shortlist *list, const char *text,
                                   const struct shown_text *shown, size_t index, struct error *err)
 {
     const size_t n_words = shown->words.count;
-    struct candidate candidate = { text_worth(shown),
-                                   .index = index };
+    struct candidate candidate = { text_worth(shown), .index = index };
     size_t place = list->best.count;
     while (place > 0 && list->best.items[place - 1].worth < candidate.worth)
         place--;

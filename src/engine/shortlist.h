@@ -1,7 +1,7 @@
 /* The texts that are most worth labelling next, out of any number that are offered one by one.
  *
- * A word's doubt is 1 less the probability of its likeliest tag. A text's worth is the sum of its
- * words' doubts, over their number plus 4: what labelling it teaches, for what that costs. */
+ * The doubt about a span that is an entity with probability p is p (1 - p). A text's worth is the
+ * sum of those doubts, over its number of words plus 4: what labelling it teaches, for its cost. */
 #pragma once
 
 #include "engine/tagger.h"
@@ -26,7 +26,8 @@ struct shortlist {
 };
 
 /* For that many suggestions. Call shortlist_free() whatever this returns. */
-bool shortlist_init(struct shortlist *list, struct tagger *tagger, size_t wanted, struct error *err);
+bool shortlist_init(struct shortlist *list, struct tagger *tagger, size_t wanted,
+                    struct error *err);
 void shortlist_free(struct shortlist *list);
 
 /* Whether the text is an example's, but for its spacing. */

@@ -74,13 +74,14 @@ exner_result *tagger_tag_again(struct tagger *tagger, const struct sentence *sen
     if (!call_begin(&call, tagger, 0, err))
         return NULL;
     struct encoder *encoder = &call.workspace->encoder;
-    const size_t token_bytes = encoder->taps.count * tagger->engine->model.config.dim * sizeof(float);
+    const size_t token_bytes =
+        encoder->taps.count * tagger->engine->model.config.dim * sizeof(float);
     exner_result *result = NULL;
     encoder->memo = memo;
     if (memo_trim(memo, encoder, MEMO_BYTES / token_bytes, err))
-        result = find_with_rules(tagger, &call.edition->finder, encoder,
-                                 (struct texts){ sentences, count, NULL }, (struct progress){ 0 },
-                                 err);
+        result =
+            find_with_rules(tagger, &call.edition->finder, encoder,
+                            (struct texts){ sentences, count, NULL }, (struct progress){ 0 }, err);
     encoder->memo = NULL;
     if (!result)
         memo_free(memo);

@@ -78,7 +78,7 @@ struct tagging {
     struct word_list words; /* that all below count: the text as the finder cut it */
     struct span_list found; /* left to right; only those of `vote` may overlap */
     struct float_list gate; /* GEMNET: the encoder's mean weight at each word; else empty */
-    double doubt; /* `fit`: the sum over the words of 1 less their likeliest tag's probability */
+    double doubt;           /* `fit`: the sum of p (1 - p) over the spans, each of probability p */
     /* With `explain`: */
     struct LIST(struct explanation) reasons; /* for each entity; empty without examples */
     struct span_list matches;                /* of the gazetteer */

@@ -9,8 +9,7 @@ json_t *example_json(const struct sentence *example)
                      (json_int_t)example->line);
 }
 
-json_t *span_json(const struct sentence *example, struct span span,
-                         const struct names *types)
+json_t *span_json(const struct sentence *example, struct span span, const struct names *types)
 {
     if (span.end == span.first)
         return json_null();

@@ -20,8 +20,9 @@ static bool has_member(const struct document *document, const char *name)
     return false;
 }
 
-const char *record_field_name(struct record_style style, const struct document *document, size_t member,
-                              const char *const *own, struct arena *arena, struct error *err)
+const char *record_field_name(struct record_style style, const struct document *document,
+                              size_t member, const char *const *own, struct arena *arena,
+                              struct error *err)
 {
     const char *given = document->members[member].name, *name = given;
     if (!is_among(given, own))
@@ -78,9 +79,10 @@ static json_t *examples_json(const exner_entity *entity)
         struct text_place mark = { .text = c->text };
         text_place_move(&mark, c->start, c->end);
         json_push(&examples,
-                  json_pack("{so sI ss sI sI sf}", "file", json_path(contribution_source(c)), "line",
-                            (json_int_t)c->line, "text", c->text, "start", (json_int_t)mark.start,
-                            "end", (json_int_t)mark.end, "weight", json_round(c->weight, 4)));
+                  json_pack("{so sI ss sI sI sf}", "file", json_path(contribution_source(c)),
+                            "line", (json_int_t)c->line, "text", c->text, "start",
+                            (json_int_t)mark.start, "end", (json_int_t)mark.end, "weight",
+                            json_round(c->weight, 4)));
     }
     return examples;
 }

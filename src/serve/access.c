@@ -88,7 +88,8 @@ bool access_check(const struct access *access, struct request *request, struct c
         return request_refuse(request, STATUS_FORBIDDEN, err,
                               "pages of other sites may not use this server; call it from your own "
                               "server, with no Origin header");
-    const bool is_bearer = given.authorization && strncasecmp(given.authorization, "Bearer ", 7) == 0;
+    const bool is_bearer =
+        given.authorization && strncasecmp(given.authorization, "Bearer ", 7) == 0;
     return !access->token || (request->route && request->route->is_open) ||
            is_token(is_bearer ? given.authorization + 7 : given.password, access->token) ||
            request_refuse(request, STATUS_UNAUTHORIZED, err,

@@ -18,9 +18,11 @@ void editor_publish(struct service *service)
     struct editor *editor = service->editor;
     struct listing listing = { 0 };
     const uint64_t now = tagger_version(service->offer.tagger);
-    if (editor->published != now && tagger_list(service->offer.tagger, &listing, &(struct error){ 0 })) {
+    if (editor->published != now &&
+        tagger_list(service->offer.tagger, &listing, &(struct error){ 0 })) {
         const char *model = service->offer.engine->whole_name;
-        uint64_t digest = corpus_hash(hash_bytes(0, model, strlen(model)), &listing.examples.corpus);
+        uint64_t digest =
+            corpus_hash(hash_bytes(0, model, strlen(model)), &listing.examples.corpus);
         const struct names *lists[] = { &listing.examples.types, &editor->named };
         for (size_t list = 0; list < COUNT(lists); list++)
             for (size_t i = 0; i < lists[list]->count; i++)
@@ -103,7 +105,8 @@ struct example_file *editor_file(struct request *request, struct error *err)
         error_set(err, ERROR_SETTING,
                   "there is no file to keep examples in; start the server with --examples FILE");
     else if (editor->file_trouble.failed)
-        error_set(err, ERROR_FILE, "%s. Until then it is left as it is", editor->file_trouble.message);
+        error_set(err, ERROR_FILE, "%s. Until then it is left as it is",
+                  editor->file_trouble.message);
     return !err->failed && example_file_check_editable(&editor->file, err) ? &editor->file : NULL;
 }
 
@@ -143,6 +146,7 @@ bool editor_name_types(struct service *service, const struct names *types, struc
     names_free(err->failed ? &copy : &editor->named);
     if (!err->failed)
         editor->named = copy;
+    editor->published = UINT64_MAX;
     return !err->failed;
 }
 
@@ -193,7 +197,8 @@ bool put_types(struct request *request, struct error *err)
     const struct editor *editor = request->service->editor;
     const bool is_marked = request->service->offer.path && editor->file.now.format == INPUT_MARKED;
     struct names types = { 0 };
-    request_take_texts(request, err->failed ? json_null() : list, "types", err);
+    if (!err->failed)
+        request_take_texts(request, list, "types", err);
     for (size_t i = 0; i < request->texts.count && !err->failed; i++) {
         const char *name = request->texts.items[i].sentence.text;
         if (type_intern(&types, name, strlen(name), err) != NOT_FOUND && is_marked &&
@@ -220,8 +225,8 @@ static bool write_suggestions(struct request *request, const struct round *round
         record_write(request->out, offer->style,
                      (struct tagged){ &offer->documents[index], round->result, best->index },
                      &best->worth, err);
-        json_push(&texts,
-                  json_pack("{sI ss}", "id", (json_int_t)index + 1, "text", offer->texts[index].text));
+        json_push(&texts, json_pack("{sI ss}", "id", (json_int_t)index + 1, "text",
+                                    offer->texts[index].text));
     }
     fputs("], \"texts\": ", request->out);
     reply_json(request, texts, err);
@@ -239,8 +244,9 @@ bool get_suggest(struct request *request, struct error *err)
     if (service->offer.n_texts == 0)
         return error_set(err, ERROR_SETTING,
                          "there are no texts to choose from; start the server with --text FILE");
-    const bool ok = pool_suggest(&round, &service->editor->pool, service->offer.tagger, count, err) &&
-                    write_suggestions(request, &round, err);
+    const bool ok =
+        pool_suggest(&round, &service->editor->pool, service->offer.tagger, count, err) &&
+        write_suggestions(request, &round, err);
     round_free(&round);
     return ok;
 }

@@ -15,7 +15,7 @@ struct editor {
     struct names named;        /* types that need no example */
     struct pool pool;
     uint64_t published; /* the tagger's version */
-    char run[17]; /* tells this start of the server from others, whose ids differ */
+    char run[17];       /* tells this start of the server from others, whose ids differ */
 
     /* The examples that came from Label Studio, so that they can go when their annotations do. */
     struct LIST(struct lesson) lessons;

@@ -47,7 +47,8 @@ static bool read_mark(struct mark *mark, struct request *request, const json_t *
                       const char *text, const size_t *starts, size_t n, struct error *err)
 {
     const json_t *start = json_object_get(entity, "start"), *end = json_object_get(entity, "end");
-    const json_t *label = json_object_get(entity, "label"), *words = json_object_get(entity, "text");
+    const json_t *label = json_object_get(entity, "label"),
+                 *words = json_object_get(entity, "text");
     if (!is_offset(start) || !is_offset(end) || !json_is_string(label) ||
         (words && !json_is_string(words)))
         return request_refuse(request, STATUS_BAD_REQUEST, err,
@@ -94,11 +95,12 @@ static bool store(struct request *request, uint64_t id, struct error *err)
     const json_t *body = request_json(request, err);
     struct dataset one = { 0 };
     struct example_file *file;
-    const bool ok = body &&
-                    example_from_json(&one, request, json_object_get(body, "text"),
-                                      json_object_get(body, "entities"), err) &&
-                    (file = editor_file(request, err)) && example_file_put(file, &id, &one, err) &&
-                    reply_json(request, listed_json(&file->now.listing, example_file_find(file, id)), err);
+    const bool ok =
+        body &&
+        example_from_json(&one, request, json_object_get(body, "text"),
+                          json_object_get(body, "entities"), err) &&
+        (file = editor_file(request, err)) && example_file_put(file, &id, &one, err) &&
+        reply_json(request, listed_json(&file->now.listing, example_file_find(file, id)), err);
     dataset_free(&one);
     return ok;
 }

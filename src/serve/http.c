@@ -38,7 +38,8 @@ static void set_state(struct http *http, struct connection *connection, int stat
  * cannot shut others out. */
 static void drop_slowest(struct http *http)
 {
-#define TOO_MANY "{\"error\": \"there are too many connections, and this one was the slowest; try again\"}"
+#define TOO_MANY                                                                                   \
+    "{\"error\": \"there are too many connections, and this one was the slowest; try again\"}"
     struct connection *slowest = NULL;
     size_t n_live = 0;
     for (size_t i = 0; i < http->connections.count; i++) {
@@ -50,10 +51,11 @@ static void drop_slowest(struct http *http)
     if (n_live <= http->limit || !slowest)
         return;
     char reply[320];
-    const int size = snprintf(reply, sizeof reply,
-                              "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: "
-                              "1\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
-                              strlen(TOO_MANY), TOO_MANY);
+    const int size =
+        snprintf(reply, sizeof reply,
+                 "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: "
+                 "1\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
+                 strlen(TOO_MANY), TOO_MANY);
     if (slowest->state == AWAITED)
         send(slowest->socket, reply, (size_t)size, MSG_DONTWAIT | MSG_NOSIGNAL);
     shutdown(slowest->socket, SHUT_RDWR);
@@ -68,7 +70,8 @@ static void on_connection(void *context, struct MHD_Connection *theirs, void **s
         struct connection *own = calloc(1, sizeof *own);
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
         if (own && list_push(&http->connections, own, &(struct error){ 0 })) {
-            own->socket = MHD_get_connection_info(theirs, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+            own->socket =
+                MHD_get_connection_info(theirs, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
             set_state(http, *slot = own, AWAITED);
             drop_slowest(http);
         } else {
@@ -107,9 +110,11 @@ static bool admit(const struct http *http, struct exchange *own, struct MHD_Conn
     getsockname(own->connection->socket, (struct sockaddr *)&address,
                 &(socklen_t){ sizeof address });
     char *password = NULL, *user = MHD_basic_auth_get_username_password(theirs, &password);
-    const struct credentials given = { header(theirs, "Host"),           header(theirs, "Origin"),
-                                       header(theirs, "Sec-Fetch-Site"), header(theirs, "Sec-Fetch-Mode"),
-                                       header(theirs, "Authorization"),  password };
+    const struct credentials given = {
+        header(theirs, "Host"),           header(theirs, "Origin"),
+        header(theirs, "Sec-Fetch-Site"), header(theirs, "Sec-Fetch-Mode"),
+        header(theirs, "Authorization"),  password
+    };
     route_find(request, method, path, own->allowed, &unrouted);
     access_check(&http->access, request, given, (struct sockaddr *)&address, err);
     MHD_free(user);
@@ -140,13 +145,14 @@ static enum MHD_Result send_reply(struct http *http, struct exchange *own,
         { "Content-Type", is_json ? "application/json" : request->route->type },
         { "Cache-Control", "no-store" },
         { "X-Content-Type-Options", "nosniff" },
-        { "Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'none'" },
+        { "Content-Security-Policy",
+          "default-src 'self'; frame-ancestors 'none'; form-action 'none'" },
         { "Allow", status == STATUS_NO_SUCH_METHOD ? own->allowed : NULL },
         { "WWW-Authenticate", status == STATUS_UNAUTHORIZED ? "Basic realm=\"exner\"" : NULL },
         { "Retry-After", status == STATUS_TOO_MANY || status == STATUS_UNAVAILABLE ? "1" : NULL },
     };
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(request->reply_size, request->reply, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        request->reply_size, request->reply, MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
     for (size_t i = 0; i < COUNT(headers); i++)
@@ -170,11 +176,13 @@ static void wake(struct request *request)
 }
 
 /* Once the body is whole. */
-static enum MHD_Result answer(struct http *http, struct exchange *own, struct MHD_Connection *theirs)
+static enum MHD_Result answer(struct http *http, struct exchange *own,
+                              struct MHD_Connection *theirs)
 {
     struct request *request = &own->request;
     own->is_finished = true;
-    if (!request->err.failed && !(request->out = open_memstream(&request->reply, &request->reply_size)))
+    if (!request->err.failed &&
+        !(request->out = open_memstream(&request->reply, &request->reply_size)))
         error_out_of_memory(&request->err);
     if (request->err.failed || request->route->lane == LANE_NONE) {
         if (!request->err.failed)
@@ -204,7 +212,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *theirs, 
         if (!connection || !(own = *slot = calloc(1, sizeof *own)))
             return MHD_NO;
         http->n_in_flight++;
-        own->request = (struct request){ http->service, .on_reply = stay_awake, .connection = theirs };
+        own->request =
+            (struct request){ http->service, .on_reply = stay_awake, .connection = theirs };
         own->connection = connection;
         set_state(http, connection, AWAITED);
         admit(http, own, theirs, method, path);
@@ -254,8 +263,10 @@ static int listen_on(struct http *http, const struct addrinfo *place, struct err
     }
     struct sockaddr_in6 bound = { 0 }; /* IPv4 has its port in the same place */
     const int listener = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
-        bind(listener, place->ai_addr, place->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0 &&
+    if (listener >= 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
+        bind(listener, place->ai_addr, place->ai_addrlen) == 0 &&
+        listen(listener, SOMAXCONN) == 0 &&
         getsockname(listener, (struct sockaddr *)&bound, &(socklen_t){ sizeof bound }) == 0) {
         http->port = ntohs(bound.sin6_port);
         return listener;
@@ -283,15 +294,18 @@ bool http_start(struct http *http, struct error *err)
         return false;
     struct rlimit files = { .rlim_cur = RLIM_INFINITY };
     getrlimit(RLIMIT_NOFILE, &files);
-    http->limit = min_size(CONNECTION_LIMIT, max_size(files.rlim_cur, 2 * SPARE_FILES) - SPARE_FILES);
+    http->limit =
+        min_size(CONNECTION_LIMIT, max_size(files.rlim_cur, 2 * SPARE_FILES) - SPARE_FILES);
     http->daemon = MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)(http->limit + SPARE_FILES / 2), MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_NOTIFY_COMPLETED,
         on_completed, http, MHD_OPTION_END);
-    return http->daemon || error_set(err, ERROR_NETWORK, "cannot start serving (%s); raise the "
-                                     "limits on files and processes", strerror(errno));
+    return http->daemon || error_set(err, ERROR_NETWORK,
+                                     "cannot start serving (%s); raise the "
+                                     "limits on files and processes",
+                                     strerror(errno));
 }
 
 static void await_clients(const struct http *http)

@@ -53,8 +53,8 @@ static void add_item(json_t **items, const struct classification *own, const cha
         if (label && strcmp(json_string_value(json_array_get(own->ignored, i)), label) == 0)
             return;
     text_place_move(at, bytes.start, bytes.end);
-    json_push(items, json_pack("{ss sf ss% sI sI}", own->by_words ? "entity" : "entity_group", label,
-                               "score", json_round(score, 4), "word", at->text + bytes.start,
+    json_push(items, json_pack("{ss sf ss% sI sI}", own->by_words ? "entity" : "entity_group",
+                               label, "score", json_round(score, 4), "word", at->text + bytes.start,
                                bytes.end - bytes.start, "start", (json_int_t)at->start, "end",
                                (json_int_t)at->end));
 }
@@ -80,9 +80,10 @@ bool write_token_classes(struct request *request, size_t i, struct tagged text, 
         for (const struct word *w = word; w < end && w->start < entity->end; w++) {
             char tag[TYPE_NAME_LIMIT + 3];
             snprintf(tag, sizeof tag, "%c-%s", w == word ? 'B' : 'I', entity->label);
-            add_item(&items, own, tag, &at,
-                     (struct word){ max_size(w->start, entity->start), min_size(w->end, entity->end) },
-                     entity->score);
+            add_item(
+                &items, own, tag, &at,
+                (struct word){ max_size(w->start, entity->start), min_size(w->end, entity->end) },
+                entity->score);
         }
     }
     return reply_json(request, items, err);

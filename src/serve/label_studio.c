@@ -21,7 +21,8 @@ bool get_studio_health(struct request *request, struct error *err)
 static bool read_config(struct label_config *config, struct request *request, const json_t *holder,
                         const char *key, struct error *err)
 {
-    const char *xml = err->failed ? NULL : request_text(request, json_object_get(holder, key), key, err);
+    const char *xml =
+        err->failed ? NULL : request_text(request, json_object_get(holder, key), key, err);
     return xml && label_config_read(config, xml, err);
 }
 
@@ -51,9 +52,9 @@ static json_t *keep_for_predictions(struct request *request, const struct label_
     json_t *labels = json_object();
     for (size_t i = 0; i < config->labels.count; i++)
         json_put(&labels, config->labels.items[i], json_true());
-    json_t *kept = json_pack("{ss ss so so}", "from_name", config->from_name, "to_name",
-                             config->to_name, "labels", labels, "version",
-                             version_json(request->service));
+    json_t *kept =
+        json_pack("{ss ss so so}", "from_name", config->from_name, "to_name", config->to_name,
+                  "labels", labels, "version", version_json(request->service));
     return json_object_set_new(request->json, "", kept) == 0 ? kept : NULL;
 }
 
@@ -69,8 +70,8 @@ bool post_studio_predict(struct request *request, struct error *err)
         json_t *data = json_object_get(json_array_get(tasks, i), "data");
         json_t *text = json_object_get(data, config.key);
         if (!json_is_string(text))
-            error_set(err, ERROR_INPUT, "tasks[%zu]: its data has no text under '%.100s'; add one", i,
-                      config.key);
+            error_set(err, ERROR_INPUT, "tasks[%zu]: its data has no text under '%.100s'; add one",
+                      i, config.key);
         json_push(&texts, json_incref(text));
     }
     if (!err->failed && !(request->state = keep_for_predictions(request, &config)))
@@ -98,11 +99,10 @@ bool write_prediction(struct request *request, size_t i, struct tagged text, str
         json_t *value = entity_json(&at, entity);
         json_object_del(value, "label");
         json_put(&value, "labels", json_pack("[s]", entity->label));
-        json_push(&results,
-                  json_pack("{so sO sO ss sf so}", "id", json_sprintf("exner%zu", e), "from_name",
-                            json_object_get(kept, "from_name"), "to_name",
-                            json_object_get(kept, "to_name"), "type", "labels", "score",
-                            json_round(entity->score, 4), "value", value));
+        json_push(&results, json_pack("{so sO sO ss sf so}", "id", json_sprintf("exner%zu", e),
+                                      "from_name", json_object_get(kept, "from_name"), "to_name",
+                                      json_object_get(kept, "to_name"), "type", "labels", "score",
+                                      json_round(entity->score, 4), "value", value));
     }
     return reply_json(request,
                       json_pack("{sO sf so}", "model_version", json_object_get(kept, "version"),
@@ -116,14 +116,15 @@ static json_t *entities_of(const json_t *results, const struct label_config *con
 {
     struct span_list spans = { 0 };
     for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i), *value = json_object_get(result, "value");
+        const json_t *result = json_array_get(results, i),
+                     *value = json_object_get(result, "value");
         const char *from = json_string_value(json_object_get(result, "from_name"));
         const double start = json_number_value(json_object_get(value, "start"));
         const double end = json_number_value(json_object_get(value, "end"));
         if (from && strcmp(from, config->from_name) == 0 && start >= 0 && start < end &&
             end <= BODY_LIMIT && json_array_size(json_object_get(value, "labels")) > 0 &&
-            !list_push(&spans, ((struct span){ (size_t)start, (size_t)end, i, (float)(end - start) }),
-                       err))
+            !list_push(&spans,
+                       ((struct span){ (size_t)start, (size_t)end, i, (float)(end - start) }), err))
             break;
     }
     spans_drop_overlaps(&spans);
@@ -149,7 +150,8 @@ static bool learn(struct request *request, const json_t *annotation, const json_
     json_t *entities = entities_of(json_object_get(annotation, "result"), config, err);
     struct dataset one = { 0 };
     struct example_file *file;
-    if (example_from_json(&one, request, text, entities, err) && (file = editor_file(request, err)) &&
+    if (example_from_json(&one, request, text, entities, err) &&
+        (file = editor_file(request, err)) &&
         list_reserve(&editor->lessons, editor->lessons.count + 1, err)) {
         const size_t place = example_file_find_text(file, &one, err);
         struct lesson lesson = { json_number_value(json_object_get(annotation, "id")),
@@ -213,8 +215,8 @@ static bool unlearn_all(struct request *request, const json_t *annotations, stru
 bool post_studio_webhook(struct request *request, struct error *err)
 {
     const json_t *body = request_json(request, err);
-    const char *action = body ? request_text(request, json_object_get(body, "action"), "action", err)
-                              : NULL;
+    const char *action =
+        body ? request_text(request, json_object_get(body, "action"), "action", err) : NULL;
     if (!action)
         return false;
     const bool deletes = strcmp(action, "ANNOTATIONS_DELETED") == 0;

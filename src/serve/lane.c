@@ -43,9 +43,9 @@ bool lane_add(struct lane *lane, struct request *request)
     pthread_mutex_unlock(&lane->lock);
     if (is_closed)
         return request_refuse(request, STATUS_UNAVAILABLE, &request->err, "the server is stopping");
-    return has_room || request_refuse(request, STATUS_TOO_MANY, &request->err,
-                                      "%zu requests are waiting already; try again in a moment",
-                                      QUEUE_LIMIT);
+    return has_room ||
+           request_refuse(request, STATUS_TOO_MANY, &request->err,
+                          "%zu requests are waiting already; try again in a moment", QUEUE_LIMIT);
 }
 
 size_t lane_length(struct lane *lane)

@@ -62,7 +62,8 @@ json_t *request_json(struct request *request, struct error *err)
         return request->json;
     if (request->json)
         request_refuse(request, STATUS_BAD_REQUEST, err, "the body is an array; send an object");
-    else if (json_error_code(&problem) == json_error_null_character)
+    else if (json_error_code(&problem) == json_error_null_character ||
+             json_error_code(&problem) == json_error_null_byte_in_key)
         error_set(err, ERROR_INPUT, "the body has a NUL character near byte %d; take it out",
                   problem.position);
     else

@@ -30,13 +30,15 @@ enum status {
 struct service;
 struct request;
 
-/* Each has a thread, but for the first: those routes never wait, and run on the connections' own. */
+/* Each has a thread, but for the first: those routes never wait, and run on the connections' own.
+ */
 enum lane_name { LANE_NONE, LANE_TAGGING, LANE_EDITING, LANE_REVIEW, N_LANES };
 
 struct route {
     const char *method, *path; /* {id} stands for a number */
     enum lane_name lane;
-    /* Writes the reply. In the tagging lane it sets the texts, and writes what comes before them. */
+    /* Writes the reply. In the tagging lane it sets the texts, and writes what comes before them.
+     */
     bool (*run)(struct request *request, struct error *err);
     /* There, this writes the result of the request's text `i`. Commas go between. */
     bool (*write)(struct request *request, size_t i, struct tagged text, struct error *err);

@@ -155,7 +155,7 @@ static void add_to_history(json_t *history, const json_t *audit)
 {
     json_t *types = json_object(), *scores;
     const char *name;
-    json_object_foreach (json_object_get(audit, "types"), name, scores)
+    json_object_foreach(json_object_get(audit, "types"), name, scores)
         json_put(&types, name, json_incref(json_object_get(scores, "f1")));
     if (json_array_size(history) >= MOST_HISTORY)
         for (size_t i = 1; i <= MOST_HISTORY / 4; i++)
@@ -172,6 +172,7 @@ bool get_progress(struct request *request, struct error *err)
     const uint64_t version = tagger_version(service->offer.tagger);
     if (!r->progress || r->progress_version != version) {
         struct error why_not = { 0 };
+        const bool compares = r->tagged != NULL;
         json_t *changes = find_changes(service, err);
         json_t *audit = audit_latest(service, SHOWN_SUSPECTS, &why_not);
         if (why_not.kind != ERROR_INPUT && why_not.kind != ERROR_SETTING)
@@ -179,8 +180,9 @@ bool get_progress(struct request *request, struct error *err)
         if (audit)
             add_to_history(r->history, audit);
         json_decref(r->progress);
-        r->progress = json_pack("{so? sO sI so}", "audit", audit, "history", r->history, "watched",
-                                (json_int_t)r->n_watched, "changes", changes);
+        r->progress =
+            json_pack("{so? sO sI sb so}", "audit", audit, "history", r->history, "watched",
+                      (json_int_t)r->n_watched, "compared", compares, "changes", changes);
         r->progress_version = err->failed ? UINT64_MAX : version;
     }
     return !err->failed && reply_json(request, json_incref(r->progress), err);

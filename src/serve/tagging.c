@@ -42,9 +42,9 @@ static void write_share(struct share share, const exner_result *result)
     for (size_t i = 0; i < share.count && !request->err.failed; i++) {
         const size_t own = request->texts.n_tagged++;
         fputs(own > 0 ? ", " : "", request->out);
-        request->route->write(request, own,
-                              (struct tagged){ &request->texts.items[own], result, share.first + i },
-                              &request->err);
+        request->route->write(
+            request, own, (struct tagged){ &request->texts.items[own], result, share.first + i },
+            &request->err);
     }
 }
 
@@ -58,8 +58,9 @@ static void tag_batch(struct service *service, const struct batch_of_requests *b
         struct share share = batch->shares.items[i];
         struct error *err = &share.request->err;
         exner_result *own =
-            all || err->failed ? NULL
-                               : tagger_tag(tagger, batch->texts.items + share.first, share.count, err);
+            all || err->failed
+                ? NULL
+                : tagger_tag(tagger, batch->texts.items + share.first, share.count, err);
         share.first = own ? 0 : share.first;
         write_share(share, own ? own : all);
         result_free(own);
@@ -89,7 +90,8 @@ void *tagging_work(void *context)
 {
     struct service *service = context;
     struct lane *lane = &service->lanes[LANE_TAGGING];
-    const size_t most = max_size(BATCH_BYTES, 4 * service->offer.engine->model.bert.dev->batch_tokens);
+    const size_t most =
+        max_size(BATCH_BYTES, 4 * service->offer.engine->model.bert.dev->batch_tokens);
     struct share shares[QUEUE_LIMIT];
     struct batch_of_requests batch = { .shares.items = shares };
     threads_use(service->offer.threads);

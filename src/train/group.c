@@ -16,7 +16,8 @@ static size_t choose_capacity(const struct objective *common, size_t n_episodes)
 }
 
 static bool allocate(struct episode_group *group, const struct objective *common,
-                     const struct bert *anchor, size_t n_episodes, size_t capacity, struct error *err)
+                     const struct bert *anchor, size_t n_episodes, size_t capacity,
+                     struct error *err)
 {
     const size_t n_objectives = count_objectives(common, capacity);
     const size_t room = objective_most_losses(common);

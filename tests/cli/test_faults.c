@@ -30,6 +30,7 @@ static const char *const jobs[] = {
     "tag --model tests/fixtures/gemnet1.h5 --gazetteer $T/names.tsv --explain $T/few.txt",
     "eval " WITH_TINY "--pool $T/few.txt --test $T/few.txt --shots 1 --draws 1 --json --scorer "
     "fit,soft,vote,neighbor --save $T/made --report $T/made/page.html",
+    "suggest " WITH_TINY "--examples $T/few.txt --count 3 examples/requests.txt",
     "audit " WITH_TINY "--examples $T/few.txt --json",
     "check $T/few.txt --json",
     "convert tests/fuzz/seeds/corpus/label-studio --to marked",

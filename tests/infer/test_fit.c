@@ -258,7 +258,15 @@ static void the_chain_matches_enumeration(void **state)
         for (size_t i = 0; i < n * COLUMNS; i++)
             assert_near(scores[i], e->by_column[i / COLUMNS][i % COLUMNS] / e->total, 1e-5);
         struct span_list found = { 0 };
-        assert_ok(chain_spans(&found, &chain, scores, 0.05, &err));
+        double doubt, expected = 0;
+        assert_ok(chain_spans(&found, &doubt, &chain, scores, 0.05, &err));
+        for (size_t first = 0; first < n; first++)
+            for (size_t end = first + 1; end <= n; end++)
+                for (size_t type = 0; type < TYPES; type++) {
+                    const double p = e->by_span[first][end][type] / e->total;
+                    expected += p >= CHAIN_LEAST_DOUBTED ? p * (1 - p) : 0;
+                }
+        assert_near(doubt, expected, 1e-4);
         total += check_spans(&found, e, 0.05, 1);
         free(found.items);
     }

@@ -31,7 +31,9 @@ def test_a_change_leaves_every_other_byte_alone(serve, mine, end):
     expected = ["\ufeff", lines[2], "last [Bo](city)", lines[4], ""]
     assert mine.read_bytes().decode() == end.join(expected)
     assert [e["line"] for e in server.ask("GET", "/examples")["examples"]] == [2, 3, 4]
-    assert list(listed(server).values()) == [(r["text"], marks_of(r)) for r in command("convert", mine)]
+    assert list(listed(server).values()) == [
+        (r["text"], marks_of(r)) for r in command("convert", mine)
+    ]
 
 
 def test_json_lines_keep_line_breaks_and_other_keys(serve, tmp_path):

@@ -152,15 +152,15 @@ def test_health_is_503_until_it_can_tag(serve, mine, tmp_path):
 
 def test_sigterm_finishes_what_is_in_flight(server, mine):
     body = json.dumps(example("half sent")).encode()
-    with open_socket(server, head(len(body), "/examples") + body[:5]) as half:
-        with ThreadPoolExecutor(1) as client:
-            large = client.submit(server.ask, "POST", "/tag", LONG)
-            await_true(lambda: server.metric('waiting_requests{lane="tagging"}') == 1)
-            server.process.send_signal(signal.SIGTERM)
-            await_true(lambda: server.call("GET", "/health")[0] == 503)
-            half.sendall(body[5:])
-            assert half.recv(100).startswith(b"HTTP/1.1 201")
-            assert len(large.result()["results"]) == 4
+    half = open_socket(server, head(len(body), "/examples") + body[:5])
+    with half, ThreadPoolExecutor(1) as client:
+        large = client.submit(server.ask, "POST", "/tag", LONG)
+        await_true(lambda: server.metric('waiting_requests{lane="tagging"}') == 1)
+        server.process.send_signal(signal.SIGTERM)
+        await_true(lambda: server.call("GET", "/health")[0] == 503)
+        half.sendall(body[5:])
+        assert half.recv(100).startswith(b"HTTP/1.1 201")
+        assert len(large.result()["results"]) == 4
     assert server.process.wait(60) == 0 and mine.read_text() == SEEDS + "half sent\n"
 
 
@@ -174,7 +174,8 @@ def test_every_lane_at_once(server):
 
     with ThreadPoolExecutor(12) as clients:
         calls = [("POST", "/tag", ONE)] * 4 + [("POST", "/explain", ONE)]
-        calls += [("GET", f"/{r}") for r in "progress audit suggest metrics results health".split()]
+        paths = ["/progress", "/audit", "/suggest", "/metrics", "/results", "/health"]
+        calls += [("GET", path) for path in paths]
         running = [clients.submit(repeat, *call) for call in calls]
         try:
             for i in range(120):  # past the size from which a solve is updated

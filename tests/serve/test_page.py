@@ -1,4 +1,4 @@
-"""The page in Chromium, with the default model. SCREENSHOTS=FOLDER saves a picture of each state."""
+"""The page in Chromium, with the default model. SCREENSHOTS=FOLDER saves pictures of its states."""
 
 import csv
 import json
@@ -94,7 +94,15 @@ def label_emoji(page):
 
 def label_hebrew(page):
     """By keyboard, where left is forwards."""
-    press(page, "ArrowLeft", "1", *["ArrowLeft"] * 3, *["Shift+ArrowLeft"] * 2, "Shift+ArrowRight", "2")
+    press(
+        page,
+        "ArrowLeft",
+        "1",
+        *["ArrowLeft"] * 3,
+        *["Shift+ArrowLeft"] * 2,
+        "Shift+ArrowRight",
+        "2",
+    )
     shoot(page, "right-to-left")
     return [("דנה", "person"), ("תל אביב", "place")]
 

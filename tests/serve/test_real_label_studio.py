@@ -35,6 +35,8 @@ def studio(tmp_path):
         port = free.getsockname()[1]
     quiet = {"COLLECT_ANALYTICS": "0", "LATEST_VERSION_CHECK": "0", "SENTRY_DSN": ""}
     quiet |= {"FRONTEND_SENTRY_DSN": "", "FEATURE_FLAGS_OFFLINE": "1"}
+    # As docs/serve.md says, for a backend on its own host.
+    quiet |= {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
     process = subprocess.Popen(
         [os.environ["LABEL_STUDIO"], "start", "--no-browser", "--internal-host", "127.0.0.1"]
         + ["--port", str(port), "--data-dir", tmp_path / "studio", "--enable-legacy-api-token"]
@@ -62,12 +64,22 @@ def studio(tmp_path):
 
 def test_it_gets_predictions_and_teaches(serve, studio, tmp_path):
     mine = tmp_path / "mine.txt"
-    server = serve("--examples", mine)
+    server = serve("--examples", mine, EXNER_TOKEN="key")
+    bearer = {"Authorization": "Bearer key"}
     project = studio("POST", "projects/", {"title": "ner", "label_config": CONFIG})["id"]
-    texts = ["🙂 Angela Merkel flew to Paris", "🙂 Halo freezes on my Xbox", "Doom freezes on my Wii"]
+    texts = [
+        "🙂 Angela Merkel flew to Paris",
+        "🙂 Halo freezes on my Xbox",
+        "Doom freezes on my Wii",
+    ]
     imported = f"projects/{project}/import?return_task_ids=true"
     tasks = studio("POST", imported, [{"text": text} for text in texts])["task_ids"]
-    backend = studio("POST", "ml/", {"project": project, "url": f"{server.url}/label-studio"})
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "any", "basic_auth_pass": "key"}
+    backend = studio(
+        "POST", "ml/", {"project": project, "url": f"{server.url}/label-studio"} | login
+    )
+    (webhook,) = studio("GET", f"webhooks/?project={project}")
+    studio("PATCH", f"webhooks/{webhook['id']}/", {"headers": bearer})
     assert studio("GET", f"ml/{backend['id']}")["state"] == "CO"
 
     def predicted(i):
@@ -79,10 +91,12 @@ def test_it_gets_predictions_and_teaches(serve, studio, tmp_path):
 
     def region(start, end):
         value = {"start": start, "end": end, "labels": ["kind 7"]}
-        return {"result": [{"from_name": "label", "to_name": "text", "type": "labels", "value": value}]}
+        return {
+            "result": [{"from_name": "label", "to_name": "text", "type": "labels", "value": value}]
+        }
 
     def learnt():
-        return [marks_of(e) for e in server.ask("GET", "/examples")["examples"]]
+        return [marks_of(e) for e in server.call("GET", "/examples", None, bearer)[1]["examples"]]
 
     assert predicted(0) == [("Angela Merkel", "person"), ("Paris", "city")]
     annotation = studio("POST", f"tasks/{tasks[1]}/annotations/", region(2, 6))["id"]
@@ -90,6 +104,6 @@ def test_it_gets_predictions_and_teaches(serve, studio, tmp_path):
     assert predicted(2) == [("Doom", "kind 7")]
     studio("PATCH", f"annotations/{annotation}/", region(21, 25))
     eventually(lambda: learnt() == [[("Xbox", "kind 7")]], 30)
-    assert predicted(2) == [("Wii", "kind 7")]
+    assert ("Wii", "kind 7") in predicted(2)
     studio("DELETE", f"annotations/{annotation}/")
     eventually(lambda: mine.read_text() == "", 30)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conftest import TINY, command, example, marks_of, refused
 
-TEXTS = ["we met Ana in Oslo", "", "🙂 Bo left <b>Rome</b> \\ \"today\"", "שלום Ana\tin Oslo"]
+TEXTS = ["we met Ana in Oslo", "", '🙂 Bo left <b>Rome</b> \\ "today"', "שלום Ana\tin Oslo"]
 
 
 def tagged(mine, texts, *flags):

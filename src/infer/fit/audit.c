@@ -150,7 +150,7 @@ bool audit_examples(struct audit *audit, const struct scorer *scorer, struct err
         const size_t n_words = h.example->n_words;
         const size_t n_scores = n_words * fit->model.n_columns;
         float *copy = arena_copy(&audit->arena, h.scores, n_scores, sizeof *copy, err);
-        if (!copy || !fit_decode(&h.found, scorer, copy, n_words, err))
+        if (!copy || !fit_decode(&h.found, &(double){ 0 }, scorer, copy, n_words, err))
             break;
         doubt_unmarked(&h, supports->labels);
         for (size_t s = 0; s < h.example->n_spans; s++)

@@ -132,8 +132,8 @@ void chain_solve(const struct chain *chain, float *scores, const uint32_t *known
 }
 
 /* The spans of one type from one word. Each longer one is less likely to be reached. */
-static bool add_spans(struct span_list *found, const struct chain *chain, const float *here,
-                      struct span span, double least, struct error *err)
+static bool add_spans(struct span_list *found, double *doubt, const struct chain *chain,
+                      const float *here, struct span span, double least, struct error *err)
 {
     const size_t n_columns = chain_columns(chain->rules.n_types);
     double ends = here[chain_column(span.type, PLACE_ALONE)];
@@ -142,7 +142,9 @@ static bool add_spans(struct span_list *found, const struct chain *chain, const 
         span.score = (float)fmin(ends, 1);
         if (ends >= least && !list_push(found, span, err))
             return false;
-        if (goes_on < least || span.end == chain->n_words)
+        if (ends >= CHAIN_LEAST_DOUBTED)
+            *doubt += span.score * (1.0 - span.score);
+        if (goes_on < fmin(least, CHAIN_LEAST_DOUBTED) || span.end == chain->n_words)
             return true;
         const double *row = chain->weights + span.end * n_columns;
         ends =
@@ -151,13 +153,14 @@ static bool add_spans(struct span_list *found, const struct chain *chain, const 
     }
 }
 
-bool chain_spans(struct span_list *found, const struct chain *chain, const float *probabilities,
-                 double least, struct error *err)
+bool chain_spans(struct span_list *found, double *doubt, const struct chain *chain,
+                 const float *probabilities, double least, struct error *err)
 {
     const size_t n_types = chain->rules.n_types;
+    *doubt = 0;
     for (size_t word = 0; word < chain->n_words; word++)
         for (size_t type = 0; type < n_types; type++)
-            if (!add_spans(found, chain, probabilities + word * chain_columns(n_types),
+            if (!add_spans(found, doubt, chain, probabilities + word * chain_columns(n_types),
                            (struct span){ .first = word, .type = type }, least, err))
                 return false;
     spans_drop_overlaps(found);

@@ -60,6 +60,8 @@ struct chain {
 void chain_solve(const struct chain *chain, float *scores, const uint32_t *known);
 
 /* After chain_solve(): every span whose probability, which is its score, is at least `least` (above
- * 0), less those that overlap a likelier one. */
-bool chain_spans(struct span_list *found, const struct chain *chain, const float *probabilities,
-                 double least, struct error *err);
+ * 0), less those that overlap a likelier one. `doubt` becomes the sum of p (1 - p) over all spans
+ * whose probability p is at least CHAIN_LEAST_DOUBTED. */
+#define CHAIN_LEAST_DOUBTED 0.01
+bool chain_spans(struct span_list *found, double *doubt, const struct chain *chain,
+                 const float *probabilities, double least, struct error *err);

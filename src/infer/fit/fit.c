@@ -139,8 +139,8 @@ static struct query_words *read_queries(const struct scorer *scorer, const struc
     return ok ? read : NULL;
 }
 
-bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
-                struct error *err)
+bool fit_decode(struct span_list *found, double *doubt, const struct scorer *scorer, float *scores,
+                size_t n_words, struct error *err)
 {
     const struct fit *fit = scorer->state;
     const size_t n_columns = chain_columns(fit->rules.n_types);
@@ -159,7 +159,7 @@ bool fit_decode(struct span_list *found, const struct scorer *scorer, float *sco
             chain_share_evidence(row, fit->rules.n_types);
         }
         chain_solve(&chain, scores, NULL);
-        chain_spans(found, &chain, scores, is_tuned ? tuned_probability(least) : least, err);
+        chain_spans(found, doubt, &chain, scores, is_tuned ? tuned_probability(least) : least, err);
     }
     for (struct span *span = found->items; span < found->items + found->count; span++) {
         span->type = fit->types[span->type];
@@ -185,18 +185,6 @@ static bool score(const struct scorer *scorer, struct query_batch *batch, struct
     return true;
 }
 
-static double sum_doubts(const float *probabilities, size_t n_words, size_t n_columns)
-{
-    double sum = 0;
-    for (size_t word = 0; word < n_words; word++) {
-        float likeliest = 0;
-        for (size_t column = 0; column < n_columns; column++)
-            likeliest = fmaxf(likeliest, probabilities[word * n_columns + column]);
-        sum += fmaxf(1 - likeliest, 0);
-    }
-    return sum;
-}
-
 static bool decode(const struct scorer *scorer, struct query_batch *batch, struct error *err)
 {
     const struct fit *fit = scorer->state;
@@ -209,8 +197,8 @@ static bool decode(const struct scorer *scorer, struct query_batch *batch, struc
         prior_add(scores, 1, &fit->prior, guesses, 0, batch->n_words);
     for (size_t i = 0; ok && i < batch->count; i++) {
         const size_t n_words = batch->queries[i].tokens.n_words;
-        ok = fit_decode(&batch->taggings[i].found, scorer, scores, n_words, err);
-        batch->taggings[i].doubt = sum_doubts(scores, n_words, n_columns);
+        struct tagging *out = &batch->taggings[i];
+        ok = fit_decode(&out->found, &out->doubt, scorer, scores, n_words, err);
         scores += n_words * n_columns;
     }
     return ok;

@@ -64,6 +64,6 @@ bool fit_solve_growing(struct scorer *scorer, struct scorer *previous, size_t n_
 void fit_release(struct scorer *scorer);
 
 /* Sets `found` from one sentence's scores [n_words, columns], and leaves in their place the
- * probability of each column. */
-bool fit_decode(struct span_list *found, const struct scorer *scorer, float *scores, size_t n_words,
-                struct error *err);
+ * probability of each column. `doubt` is as in chain_spans(). */
+bool fit_decode(struct span_list *found, double *doubt, const struct scorer *scorer, float *scores,
+                size_t n_words, struct error *err);

@@ -138,8 +138,8 @@ template <typename Function> static bool find_in_driver(Function **function, con
     return *function;
 }
 
-/* The one that the runtime and the rest of the program use on that GPU. cudaSetDevice() would get it
- * too, but the runtime would remember that for the calling thread. */
+/* The one that the runtime and the rest of the program use on that GPU. cudaSetDevice() would get
+ * it too, but the runtime would remember that for the calling thread. */
 static bool retain_context(const struct device *dev, int index)
 {
     cuda_state *s = state_of(dev);
@@ -179,7 +179,8 @@ static void start(const struct device *dev, const cudaDeviceProp *gpu, int index
     for_each(dev, 1, [] __device__(size_t) {});
 }
 
-static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision precision, bool is_private)
+static void fill_table(cuda_state *s, const cudaDeviceProp *gpu, enum precision precision,
+                       bool is_private)
 {
     struct device *dev = &s->device;
     dev->name = "cuda";

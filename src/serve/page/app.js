@@ -17,6 +17,7 @@ const edit = (method, path, body) => ask(method, `${path}?run=${status.run}`, bo
 const bare = marks => marks.map(({ start, end, label }) => ({ start, end, label }));
 const squeezed = text => text.replace(/\s/g, "");
 const exampleWith = text => examples.find(example => squeezed(example.text) === squeezed(text));
+const fileName = () => status.file?.split("/").at(-1);
 const inHand = () => task && { ...task, marks: editor.marks };
 
 function remember() {
@@ -76,8 +77,9 @@ async function review(withProgress) {
 const typesInOrder = () => status.types.toSorted((a, b) => placeOf(a.name) - placeOf(b.name));
 
 function showStatus() {
-  const parts = [status.file, counted(status.examples, "example"), status.texts > 0 && counted(status.texts, "text")];
+  const parts = [fileName(), counted(status.examples, "example"), status.texts > 0 && counted(status.texts, "text")];
   $("summary").textContent = parts.filter(Boolean).join(" · ");
+  $("summary").title = status.file ?? "";
   $("download-results").hidden = status.texts === 0;
   status.types.forEach(type => placeOf(type.name));
   $("types").replaceChildren(...typesInOrder().map(({ name, marks }, i) => element("li", {},
@@ -102,6 +104,7 @@ function hint() {
 function showControls() {
   const isNew = status.types.length === 0, isCorrecting = task?.exampleId !== undefined;
   $("welcome").hidden = !isNew;
+  $("actions").hidden = isNew && undos.length === 0;
   $("sheet").hidden = !task || isNew;
   $("nothing").hidden = Boolean(task) || isNew;
   $("nothing").textContent = status.texts > 0 ? "Every text is labelled or skipped."
@@ -159,7 +162,7 @@ const accept = () => $("sheet").hidden || act(async () => {
   const changed = examples.find(old => old.id === done.exampleId);
   const { id } = await (changed ? edit("PUT", `examples/${changed.id}`, example) : edit("POST", "examples", example));
   undos.push(changed ? { task: done, changed } : { task: done, added: id });
-  await moveOn(`Saved in ${status.file}`);
+  await moveOn(`Saved in ${fileName()}`);
 });
 
 const skip = () => $("sheet").hidden || act(async () => {

@@ -43,7 +43,7 @@ export function showScores({ audit, history }) {
 }
 
 // `isExample` tells the texts that are no longer other texts.
-export function showChanges({ changes, watched }, isExample, openText) {
+export function showChanges({ changes, watched, compared }, isExample, openText) {
   const others = changes.filter(change => !isExample(change.text));
   const rows = others.slice(0, SHOWN_CHANGES).map(({ text, before, after }) => {
     const gained = after.filter(a => !before.some(b => sameMark(a, b)));
@@ -54,7 +54,8 @@ export function showChanges({ changes, watched }, isExample, openText) {
   });
   $("changes").replaceChildren(
     note(watched === 0 ? "Start the server with --text to see this."
-                       : `${others.length || "None"} of a sample of ${counted(watched, "text")} changed.`),
+         : !compared ? "Nothing has changed yet."
+         : `${others.length || "None"} of a sample of ${counted(watched, "text")} changed.`),
     element("ul.rows", {}, ...rows));
 }
 
