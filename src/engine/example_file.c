@@ -134,11 +134,28 @@ void example_file_close(struct example_file *file)
     dataset_free(&file->now.listing.examples);
 }
 
+/* Bytes [start, end) are that line with its end, and without the file's byte-order mark. */
+static struct word find_line(const struct file_contents *contents, size_t number)
+{
+    const char *bytes = contents->bytes;
+    struct word line = { 0,
+                         text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0 };
+    for (size_t i = 0; i < number; i++) {
+        line.start = line.end;
+        line.end += strcspn(bytes + line.end, "\n");
+        line.end += bytes[line.end] == '\n';
+    }
+    return line;
+}
+
 bool example_file_check_editable(const struct example_file *file, struct error *err)
 {
     const struct file_contents *now = &file->now;
     const struct corpus *corpus = &now->listing.examples.corpus;
     bool has_lines = strchr(now->bytes, '\n') || !strchr(now->bytes, '\r');
+    const char *start = now->bytes + find_line(now, 0).end;
+    if (now->format == INPUT_JSONL && start[strspn(start, " \t\r\n")] == '[')
+        has_lines = false; /* an array, which a record after it would spoil for other programs */
     for (size_t i = 1; i < corpus->count; i++)
         has_lines = has_lines && corpus->items[i].line > corpus->items[i - 1].line;
     return (has_lines && (now->format == INPUT_MARKED || now->format == INPUT_JSONL) &&
@@ -195,20 +212,6 @@ size_t example_file_find_text(const struct example_file *file, const struct data
         if (say_the_same(all, i, one, 0, false, err))
             return i;
     return NOT_FOUND;
-}
-
-/* Bytes [start, end) are that line with its end, and without the file's byte-order mark. */
-static struct word find_line(const struct file_contents *contents, size_t number)
-{
-    const char *bytes = contents->bytes;
-    struct word line = { 0,
-                         text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0 };
-    for (size_t i = 0; i < number; i++) {
-        line.start = line.end;
-        line.end += strcspn(bytes + line.end, "\n");
-        line.end += bytes[line.end] == '\n';
-    }
-    return line;
 }
 
 /* A record keeps its other keys. */

@@ -150,7 +150,9 @@ bool snapshot_audit(const struct edition *snapshot, struct audit *audit, struct 
                          "%s: one example has no others to be tagged from; add more",
                          file ? file : "audit");
     }
+    /* The audit numbers types as the finder does, and some of those have only a name. */
     return audit_examples(audit, &finder->scorer, err) &&
+           names_copy(&listing->examples.types, &finder->examples.types, err) &&
            list_selection(listing, &finder->examples, err);
 }
 

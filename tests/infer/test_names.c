@@ -142,6 +142,19 @@ static void examples_overrule_names_in_every_solve(void **state)
     assert_near(number_at(out, "recall"), 100, 0);
 }
 
+static void an_audit_may_suggest_a_type_that_has_only_a_name(void **state)
+{
+    (void)state;
+    train_for_names(STEPS);
+    write_text("two.txt", "Shares rose on [Friday](date).\n"
+                          "Maren Oakhollow was named chief executive on [Monday](date).\n");
+    assert_runs("$EXNER audit --model $T/names/last.h5 --json --examples $T/two.txt "
+                "--types person,date",
+                "");
+    assert_contains(out, "\"text\": \"Maren Oakhollow\", \"label\": \"person\"");
+    assert_contains(out, "\"person\": {");
+}
+
 static void types_that_cannot_be_used_are_refused(void **state)
 {
     (void)state;
@@ -229,6 +242,7 @@ int main(void)
         TEST(spellings_of_a_name_share_a_key),
         TEST(a_name_in_any_script_is_read_in_small_letters),
         TEST(examples_overrule_names_in_every_solve),
+        TEST(an_audit_may_suggest_a_type_that_has_only_a_name),
         TEST(types_that_cannot_be_used_are_refused),
         TEST(a_bank_keeps_its_types),
         TEST(training_says_when_it_forgets_names),

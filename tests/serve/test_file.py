@@ -100,6 +100,11 @@ def test_only_the_last_file_changes_and_only_if_it_has_lines(serve, mine, tmp_pa
     refused(server.call("POST", "/examples", example("new")), 409, "exner convert")
     assert listed(server) == {1: ("we met Ana", [("Ana", "person")])}
 
+    array = tmp_path / "mine.json"
+    array.write_text(json.dumps([example("we met Ana", person="Ana")]))
+    server = serve(*TINY, "--examples", array)
+    refused(server.call("POST", "/examples", example("new")), 409, "exner convert")
+
 
 def test_a_full_disk_changes_nothing(server, mine):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (len(SEEDS) + 3, -1))

@@ -1,5 +1,5 @@
 // The panels around the text. Each is drawn whole from one reply of the server.
-import { $, coloured, counted, element, marked, markOf, note, sameMark } from "./common.js";
+import { $, coloured, counted, element, marked, markOf, note, placeOf, sameMark } from "./common.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const SHOWN_CHANGES = 30;
@@ -28,12 +28,13 @@ export function showScores({ audit, history }) {
   if (!audit)
     return $("scores").replaceChildren(note("It appears once you have two examples, and a mark."));
   const before = history.at(-2);
-  const rows = Object.entries(audit.types).map(([label, { f1, gold }]) => {
+  const rows = Object.entries(audit.types).sort(([a], [b]) => placeOf(a) - placeOf(b)).map(([label, { f1, gold }]) => {
     const bar = coloured(element("div.bar"), label);
     const was = before && Object.hasOwn(before.types, label) ? before.types[label] : undefined;
     bar.style.width = `${f1}%`;
     return element("tr", { title: counted(gold, "mark") }, element("th", { scope: "row", dir: "auto" }, label),
-                   element("td.track", {}, bar), element("td", {}, Math.round(f1)), element("td", {}, difference(f1, was)));
+                   element("td.track", {}, bar), element("td", {}, gold > 0 ? Math.round(f1) : "no mark"),
+                   element("td", {}, difference(f1, was)));
   });
   $("scores").replaceChildren(
     element("div.headline", {}, element("strong", {}, Math.round(audit.f1)), difference(audit.f1, before?.f1),
