@@ -37,6 +37,8 @@ def time_edits(server: Server, by_text: dict[str, Record]) -> None:
             server.ask("POST", "/tag", {"texts": [text]})
 
     def edit(method: str, path: str, body: Record | None = None) -> None:
+        server.ask("GET", "/status")
+        server.ask("GET", "/examples")
         server.ask(method, path, body)
         suggested()
 

@@ -101,9 +101,10 @@ static bool read_examples(struct bank *bank, struct tagging_flags *flags, struct
     if (n_fixed > 0)
         corpus_read_labelled(&all->corpus, &all->types, files, n_fixed, &cli->reading, how, err);
     flags->n_before_last = all->corpus.count;
-    if (flags->edits_last && !err->failed && !example_file_is_blank(files[n_fixed]))
+    if (!err->failed && (n_fixed == 0 || check_new(bank, path, err)) && flags->edits_last &&
+        !example_file_is_blank(files[n_fixed]))
         corpus_read(&all->corpus, &all->types, files[n_fixed], &cli->reading, how, err);
-    return !err->failed && (flags->examples.count == 0 || check_new(bank, path, err));
+    return !err->failed;
 }
 
 void note_unused_head(const struct cli *cli, const struct engine *engine)

@@ -144,6 +144,25 @@ static bool take_field(struct document *document, const struct scan *scan, const
         err);
 }
 
+static bool keep_members(struct document *document, struct scan *scan)
+{
+    if (take_object(scan) &&
+        (document->members = arena_copy(scan->arena, scan->members.items, scan->members.count,
+                                        sizeof *scan->members.items, scan->err)))
+        document->n_members = scan->members.count;
+    return !scan->err->failed;
+}
+
+bool json_members_read(struct document *document, const char *line, struct arena *arena,
+                       struct error *err)
+{
+    struct scan scan = { line, .length = strlen(line), .arena = arena, .err = err };
+    keep_members(document, &scan);
+    free(scan.members.items);
+    free(scan.places.items);
+    return !err->failed;
+}
+
 bool json_record_read(struct document *document, const struct document_reader *reader,
                       struct arena *arena, struct error *err)
 {
@@ -157,10 +176,7 @@ bool json_record_read(struct document *document, const struct document_reader *r
                          .arena = arena, .err = err };
     if ((document->is_filler = text_is_blank(lines->text, lines->length))) {
         document_store(document, line.items, (struct word){ 0 }, arena, err);
-    } else if (take_object(&scan) &&
-               (document->members = arena_copy(arena, scan.members.items, scan.members.count,
-                                               sizeof *scan.members.items, err))) {
-        document->n_members = scan.members.count;
+    } else if (keep_members(document, &scan)) {
         take_field(document, &scan, reader->settings.field);
     }
     free(scan.members.items);

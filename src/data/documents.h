@@ -57,6 +57,10 @@ enum records records_by_name(const char *path);
 /* Whether these first lines of a text look like JSON Lines or CSV. */
 bool records_are_likely(const char *first, const char *second);
 
+/* Sets only the document's members, from one JSON object. */
+bool json_members_read(struct document *document, const char *line, struct arena *arena,
+                       struct error *err);
+
 /* "-" is standard input. Call documents_close() whatever this returns. */
 bool documents_open(struct document_reader *reader, const char *path,
                     struct document_settings settings, struct error *err);

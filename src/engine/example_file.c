@@ -3,7 +3,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "data/documents.h"
-#include "data/write.h"
+#include "engine/example_line.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -132,6 +132,9 @@ bool example_file_open(struct example_file *file, struct error *err)
 void example_file_close(struct example_file *file)
 {
     dataset_free(&file->now.listing.examples);
+    for (size_t i = 0; i < file->past.count; i++)
+        dataset_free(&file->past.items[i].one);
+    free(file->past.items);
 }
 
 /* Bytes [start, end) are that line with its end, and without the file's byte-order mark. */
@@ -158,8 +161,12 @@ bool example_file_check_editable(const struct example_file *file, struct error *
         has_lines = false; /* an array, which a record after it would spoil for other programs */
     for (size_t i = 1; i < corpus->count; i++)
         has_lines = has_lines && corpus->items[i].line > corpus->items[i - 1].line;
+    if (access(file->path, W_OK) != 0)
+        return file_write_error(file->path, err);
+    const char *encoding = file->reading.encoding;
     return (has_lines && (now->format == INPUT_MARKED || now->format == INPUT_JSONL) &&
-            !file->reading.encoding && text_valid_length(now->bytes, now->size) == now->size) ||
+            (!encoding || strcasecmp(encoding, "UTF-8") == 0) &&
+            text_valid_length(now->bytes, now->size) == now->size) ||
            error_set(
                err, ERROR_FILE,
                "%s: only plain UTF-8 with a marked sentence or one of exner's JSON records on "
@@ -214,61 +221,67 @@ size_t example_file_find_text(const struct example_file *file, const struct data
     return NOT_FOUND;
 }
 
-/* A record keeps its other keys. */
-static void write_record(FILE *out, const struct dataset *one, const char *old, size_t old_size,
-                         struct error *err)
-{
-    const struct sentence *s = one->corpus.items;
-    json_t *record = old_size > 0 ? json_loadb(old, old_size, 0, NULL) : json_object();
-    json_t *own = sentence_json(s, s->spans, s->n_spans, &one->types), *entity;
-    size_t i;
-    json_array_foreach(json_object_get(own, "entities"), i, entity)
-        json_object_del(entity, "score");
-    json_object_del(record, "words");
-    json_merge(&record, own);
-    char *text = record ? json_dumps(record, 0) : NULL;
-    if (text)
-        fputs(text, out);
-    else
-        error_set(err, ERROR_FILE, "the example is not one JSON record on a line; " TO_JSONL);
-    free(text);
-    json_decref(record);
-}
+/* What a change does at one place among the examples. */
+struct edit {
+    uint64_t id;
+    size_t place;
+    bool takes_out;            /* the one that is there */
+    const struct dataset *one; /* to put there; or NULL */
+    const char *line;          /* of that, with no end; NULL if it is yet to be written */
+};
 
-/* The file with that example replaced by `one`, which may be NULL; or with it added, past the last.
- */
-static void write_changed(FILE *out, const struct file_contents *now, size_t place,
-                          const struct dataset *one, struct error *err)
+/* The line that the edit takes out, or an empty stretch where it puts one in. */
+static struct word find_edited(const struct file_contents *now, struct edit edit)
 {
     const struct corpus *corpus = &now->listing.examples.corpus;
-    const struct word line = place < corpus->count ? find_line(now, corpus->items[place].line)
-                                                   : (struct word){ now->size, now->size };
+    if (edit.place == corpus->count)
+        return (struct word){ now->size, now->size };
+    const struct word line = find_line(now, corpus->items[edit.place].line);
+    return (struct word){ line.start, edit.takes_out ? line.end : line.start };
+}
+
+/* With no end. On failure: NULL. */
+static const char *copy_edited(const struct file_contents *now, struct edit edit,
+                               struct arena *arena, struct error *err)
+{
+    struct word line = find_edited(now, edit);
+    while (line.end > line.start && strchr("\r\n", now->bytes[line.end - 1]))
+        line.end--;
+    return arena_string(arena, now->bytes + line.start, line.end - line.start, err);
+}
+
+static void write_changed(FILE *out, const struct example_file *file, struct edit edit,
+                          struct error *err)
+{
+    const struct file_contents *now = &file->now;
+    const struct word line = find_edited(now, edit);
     const char *ending = strstr(now->bytes, "\r\n") ? "\r\n" : "\n";
+    struct arena arena = { 0 };
+    const char *old = copy_edited(now, edit, &arena, err);
     fwrite(now->bytes, 1, line.start, out);
     if (line.start > find_line(now, 0).end && now->bytes[line.start - 1] != '\n')
         fputs(ending, out);
-    if (one && now->format == INPUT_JSONL)
-        write_record(out, one, now->bytes + line.start, line.end - line.start, err);
-    else if (one)
-        write_marks(out, one->corpus.items, one->corpus.items->spans, one->corpus.items->n_spans,
-                    &one->types);
-    fputs(one ? ending : "", out);
+    if (edit.line)
+        fputs(edit.line, out);
+    else if (edit.one && old && !example_line_write(out, now->format, edit.one, old, err))
+        error_prefix(err, "%s", file->path);
+    fputs(edit.one ? ending : "", out);
     fwrite(now->bytes + line.end, 1, now->size - line.end, out);
     fflush(out);
+    arena_free(&arena);
 }
 
 /* Whether the new file has the old examples with just that change. It gives them their ids. */
-static bool is_as_meant(struct listing *fresh, const struct listing *old, size_t place,
-                        const struct dataset *one, uint64_t id)
+static bool is_as_meant(struct listing *fresh, const struct listing *old, struct edit edit)
 {
     const struct dataset *before = &old->examples, *after = &fresh->examples;
-    const size_t count = before->corpus.count - (place < before->corpus.count) + (one != NULL);
-    bool same = after->corpus.count == count;
-    for (size_t i = 0; same && i < count; i++) {
-        const size_t was = i + (!one && i >= place);
-        const bool is_new = one && i == place;
-        fresh->ids[i] = is_new ? id : old->ids[was];
-        same = is_new ? say_the_same(after, i, one, 0, true, &(struct error){ 0 })
+    const size_t n_in = edit.one != NULL, n_out = edit.takes_out;
+    bool same = after->corpus.count == before->corpus.count + n_in - n_out;
+    for (size_t i = 0; same && i < after->corpus.count; i++) {
+        const size_t was = i < edit.place ? i : i + n_out - n_in;
+        const bool is_new = edit.one && i == edit.place;
+        fresh->ids[i] = is_new ? edit.id : old->ids[was];
+        same = is_new ? say_the_same(after, i, edit.one, 0, true, &(struct error){ 0 })
                       : sentences_are_equal(&after->corpus.items[i], &after->types,
                                             &before->corpus.items[was], &before->types);
     }
@@ -286,25 +299,24 @@ static bool read_back(struct file_contents *fresh, const struct example_file *fi
     return error_merge(err, &reading);
 }
 
-static bool change(struct example_file *file, size_t place, const struct dataset *one, uint64_t id,
-                   struct error *err)
+static bool change(struct example_file *file, struct edit edit, struct error *err)
 {
-    if (one && file->now.format == INPUT_MARKED &&
-        !marked_can_hold(one->corpus.items, &one->types, err))
-        return error_prefix(err, "%s cannot hold this, though a file named *.jsonl could",
-                            file->path);
     struct outfile out;
-    if (!outfile_begin(&out, file->path, err))
+    if (!example_file_check_editable(file, err) || !outfile_begin(&out, file->path, err))
         return false;
     struct file_contents fresh = { .version = file->now.version };
     out.read_as = &fresh.version;
-    write_changed(out.stream, &file->now, place, one, err);
+    write_changed(out.stream, file, edit, err);
     if (!err->failed && !(read_back(&fresh, file, &out, err) &&
-                          is_as_meant(&fresh.listing, &file->now.listing, place, one, id)))
+                          is_as_meant(&fresh.listing, &file->now.listing, edit)))
         error_set(err, ERROR_INPUT,
                   "%s would not read back as it should after this change, so it is left as it "
                   "was; " TO_JSONL,
                   file->path);
+    const size_t n_types = fresh.listing.examples.types.count;
+    if (n_types > MOST_EDITED_TYPES && n_types > file->now.listing.examples.types.count)
+        error_set(err, ERROR_INPUT, "%s would have more than %zu types; use fewer", file->path,
+                  MOST_EDITED_TYPES);
     const bool is_meant = !err->failed;
     if (is_meant)
         tagger_assign(file->tagger, &fresh.listing, file->first_id, err);
@@ -312,25 +324,65 @@ static bool change(struct example_file *file, size_t place, const struct dataset
     return settle(file, &fresh, is_meant, err);
 }
 
+static void forget(struct example_file *file, size_t i)
+{
+    struct past_example *past = &file->past.items[i];
+    dataset_free(&past->one);
+    memmove(past, past + 1, (--file->past.count - i) * sizeof *past);
+}
+
+/* Replaces or removes an example, and remembers it. */
+static bool change_old(struct example_file *file, uint64_t id, const struct dataset *one,
+                       struct error *err)
+{
+    const struct edit edit = { id, example_file_find(file, id), .takes_out = true, .one = one };
+    if (edit.place == NOT_FOUND)
+        return refuse_id(file, id, err);
+    const struct dataset *all = &file->now.listing.examples;
+    struct past_example past = { id, .place = edit.place };
+    if (!list_reserve(&file->past, file->past.count + 1, err) ||
+        !dataset_add(&past.one, &all->corpus.items[edit.place], &all->types, err) ||
+        !(past.line = copy_edited(&file->now, edit, &past.one.corpus.arena, err)) ||
+        !change(file, edit, err)) {
+        dataset_free(&past.one);
+        return false;
+    }
+    file->past.items[file->past.count++] = past;
+    if (file->past.count > MOST_UNDONE)
+        forget(file, 0);
+    return true;
+}
+
 bool example_file_put(struct example_file *file, uint64_t *id, const struct dataset *one,
                       struct error *err)
 {
-    if (!example_file_check_editable(file, err))
-        return false;
-    const size_t place =
-        *id ? example_file_find(file, *id) : file->now.listing.examples.corpus.count;
-    if (place == NOT_FOUND)
-        return refuse_id(file, *id, err);
-    if (!change(file, place, one, *id ? *id : file->next_id, err))
-        return false;
-    *id = *id ? *id : file->next_id++;
-    return true;
+    if (*id)
+        return change_old(file, *id, one, err);
+    const size_t end = file->now.listing.examples.corpus.count;
+    if (change(file, (struct edit){ file->next_id, end, .one = one }, err))
+        *id = file->next_id++;
+    return !err->failed;
 }
 
 bool example_file_remove(struct example_file *file, uint64_t id, struct error *err)
 {
-    const size_t place = example_file_find(file, id);
-    return place == NOT_FOUND
-               ? refuse_id(file, id, err)
-               : example_file_check_editable(file, err) && change(file, place, NULL, id, err);
+    return change_old(file, id, NULL, err);
+}
+
+bool example_file_undo(struct example_file *file, uint64_t id, struct error *err)
+{
+    size_t n = file->past.count;
+    while (n > 0 && file->past.items[n - 1].id != id)
+        n--;
+    if (n == 0)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "none of the last %zu changes is of example %" PRIu64 "; edit it instead",
+                         MOST_UNDONE, id);
+    const struct past_example *past = &file->past.items[n - 1];
+    const size_t place = example_file_find(file, id), end = file->now.listing.examples.corpus.count;
+    const struct edit edit = { id, place == NOT_FOUND ? min_size(past->place, end) : place,
+                               place != NOT_FOUND, &past->one, past->line };
+    if (change(file, edit, err))
+        forget(file, n - 1);
+    return !err->failed;
 }

@@ -8,6 +8,17 @@
 #include "base/outfile.h"
 #include "engine/tagger.h"
 
+#define MOST_UNDONE ((size_t)300)
+#define MOST_EDITED_TYPES ((size_t)1000)
+
+/* An example as it was before a change. */
+struct past_example {
+    uint64_t id;
+    size_t place;
+    struct dataset one;
+    const char *line; /* in that one's arena */
+};
+
 /* The file at one moment. */
 struct file_contents {
     struct file_version version;
@@ -26,6 +37,7 @@ struct example_file {
 
     uint64_t next_id;
     struct file_contents now;
+    struct LIST(struct past_example) past; /* the oldest first */
 };
 
 /* Whether a file has no example because it is absent, or blank. */
@@ -45,6 +57,8 @@ bool example_file_check_editable(const struct example_file *file, struct error *
 bool example_file_put(struct example_file *file, uint64_t *id, const struct dataset *one,
                       struct error *err);
 bool example_file_remove(struct example_file *file, uint64_t id, struct error *err);
+/* Brings back the very line that the example had before it was last replaced or removed. */
+bool example_file_undo(struct example_file *file, uint64_t id, struct error *err);
 
 /* Where that example is in now.listing; NOT_FOUND if it is not there. */
 size_t example_file_find(const struct example_file *file, uint64_t id);

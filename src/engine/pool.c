@@ -29,16 +29,17 @@ void pool_free(struct pool *pool)
     arena_free(&pool->arena);
 }
 
-void pool_skip(struct pool *pool, size_t text)
+void pool_skip(struct pool *pool, size_t text, bool is_skipped)
 {
-    pool->standings[text] = TEXT_SKIPPED;
+    if (is_skipped || pool->standings[text] == TEXT_SKIPPED)
+        pool->standings[text] = is_skipped ? TEXT_SKIPPED : TEXT_FREE;
 }
 
 /* Returns the bytes that it adds. */
 static size_t join(struct round *round, const struct pool *pool, size_t index, struct error *err)
 {
     const char *text = pool->texts[index].text;
-    if (pool->standings[index] == TEXT_SKIPPED || !*text || shortlist_knows(&round->list, text))
+    if (!*text || shortlist_knows(&round->list, text))
         return 0;
     return list_push(&round->texts, index, err) ? strlen(text) : 0;
 }
@@ -47,7 +48,8 @@ static bool choose_texts(struct round *round, struct pool *pool, size_t wanted, 
 {
     size_t held_bytes = 0, new_bytes = 0;
     for (size_t i = 0; i < pool->held.count; i++)
-        held_bytes += join(round, pool, pool->held.items[i], err);
+        if (pool->standings[pool->held.items[i]] == TEXT_HELD)
+            held_bytes += join(round, pool, pool->held.items[i], err);
     const size_t room = NEW_BYTES + HELD_BYTES - min_size(held_bytes, HELD_BYTES);
     for (size_t met = 0;
          met < pool->count && !err->failed && (new_bytes < room || round->texts.count < 2 * wanted);

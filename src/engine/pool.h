@@ -23,8 +23,8 @@ struct pool {
 bool pool_init(struct pool *pool, const struct sentence *texts, size_t count, uint64_t seed,
                struct error *err);
 void pool_free(struct pool *pool);
-/* That text is not suggested again. */
-void pool_skip(struct pool *pool, size_t text);
+/* A skipped text is not suggested. */
+void pool_skip(struct pool *pool, size_t text, bool is_skipped);
 
 /* Start from { 0 }. */
 struct round {

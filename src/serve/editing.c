@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define MOST_SUGGESTED ((size_t)100)
-#define MOST_NAMED_TYPES ((size_t)1000)
 
 void editor_publish(struct service *service)
 {
@@ -135,8 +134,8 @@ bool editor_name_types(struct service *service, const struct names *types, struc
 {
     struct editor *editor = service->editor;
     struct names copy = { 0 };
-    if (types->count > MOST_NAMED_TYPES)
-        error_set(err, ERROR_INPUT, "more than %zu types; name fewer", MOST_NAMED_TYPES);
+    if (types->count > MOST_EDITED_TYPES)
+        error_set(err, ERROR_INPUT, "more than %zu types; name fewer", MOST_EDITED_TYPES);
     for (size_t i = 0; i < types->count; i++)
         if (strchr(types->items[i], ','))
             error_set(err, ERROR_INPUT, "the type '%s' has a comma; rename it", types->items[i]);
@@ -251,10 +250,20 @@ bool get_suggest(struct request *request, struct error *err)
     return ok;
 }
 
-bool post_skip(struct request *request, struct error *err)
+static bool set_skipped(struct request *request, bool is_skipped, struct error *err)
 {
     if (request->id == 0 || request->id > request->service->offer.n_texts)
         return error_set(err, ERROR_NOT_FOUND, "no text has that id; give one from /suggest");
-    pool_skip(&request->service->editor->pool, request->id - 1);
+    pool_skip(&request->service->editor->pool, request->id - 1, is_skipped);
     return reply_json(request, json_pack("{sI}", "id", (json_int_t)request->id), err);
+}
+
+bool post_skip(struct request *request, struct error *err)
+{
+    return set_skipped(request, true, err);
+}
+
+bool delete_skip(struct request *request, struct error *err)
+{
+    return set_skipped(request, false, err);
 }

@@ -1,9 +1,43 @@
 /* The routes that list and change examples. */
+#include "base/random.h"
 #include "report/audit_record.h"
 #include "serve/editor.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+/* It changes whenever the example's text or marks do. On failure: NULL. */
+static json_t *version_json(const struct dataset *all, size_t i)
+{
+    const struct sentence *example = &all->corpus.items[i];
+    uint64_t hash = hash_bytes(0, example->text, strlen(example->text));
+    for (const struct span *s = example->spans; s < example->spans + example->n_spans; s++) {
+        const struct word bytes = span_bytes(example->words, *s);
+        const char *label = all->types.items[s->type];
+        hash = hash_bytes(hash_bytes(hash, &bytes, sizeof bytes), label, strlen(label));
+    }
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+/* The file, unless the request gives a version that its example no longer has. On failure: NULL. */
+static struct example_file *file_as_seen(struct request *request, struct error *err)
+{
+    struct example_file *file = editor_file(request, err);
+    const char *seen = request_parameter(request, "version");
+    const size_t place = file && seen ? example_file_find(file, request->id) : NOT_FOUND;
+    if (place == NOT_FOUND)
+        return file;
+    json_t *now = version_json(&file->now.listing.examples, place);
+    if (!now || strcmp(json_string_value(now), seen) != 0)
+        request_refuse(
+            request, STATUS_CONFLICT, err,
+            "%s:%zu: this example has been changed elsewhere, and is left so; look at it "
+            "again",
+            file->path, file->now.listing.examples.corpus.items[place].line);
+    json_decref(now);
+    return err->failed ? NULL : file;
+}
 
 static json_t *listed_json(const struct listing *listing, size_t i)
 {
@@ -16,7 +50,8 @@ static json_t *listed_json(const struct listing *listing, size_t i)
                                     .label = listing->examples.types.items[s->type] };
         json_push(&entities, entity_json(&at, &mark));
     }
-    json_t *json = json_pack("{sI}", "id", (json_int_t)listing->ids[i]);
+    json_t *json = json_pack("{sI so}", "id", (json_int_t)listing->ids[i], "version",
+                             version_json(&listing->examples, i));
     json_merge(&json, example_json(example));
     json_put(&json, "entities", entities);
     return json;
@@ -99,7 +134,7 @@ static bool store(struct request *request, uint64_t id, struct error *err)
         body &&
         example_from_json(&one, request, json_object_get(body, "text"),
                           json_object_get(body, "entities"), err) &&
-        (file = editor_file(request, err)) && example_file_put(file, &id, &one, err) &&
+        (file = file_as_seen(request, err)) && example_file_put(file, &id, &one, err) &&
         reply_json(request, listed_json(&file->now.listing, example_file_find(file, id)), err);
     dataset_free(&one);
     return ok;
@@ -118,7 +153,15 @@ bool put_example(struct request *request, struct error *err)
 
 bool delete_example(struct request *request, struct error *err)
 {
-    struct example_file *file = editor_file(request, err);
+    struct example_file *file = file_as_seen(request, err);
     return file && example_file_remove(file, request->id, err) &&
            reply_json(request, json_pack("{sI}", "id", (json_int_t)request->id), err);
+}
+
+bool post_undo(struct request *request, struct error *err)
+{
+    struct example_file *file = file_as_seen(request, err);
+    return file && example_file_undo(file, request->id, err) &&
+           reply_json(request,
+                      listed_json(&file->now.listing, example_file_find(file, request->id)), err);
 }

@@ -193,7 +193,7 @@ static enum MHD_Result answer(struct http *http, struct exchange *own,
     set_state(http, own->connection, IN_LANE);
     request->on_reply = wake;
     MHD_suspend_connection(theirs);
-    if (!lane_add(&http->service->lanes[request->route->lane], request))
+    if (!lane_add(lane_of(request), request))
         request_finish(request);
     return MHD_YES;
 }

@@ -5,6 +5,7 @@
 
 /* docs/serve.md states each of these. */
 #define BODY_LIMIT ((size_t)1 << 20) /* bytes */
+#define SMALL_BODY ((size_t)8 << 10) /* a larger one is tagged in the bulk lane */
 #define REQUEST_TEXTS ((size_t)1000)
 #define REQUEST_TEXT_LIMIT ((size_t)256 << 10) /* bytes */
 #define QUEUE_LIMIT ((size_t)256)              /* requests that wait for one lane */
@@ -32,12 +33,13 @@ struct request;
 
 /* Each has a thread, but for the first: those routes never wait, and run on the connections' own.
  */
-enum lane_name { LANE_NONE, LANE_TAGGING, LANE_EDITING, LANE_REVIEW, N_LANES };
+enum lane_name { LANE_NONE, LANE_TAGGING, LANE_BULK, LANE_EDITING, LANE_REVIEW, N_LANES };
 
 struct route {
     const char *method, *path; /* {id} stands for a number */
     enum lane_name lane;
-    /* Writes the reply. In the tagging lane it sets the texts, and writes what comes before them.
+    /* Writes the reply. In the lanes that tag, it sets the texts, and writes what comes before
+     * them.
      */
     bool (*run)(struct request *request, struct error *err);
     /* There, this writes the result of the request's text `i`. Commas go between. */

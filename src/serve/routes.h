@@ -12,6 +12,7 @@ route_fn get_asset;
 
 /* tagging.c */
 void *tagging_work(void *service);
+void *bulk_work(void *service);
 route_fn post_tag, get_results;
 result_fn write_tagged, write_result;
 
@@ -27,8 +28,8 @@ result_fn write_prediction;
 bool editor_open(struct service *service, struct error *err);
 void editor_close(struct service *service);
 void *editing_work(void *service);
-route_fn get_examples, post_example, put_example, delete_example;
-route_fn get_status, put_types, get_suggest, post_skip;
+route_fn get_examples, post_example, put_example, delete_example, post_undo;
+route_fn get_status, put_types, get_suggest, post_skip, delete_skip;
 
 /* review.c */
 bool reviewer_open(struct service *service, struct error *err);

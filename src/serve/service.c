@@ -27,7 +27,7 @@ static void write_count(FILE *out, const char *name, const char *help, size_t co
 
 static bool get_metrics(struct request *request, struct error *err)
 {
-    static const char *const lane_names[] = { NULL, "tagging", "editing", "review" };
+    static const char *const lane_names[] = { NULL, "tagging", "bulk", "editing", "review" };
     struct service *s = request->service;
     FILE *out = request->out;
     write_metric(out, "replies_total", "counter", "Replies, by the class of their status.");
@@ -51,15 +51,17 @@ static bool get_metrics(struct request *request, struct error *err)
 static const struct route routes[] = {
     { "GET", "/health", .run = get_health, .is_open = true },
     { "POST", "/tag", LANE_TAGGING, post_tag, .write = write_tagged },
-    { "GET", "/results", LANE_TAGGING, get_results, .write = write_result },
+    { "GET", "/results", LANE_BULK, get_results, .write = write_result },
     { "GET", "/examples", LANE_EDITING, .run = get_examples },
     { "POST", "/examples", LANE_EDITING, .run = post_example },
     { "PUT", "/examples/{id}", LANE_EDITING, .run = put_example },
     { "DELETE", "/examples/{id}", LANE_EDITING, .run = delete_example },
+    { "POST", "/undo/{id}", LANE_EDITING, .run = post_undo },
     { "GET", "/status", LANE_EDITING, .run = get_status },
     { "PUT", "/types", LANE_EDITING, .run = put_types },
     { "GET", "/suggest", LANE_EDITING, .run = get_suggest },
     { "POST", "/skip/{id}", LANE_EDITING, .run = post_skip },
+    { "DELETE", "/skip/{id}", LANE_EDITING, .run = delete_skip },
     { "GET", "/audit", LANE_REVIEW, .run = get_audit },
     { "GET", "/progress", LANE_REVIEW, .run = get_progress },
     { "POST", "/explain", LANE_REVIEW, .run = post_explain },
@@ -115,11 +117,19 @@ bool route_find(struct request *request, const char *method, const char *path,
                           "there is no such route; /openapi.json lists them");
 }
 
+struct lane *lane_of(const struct request *request)
+{
+    const enum lane_name name = request->route->lane;
+    const bool is_large = name == LANE_TAGGING && request->body.count > SMALL_BODY;
+    return &request->service->lanes[is_large ? LANE_BULK : name];
+}
+
 bool service_start(struct service *service, struct offer offer, struct error *err)
 {
     service->offer = offer;
     if (editor_open(service, err) && reviewer_open(service, err) &&
         lane_start(&service->lanes[LANE_TAGGING], tagging_work, service, err) &&
+        lane_start(&service->lanes[LANE_BULK], bulk_work, service, err) &&
         lane_start(&service->lanes[LANE_EDITING], editing_work, service, err) &&
         lane_start(&service->lanes[LANE_REVIEW], review_work, service, err))
         service->phase = PHASE_READY;

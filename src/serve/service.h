@@ -2,6 +2,7 @@
  * needs the model to a lane:
  *
  *   tagging   joins the texts of many requests into batches                      tagging.c
+ *   bulk      the same for large requests, so that small ones need not wait        tagging.c
  *   editing   owns the file of examples, the types and the suggestions           editing.c
  *   review    makes the slow audits and explanations, at a lower priority        review.c
  *
@@ -59,3 +60,5 @@ void service_stop(struct service *service);
 #define ALLOWED_SIZE 48
 bool route_find(struct request *request, const char *method, const char *path,
                 char allowed[ALLOWED_SIZE], struct error *err);
+/* Where a request with a route and its whole body waits. */
+struct lane *lane_of(const struct request *request);

@@ -1,5 +1,5 @@
-/* The tagging lane. A batch takes a share of each waiting request, so many small ones fill the
- * encoder together, and a large one holds up none for long. */
+/* The two lanes that tag. A batch takes a share of each waiting request, so many small ones fill
+ * the encoder together, and one of many texts takes turns with the others. */
 #include "base/threads.h"
 #include "serve/routes.h"
 
@@ -86,10 +86,9 @@ static void pass_on(struct lane *lane, struct request *request)
     lane_finish(lane, request);
 }
 
-void *tagging_work(void *context)
+static void *work(struct service *service, enum lane_name name)
 {
-    struct service *service = context;
-    struct lane *lane = &service->lanes[LANE_TAGGING];
+    struct lane *lane = &service->lanes[name];
     const size_t most =
         max_size(BATCH_BYTES, 4 * service->offer.engine->model.bert.dev->batch_tokens);
     struct share shares[QUEUE_LIMIT];
@@ -113,6 +112,16 @@ void *tagging_work(void *context)
     }
     free(batch.texts.items);
     return NULL;
+}
+
+void *tagging_work(void *service)
+{
+    return work(service, LANE_TAGGING);
+}
+
+void *bulk_work(void *service)
+{
+    return work(service, LANE_BULK);
 }
 
 bool post_tag(struct request *request, struct error *err)

@@ -109,7 +109,7 @@ static void a_round_encodes_only_what_is_new_and_a_sweep_finds_the_best(void **s
     CHECK(n_rounds > 5, "%zu rounds", n_rounds);
     assert_int_equal(best, exner_suggestion_at(whole, 0)->text);
 
-    pool_skip(&pool, best);
+    pool_skip(&pool, best, true);
     struct round round = { 0 };
     assert_ok(pool_suggest(&round, &pool, tagger->tagger, 1, &err));
     const struct candidate *next = &round.list.best.items[0];

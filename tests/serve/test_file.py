@@ -48,6 +48,40 @@ def test_json_lines_keep_line_breaks_and_other_keys(serve, tmp_path):
     assert path.read_text() == "" and listed(server) == {}
 
 
+def test_a_record_keeps_its_spelling_and_an_undo_its_very_line(serve, tmp_path):
+    path = tmp_path / "mine.jsonl"
+    ana = '{"label":"person", "start":0,"end":3,"kb":"Q1","p":0.1}'
+    first = f'{{"text":"Ana in Oslo","w":0.1,"n":{10**30},"entities":[{ana}]}}\n'
+    start = first + json.dumps(example("Bo", person="Bo")) + "\n"
+    path.write_text(start)
+    server = serve(*TINY, "--examples", path)
+    server.ask("PUT", "/examples/1", example("Ana in Oslo", person="Ana", city="Oslo"))
+    changed = path.read_text()
+    assert f'"w": 0.1, "n": {10**30}, ' in changed and f"[{ana}, " in changed
+    server.ask("DELETE", "/examples/1")
+    assert server.ask("POST", "/undo/1")["line"] == 1 and path.read_text() == changed
+    assert marks_of(server.ask("POST", "/undo/1")) == [("Ana", "person")]
+    assert path.read_text() == start
+    refused(server.call("POST", "/undo/1"), 404, "none of the last")
+
+
+def test_a_version_guards_against_an_edit_that_was_not_seen(server, mine):
+    seen = server.ask("PUT", "/examples/1", example("we met Ana in Oslo", person="Ana"))["version"]
+    mine.write_text(SEEDS)
+    for method, path in [("PUT", "/examples/1"), ("DELETE", "/examples/1"), ("POST", "/undo/1")]:
+        refused(server.call(method, f"{path}?version={seen}", example("new")), 409, "elsewhere")
+    assert mine.read_text() == SEEDS
+    now = server.ask("GET", "/examples")["examples"][0]["version"]
+    assert server.call("DELETE", f"/examples/1?version={now}")[0] == 200
+
+
+def test_it_starts_again_with_an_example_that_repeats_the_banks(serve, mine, tmp_path):
+    command("tag", *TINY, "--examples", mine, "--save-bank", tmp_path / "bank")
+    flags = (*TINY, "--bank", tmp_path / "bank", "--examples", tmp_path / "more.txt")
+    serve(*flags).ask("POST", "/examples", example("it rained"))
+    assert len(listed(serve(*flags))) == 4
+
+
 def test_marked_lines_say_what_became_of_a_line_break(server):
     stored = server.ask("POST", "/examples", example("  to\nNew\tYork", city="New\tYork"))
     assert (stored["text"], marks_of(stored)) == ("to New York", [("New York", "city")])

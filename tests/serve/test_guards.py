@@ -94,6 +94,9 @@ def test_what_is_too_large_gets_413(server):
     refused(server.call("POST", "/tag", b" " * (2**20 + 1)), 413, "1 MiB")
     refused(server.call("POST", "/tag", {"texts": [""] * 1001}), 413, "1000")
     refused(server.call("POST", "/tag", {"texts": ["a" * (2**18 + 1)]}), 413, "256 KiB")
+    marks = [{"start": 2 * i, "end": 2 * i + 1, "label": f"t{i}"} for i in range(1001)]
+    many = {"text": "a " * 1001, "entities": marks}
+    refused(server.call("POST", "/examples", many), 422, "1000 types")
     with open_socket(server, head(2**40)) as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     connection = server.connect()
@@ -119,7 +122,7 @@ def test_a_full_queue_gets_429_while_health_answers(server, mine):
 def test_a_large_request_does_not_hold_up_a_small_one(server):
     with ThreadPoolExecutor(1) as client:
         large = client.submit(server.ask, "POST", "/tag", LONG)
-        await_true(lambda: server.metric('waiting_requests{lane="tagging"}') == 1)
+        await_true(lambda: server.metric('waiting_requests{lane="bulk"}') == 1)
         server.ask("POST", "/tag", ONE)
         assert server.metric("texts_total") < 5
         assert len(large.result()["results"]) == 4
@@ -155,7 +158,7 @@ def test_sigterm_finishes_what_is_in_flight(server, mine):
     half = open_socket(server, head(len(body), "/examples") + body[:5])
     with half, ThreadPoolExecutor(1) as client:
         large = client.submit(server.ask, "POST", "/tag", LONG)
-        await_true(lambda: server.metric('waiting_requests{lane="tagging"}') == 1)
+        await_true(lambda: server.metric('waiting_requests{lane="bulk"}') == 1)
         server.process.send_signal(signal.SIGTERM)
         await_true(lambda: server.call("GET", "/health")[0] == 503)
         half.sendall(body[5:])
@@ -172,8 +175,9 @@ def test_every_lane_at_once(server):
         while not done.is_set():
             server.ask(method, path, body)
 
-    with ThreadPoolExecutor(12) as clients:
+    with ThreadPoolExecutor(13) as clients:
         calls = [("POST", "/tag", ONE)] * 4 + [("POST", "/explain", ONE)]
+        calls += [("POST", "/tag", ONE | {"padding": " " * 9000})]
         paths = ["/progress", "/audit", "/suggest", "/metrics", "/results", "/health"]
         calls += [("GET", path) for path in paths]
         running = [clients.submit(repeat, *call) for call in calls]

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import command, marks_of
+from conftest import SEEDS, command, marks_of
 from playwright.sync_api import expect, sync_playwright
 
 EMOJI = "🎮👩‍👩‍👧 Halo freezes on my Steam Deck"
@@ -188,6 +188,7 @@ def test_correcting_undoing_and_the_panels(serve, page, tmp_path):
     expect(page.locator("#text")).not_to_have_text(suggested)
     press(page, "Enter")
     page.locator("#examples button").first.click()
+    expect(page.locator("#origin")).to_contain_text("Your example")
     page.click("#remove")
     expect(page.locator("#saved")).to_have_text("Deleted the example")
     assert mine.read_text() == corrected
@@ -207,3 +208,29 @@ def test_correcting_undoing_and_the_panels(serve, page, tmp_path):
     press(page, "?")
     expect(page.locator("#help")).to_be_visible()
     shoot(page, "help")
+
+
+def test_edits_from_elsewhere_stand_and_keys_keep_their_types(server, page, mine):
+    page.goto(server.url)
+    expect(page.locator("#text")).to_be_focused()
+    press(page, "t")
+    name_type(page, "animal")
+    types = page.locator("#types .type").all_text_contents()
+    page.reload()
+    expect(page.locator("#types .type")).to_have_text(types)
+
+    text = page.locator("#text").text_content()
+    press(page, "s", "u")
+    assert text in [r["text"] for r in server.ask("GET", "/suggest")["results"]]
+    mine.write_text(f"{SEEDS}{text}\n")
+    press(page, "Enter")
+    expect(page.locator("#trouble")).to_contain_text("labelled elsewhere")
+    assert mine.read_text() == f"{SEEDS}{text}\n"
+
+    first, rest = text.split(" ", 1)
+    mine.write_text(outside := f"{SEEDS}[{first}](city) {rest}\n")
+    press(page, "ArrowRight", "1", "Enter")
+    expect(page.locator("#trouble")).to_contain_text("changed elsewhere")
+    assert mine.read_text() == outside
+    page.locator("#examples button").first.click()
+    expect(page.locator("#text mark")).to_have_attribute("data-label", "city")

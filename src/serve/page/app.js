@@ -7,13 +7,16 @@ import { showChanges, showExamples, showReasons, showScores, showSuspects } from
 const KEPT_UNDOS = 300, PAGE_OF_EXAMPLES = 8, PAGE_OF_RESULTS = 500;
 
 const editor = new Editor($("text"), showControls);
-let status, examples = [], shownExamples = PAGE_OF_EXAMPLES;
-// The text in hand: { text, marks, origin }, with `textId` if it was suggested or `exampleId` if it is being corrected.
+let status, examples = [], isExhausted = false, shownExamples = PAGE_OF_EXAMPLES;
+// The text in hand: { text, marks, origin }, with `textId` if it was suggested or `exampleId` and its
+// `version` if it is being corrected.
 let task = null;
-// Each step is the task as it was, with any `added` example's id, or an example that was `changed` or `removed`.
+// Each step is the task as it was, with the example that was `added` or `changed`, or a `skipped` text's id.
 let undos = [];
 
-const edit = (method, path, body) => ask(method, `${path}?run=${status.run}`, body);
+// With a version, the server refuses to change an example that is no longer as this tab saw it.
+const edit = (method, path, body, version) =>
+  ask(method, `${path}?run=${status.run}${version ? `&version=${version}` : ""}`, body);
 const bare = marks => marks.map(({ start, end, label }) => ({ start, end, label }));
 const squeezed = text => text.replace(/\s/g, "");
 const exampleWith = text => examples.find(example => squeezed(example.text) === squeezed(text));
@@ -45,6 +48,8 @@ async function act(action) {
     showTrouble(status.locked);
   } catch (error) {
     showTrouble(error.message);
+    if (error.status)
+      await refresh().catch(() => {}); // what this tab knows may be out of date
   }
   $("work").classList.toggle("busy", isBusy = false);
   if (status)
@@ -107,8 +112,8 @@ function showControls() {
   $("actions").hidden = isNew && undos.length === 0;
   $("sheet").hidden = !task || isNew;
   $("nothing").hidden = Boolean(task) || isNew;
-  $("nothing").textContent = status.texts > 0 ? "Every text is labelled or skipped."
-                                              : "Type a text below, or start the server with --text FILE for suggestions.";
+  $("nothing").textContent = isExhausted ? "Every text is labelled or skipped."
+    : `Type a text below${status.texts > 0 ? "" : ", or start the server with --text FILE for suggestions"}.`;
   $("origin").textContent = task?.origin ?? "";
   $("hint").textContent = hint();
   $("accept").firstChild.textContent = isCorrecting ? "Save " : editor.marks.length > 0 ? "Accept " : "Accept with no entity ";
@@ -135,6 +140,7 @@ async function suggestion() {
   if (status.texts === 0 || status.types.length === 0)
     return null;
   const { results: [record], texts: [first] } = await ask("GET", "suggest?count=1");
+  isExhausted = !record;
   const origin = record && `${record.worth > 0 ? "exner is least sure of this one" : "Next"} · line ${record.line}`;
   return record ? { text: first.text, marks: guessesOf(record), textId: first.id, origin } : null;
 }
@@ -159,46 +165,47 @@ async function moveOn(message) {
 
 const accept = () => $("sheet").hidden || act(async () => {
   const done = inHand(), example = { text: done.text, entities: bare(done.marks) };
-  const changed = examples.find(old => old.id === done.exampleId);
-  const { id } = await (changed ? edit("PUT", `examples/${changed.id}`, example) : edit("POST", "examples", example));
-  undos.push(changed ? { task: done, changed } : { task: done, added: id });
+  await refresh();
+  const isCorrection = examples.some(old => old.id === done.exampleId);
+  if (!isCorrection && exampleWith(done.text)) {
+    undos.push({ task: done });
+    take(correctionOf(exampleWith(done.text)));
+    throw new Error("This text has been labelled elsewhere meanwhile. Here it is as it was saved.");
+  }
+  const { id, version } = await (isCorrection ? edit("PUT", `examples/${done.exampleId}`, example, done.version)
+                                              : edit("POST", "examples", example));
+  undos.push({ task: done, [isCorrection ? "changed" : "added"]: { id, version } });
   await moveOn(`Saved in ${fileName()}`);
 });
 
 const skip = () => $("sheet").hidden || act(async () => {
   if (task.textId)
     await edit("POST", `skip/${task.textId}`);
-  undos.push({ task: inHand() });
+  undos.push({ task: inHand(), skipped: task.textId });
   await moveOn(task.textId ? "Skipped" : "");
 });
 
 const remove = () => act(async () => {
-  await edit("DELETE", `examples/${task.exampleId}`);
-  undos.push({ task: inHand(), removed: examples.find(old => old.id === task.exampleId) });
+  await edit("DELETE", `examples/${task.exampleId}`, null, task.version);
+  undos.push({ task: inHand(), changed: { id: task.exampleId } });
   await moveOn("Deleted the example");
 });
 
-// An example that comes back has a new id.
-function renumber(from, to) {
-  for (const step of undos) {
-    if (step.added === from)
-      step.added = to;
-    if (step.task?.exampleId === from)
-      step.task.exampleId = to;
-    if (step.changed?.id === from)
-      step.changed.id = to;
-  }
-}
-
+// A step that an edit from elsewhere has overtaken is dropped, so that those before it can still be undone.
 const undo = () => undos.length === 0 || act(async () => {
-  const { added, changed, removed } = undos.at(-1);
-  const unlessGone = error => { if (error.status !== 404) throw error; };
-  if (added)
-    await edit("DELETE", `examples/${added}`).catch(unlessGone);
-  if (changed)
-    await edit("PUT", `examples/${changed.id}`, changed).catch(unlessGone);
-  if (removed)
-    renumber(removed.id, (await edit("POST", "examples", removed)).id);
+  const { added, changed, skipped } = undos.at(-1);
+  try {
+    if (added)
+      await edit("DELETE", `examples/${added.id}`, null, added.version);
+    if (changed)
+      await edit("POST", `undo/${changed.id}`, null, changed.version);
+    if (skipped)
+      await edit("DELETE", `skip/${skipped}`);
+  } catch (error) {
+    if (error.status && !(await ask("GET", "status")).locked)
+      undos.pop();
+    throw error;
+  }
   take(undos.pop().task);
   $("saved").textContent = "Undone";
   await refresh();
@@ -219,13 +226,17 @@ function putAside(next) {
   review(false);
 }
 
-function openExample(id, place) {
+const correctionOf = ({ id, version, text, entities, line }) =>
+  ({ text, marks: bare(entities), exampleId: id, version, origin: `Your example · line ${line}` });
+
+const openExample = (id, place) => act(async () => {
+  await refresh();
   const example = examples.find(old => old.id === id);
-  if (!example || isBusy)
-    return;
-  putAside({ text: example.text, marks: bare(example.entities), exampleId: id, origin: `Your example · line ${example.line}` });
-  editor.select(place ?? null);
-}
+  if (!example)
+    throw new Error("That example has been changed or deleted elsewhere. The list is now up to date.");
+  putAside(correctionOf(example));
+  editor.select(place && place.end <= Array.from(example.text).length ? place : null);
+});
 
 function openText(text) {
   if (exampleWith(text))
@@ -374,6 +385,9 @@ act(async () => {
   const kept = JSON.parse(sessionStorage.getItem("exner"));
   if (kept?.run === status.run)
     undos = kept.undos;
-  take(kept?.run === status.run && kept.task ? kept.task : await suggestion());
-  review(true);
+  try {
+    take(kept?.run === status.run && kept.task ? kept.task : await suggestion());
+  } finally {
+    review(true);
+  }
 });

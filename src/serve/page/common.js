@@ -31,12 +31,14 @@ export const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 
 export const sameMark = (a, b) => a.start === b.start && a.end === b.end && a.label === b.label;
 
 const HUES = [222, 28, 150, 330, 268, 186, 52, 0, 100, 300];
-const typeOrder = [];
+const typeOrder = JSON.parse(sessionStorage.getItem("exner-types")) ?? [];
 
-// A type keeps the place, and so the colour and the key, that it first had.
+// A type keeps the place, and so the colour and the key, that it first had in this tab.
 export function placeOf(label) {
-  if (!typeOrder.includes(label))
+  if (!typeOrder.includes(label)) {
     typeOrder.push(label);
+    sessionStorage.setItem("exner-types", JSON.stringify(typeOrder));
+  }
   return typeOrder.indexOf(label);
 }
 

@@ -54,7 +54,7 @@ export function showChanges({ changes, watched, compared }, isExample, openText)
                lost.length > 0 && element("span.note", {}, "No longer ", ...lost.flatMap(mark => [mark, " "])));
   });
   $("changes").replaceChildren(
-    note(watched === 0 ? "Start the server with --text to see this."
+    note(watched === 0 ? "This needs --text, with texts of a page or less."
          : !compared ? "Nothing has changed yet."
          : `${others.length || "None"} of a sample of ${counted(watched, "text")} changed.`),
     element("ul.rows", {}, ...rows));
