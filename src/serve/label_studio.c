@@ -121,8 +121,9 @@ static json_t *entities_of(const json_t *results, const struct label_config *con
         const char *from = json_string_value(json_object_get(result, "from_name"));
         const double start = json_number_value(json_object_get(value, "start"));
         const double end = json_number_value(json_object_get(value, "end"));
-        if (from && strcmp(from, config->from_name) == 0 && start >= 0 && start < end &&
-            end <= BODY_LIMIT && json_array_size(json_object_get(value, "labels")) > 0 &&
+        if (from && config->from_name && strcmp(from, config->from_name) == 0 && start >= 0 &&
+            start < end && end <= BODY_LIMIT &&
+            json_array_size(json_object_get(value, "labels")) > 0 &&
             !list_push(&spans,
                        ((struct span){ (size_t)start, (size_t)end, i, (float)(end - start) }), err))
             break;

@@ -35,6 +35,7 @@ struct request;
  */
 enum lane_name { LANE_NONE, LANE_TAGGING, LANE_BULK, LANE_EDITING, LANE_REVIEW, N_LANES };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order of the table's columns */
 struct route {
     const char *method, *path; /* {id} stands for a number */
     enum lane_name lane;

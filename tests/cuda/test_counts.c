@@ -137,10 +137,11 @@ static void the_library_records_no_graph(void **state)
     (void)state;
     const struct host_counts before = host_gpu.counts;
     host_gpu.only_counts = true;
-    assert_done(exner_train(NULL, NULL,
-                            SETTINGS("device=cuda", "model=" TINY, "train=examples/news.txt",
-                                     "steps=20", format("out=%s", temporary("run"))),
-                            NULL, NULL, &error));
+    assert_done(
+        exner_train(NULL, NULL,
+                    SETTINGS("device=cuda", format("model=%s", TINY), "train=examples/news.txt",
+                             "steps=20", format("out=%s", temporary("run"))),
+                    NULL, NULL, &error));
     host_gpu.only_counts = false;
     assert_true(since(before).kernels > 1000);
     assert_int_equal(since(before).launches, since(before).kernels);
@@ -174,7 +175,7 @@ static void tagging_moves_only_ids_and_scores_and_keeps_the_gpu_busy(void **stat
             model_name, SETTINGS("device=cuda", "precision=bf16", "layer=2", scorers[i]), &error);
         assert_done(model);
         exner_tagger *tagger = exner_tagger_new(model, NULL, &error);
-        for (char type = 'a'; type < 'a' + 8; type++)
+        for (int type = 'a'; type < 'a' + 8; type++)
             assert_done(exner_add_marked(tagger, format("we met [%c](%c)", type, type), &error));
         size_t n_tokens;
         const struct host_counts counts = count_tagging(tagger, 400, &n_tokens);

@@ -65,7 +65,7 @@ static bool add_sentence(struct directions *d, const struct encoding *sentence, 
             memset(d->vectors.items + d->vectors.count, 0, dim * sizeof(float));
             d->vectors.count += dim;
         }
-        const size_t back = d->words.items[d->words.count - 1].end - (word + name.first);
+        const size_t back = max_size(met, word + name.end) - (word + name.first);
         add_name(d->vectors.items + d->vectors.count - back * dim, dim, matches + first,
                  end - first);
     }
