@@ -66,8 +66,9 @@ static bool add_sentence(struct directions *d, const struct encoding *sentence, 
             d->vectors.count += dim;
         }
         const size_t back = max_size(met, word + name.end) - (word + name.first);
-        add_name(d->vectors.items + d->vectors.count - back * dim, dim, matches + first,
-                 end - first);
+        if (d->vectors.items)
+            add_name(d->vectors.items + d->vectors.count - back * dim, dim, matches + first,
+                     end - first);
     }
     return true;
 }
