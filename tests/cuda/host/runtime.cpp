@@ -7,7 +7,8 @@
 
 static bool is_set_to(const char *variable, const char *value)
 {
-    return getenv(variable) && strcmp(getenv(variable), value) == 0;
+    const char *given = getenv(variable);
+    return given && strcmp(given, value) == 0;
 }
 
 static const bool counting = is_set_to("EXNER_STAND_IN", "count");
