@@ -19,19 +19,26 @@ static bool check_text(const char *text, struct error *err)
            error_set(err, ERROR_INPUT, "not UTF-8 at byte %zu; convert it first", valid);
 }
 
+static exner_result *tag_texts(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                               struct error *err)
+{
+    struct arena arena = { 0 };
+    struct sentence *sentences = arena_alloc(&arena, n_texts, sizeof *sentences, err);
+    for (size_t i = 0; i < n_texts && !err->failed; i++)
+        if (check_text(texts[i], err))
+            sentences[i] = (struct sentence){ .text = texts[i], .is_raw = true };
+        else
+            error_prefix(err, "texts[%zu]", i);
+    exner_result *result = err->failed ? NULL : tagger_tag(tagger->tagger, sentences, n_texts, err);
+    arena_free(&arena);
+    return result;
+}
+
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error)
 {
     struct error err = { 0 };
-    struct arena arena = { 0 };
-    struct sentence *sentences = arena_alloc(&arena, n_texts, sizeof *sentences, &err);
-    for (size_t i = 0; i < n_texts && !err.failed; i++)
-        if (check_text(texts[i], &err))
-            sentences[i] = (struct sentence){ .text = texts[i], .is_raw = true };
-        else
-            error_prefix(&err, "texts[%zu]", i);
-    exner_result *result = err.failed ? NULL : tagger_tag(tagger->tagger, sentences, n_texts, &err);
-    arena_free(&arena);
+    exner_result *result = tag_texts(tagger, texts, n_texts, &err);
     library_report(error, &err);
     return result;
 }
@@ -58,7 +65,7 @@ exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size
         error_set(&err, ERROR_SETTING, "the count is %zu; ask for at most %d suggestions at a time",
                   count, MOST_SUGGESTIONS);
     else if (shortlist_init(&list, tagger->tagger, count, &err) &&
-             (result = exner_tag(tagger, texts, n_texts, error)))
+             (result = tag_texts(tagger, texts, n_texts, &err)))
         choose(result, &list, texts, &err);
     shortlist_free(&list);
     if (library_report(error, &err))

@@ -1,6 +1,5 @@
 #include "report/audit_record.h"
 
-#include "base/text.h"
 #include "report/scores.h"
 
 json_t *example_json(const struct sentence *example)
@@ -9,15 +8,19 @@ json_t *example_json(const struct sentence *example)
                      (json_int_t)example->line);
 }
 
-json_t *span_json(const struct sentence *example, struct span span, const struct names *types)
+json_t *mark_json(struct text_place *at, const struct sentence *example, struct span span,
+                  const struct names *types)
 {
-    if (span.end == span.first)
-        return json_null();
-    const char *text = example->text;
-    const size_t start = example->words[span.first].start, end = example->words[span.end - 1].end;
-    return json_pack("{sI sI ss% ss}", "start", (json_int_t)text_count_code_points(text, start),
-                     "end", (json_int_t)text_count_code_points(text, end), "text", text + start,
-                     end - start, "label", types->items[span.type]);
+    const struct word bytes = span_bytes(example->words, span);
+    return entity_json(at,
+                       &(exner_entity){ bytes.start, bytes.end, .label = types->items[span.type] });
+}
+
+static json_t *span_json(const struct sentence *example, struct span span,
+                         const struct names *types)
+{
+    struct text_place at = { .text = example->text };
+    return span.end == span.first ? json_null() : mark_json(&at, example, span, types);
 }
 
 json_t *audit_json(const struct audit *audit, const struct listing *listing, size_t limit,

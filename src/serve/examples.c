@@ -44,12 +44,8 @@ static json_t *listed_json(const struct listing *listing, size_t i)
     const struct sentence *example = &listing->examples.corpus.items[i];
     json_t *entities = json_array();
     struct text_place at = { .text = example->text };
-    for (const struct span *s = example->spans; s < example->spans + example->n_spans; s++) {
-        const struct word bytes = span_bytes(example->words, *s);
-        const exner_entity mark = { bytes.start, bytes.end,
-                                    .label = listing->examples.types.items[s->type] };
-        json_push(&entities, entity_json(&at, &mark));
-    }
+    for (const struct span *s = example->spans; s < example->spans + example->n_spans; s++)
+        json_push(&entities, mark_json(&at, example, *s, &listing->examples.types));
     json_t *json = json_pack("{sI so}", "id", (json_int_t)listing->ids[i], "version",
                              version_json(&listing->examples, i));
     json_merge(&json, example_json(example));

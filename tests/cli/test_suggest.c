@@ -53,6 +53,8 @@ static void the_library_and_the_command_choose_the_worthiest(void **state)
     assert_null(exner_suggestion_at(result, 5));
     exner_result_free(result);
     assert_fails(exner_suggest(tagger, all, N_TEXTS, 1001, &error), "1000");
+    assert_fails_as(exner_suggest(tagger, SETTINGS("fine", "\xff"), 2, 1, &error),
+                    EXNER_ERROR_INPUT, "texts[1]: not UTF-8");
     exner_tagger_free(tagger);
     exner_model_close(model);
 }
