@@ -59,13 +59,30 @@ exner_kind exner_error_kind(const exner_error *error);
 
 const char *exner_version(void);
 
+typedef struct exner_progress {
+    const char *task; /* for people to read; it is "training" after each step */
+    double done, total;
+    double loss;   /* of that step; else -1 */
+    double dev_f1; /* if that step was validated; else -1 */
+} exner_progress;
+
+/* Slow work calls it on the calling thread. It must not call exner, and returns false to cancel. It
+ * may be NULL. */
+typedef bool exner_progress_fn(void *context, const exner_progress *progress);
+
 /* `name` is a checkpoint, a Hugging Face folder, a hub name with or without @revision, or NULL for
  * the model `general`; `multilingual` is its like for other languages. Settings: device, precision,
  * threads, scorer, layer. scorer=head tags with a token classifier's own head. With bank=PATH, the
  * model, the scorer and the layer are by default those that the bank was saved with. Close it after
  * its taggers. */
 exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error);
+/* The same, with word of a download. */
+exner_model *exner_model_open_watched(const char *name, const char *const *settings,
+                                      exner_progress_fn *progress, void *context,
+                                      exner_error *error);
 void exner_model_close(exner_model *model);
+/* The name that opens it from any folder. It lives as long as the model. */
+const char *exner_model_name(const exner_model *model);
 
 /* It starts with no examples, and so finds nothing unless it has `types` or a trained head.
  * Settings: labels, threshold, types, no-names, no-tuning, explain, top-k, temperature, tau,
@@ -99,6 +116,10 @@ exner_id exner_add_marked(exner_tagger *tagger, const char *line, exner_error *e
 exner_id exner_add_file(exner_tagger *tagger, const char *path, size_t *count, exner_error *warning,
                         exner_error *error);
 
+/* The same for every sentence of a corpus, which may then be freed. */
+exner_id exner_add_corpus(exner_tagger *tagger, const exner_corpus *corpus, size_t *count,
+                          exner_error *error);
+
 /* Gives an example another text and other marks. It keeps its id and its place. */
 bool exner_replace_example(exner_tagger *tagger, exner_id example, const char *text,
                            const exner_mark *marks, size_t n_marks, exner_error *error);
@@ -128,6 +149,14 @@ bool exner_tagger_save(exner_tagger *tagger, const char *path, exner_error *erro
  * `warning` may be NULL. It says if the bank was saved with another model, and is else empty. */
 exner_tagger *exner_tagger_load(exner_model *model, const char *path, const char *const *settings,
                                 exner_error *warning, exner_error *error);
+
+/* For sending a tagger to another process: what a bank holds, as JSON, with the examples' ids and
+ * without their encodings. The tagger may have no example. */
+char *exner_tagger_pack(exner_tagger *tagger, exner_error *error);
+void exner_pack_free(char *pack);
+/* As exner_tagger_load(), but the examples keep their ids. */
+exner_tagger *exner_tagger_unpack(exner_model *model, const char *pack, const char *const *settings,
+                                  exner_error *warning, exner_error *error);
 
 /* Replaces the gazetteer by these files of name<TAB>TYPE lines, or with n_paths = 0 by none. Scorer
  * `fit` and GEMNET models use one. */
@@ -169,8 +198,15 @@ typedef struct exner_rule {
 /* Many texts at once are faster than one at a time. Each may have up to 64 MiB. */
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error);
+/* The same, with word of how far it is. `warning` may be NULL. It gets a reason to expect poor
+ * results, such as a language that the model cannot read, or an empty message. */
+exner_result *exner_tag_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                                exner_progress_fn *progress, void *context, exner_error *warning,
+                                exner_error *error);
 void exner_result_free(exner_result *result);
 
+/* Each type that could have been found, even with n_texts = 0. */
+const char *exner_type_at(const exner_result *result, size_t i);
 /* A text's entities go left to right. */
 const exner_entity *exner_entity_at(const exner_result *result, size_t text, size_t i);
 /* Up to three, the largest first. There are none unless the tagger has explain=true. */
@@ -194,6 +230,9 @@ typedef struct exner_suggestion {
  * None of those is an example already, or nearly a copy of another. The scorer must be `fit`. */
 exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                             size_t count, exner_error *error);
+exner_result *exner_suggest_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                                    size_t count, exner_progress_fn *progress, void *context,
+                                    exner_error *warning, exner_error *error);
 /* The best first. */
 const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i);
 
@@ -209,19 +248,13 @@ bool exner_corpus_add_marked(exner_corpus *corpus, const char *line, exner_error
  * offset-end. */
 bool exner_corpus_add_file(exner_corpus *corpus, const char *path, const char *const *settings,
                            exner_error *warning, exner_error *error);
+/* The same for JSON records in memory, which messages call "corpus". If tags are numbers,
+ * `tag_names` lists their names from number 0, and ends with NULL; else it may be NULL. */
+bool exner_corpus_add_records(exner_corpus *corpus, const char *json, const char *const *tag_names,
+                              const char *const *settings, exner_error *warning,
+                              exner_error *error);
 
 /* Measuring and training ---------------------------------------------------------------------- */
-
-typedef struct exner_progress {
-    const char *task; /* for people to read; it is "training" after each step */
-    double done, total;
-    double loss;   /* of that step; else -1 */
-    double dev_f1; /* if that step was validated; else -1 */
-} exner_progress;
-
-/* It runs on the calling thread, must not call exner, and returns false to cancel. It may be NULL.
- */
-typedef bool exner_progress_fn(void *context, const exner_progress *progress);
 
 /* Of exact spans, in percent. With several draws these are means. */
 typedef struct exner_score {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#define IN_MEMORY "corpus" /* in place of a file's name */
+
 exner_corpus *exner_corpus_new(exner_error *error)
 {
     struct error err = { 0 };
@@ -25,7 +27,7 @@ static bool admit(exner_corpus *corpus, struct dataset *new, struct error *err, 
 {
     struct sentence *first = new->corpus.count > 0 ? new->corpus.items : NULL;
     if (first && !first->file) {
-        first->file = "corpus";
+        first->file = IN_MEMORY;
         first->line = corpus->dataset.corpus.count + 1;
     }
     if (!err->failed)
@@ -61,6 +63,20 @@ bool exner_corpus_add_file(exner_corpus *corpus, const char *path, const char *c
     options_add(&options, read_options, &reading);
     if (options_read_pairs(&options, settings, &err))
         library_read_file(&new, path, reading, warning, &err);
+    options_free(&options);
+    return admit(corpus, &new, &err, error);
+}
+
+bool exner_corpus_add_records(exner_corpus *corpus, const char *json, const char *const *tag_names,
+                              const char *const *settings, exner_error *warning, exner_error *error)
+{
+    struct error err = { 0 };
+    struct options options = { 0 };
+    struct read_settings reading = { .warn = library_adviser(warning).warn, .context = warning };
+    struct dataset new = { 0 };
+    options_add(&options, read_options, &reading);
+    if (options_read_pairs(&options, settings, &err) && library_check_text(json, "the JSON", &err))
+        corpus_read_records(&new.corpus, &new.types, IN_MEMORY, json, tag_names, &reading, &err);
     options_free(&options);
     return admit(corpus, &new, &err, error);
 }

@@ -43,6 +43,21 @@ exner_id exner_add_file(exner_tagger *tagger, const char *path, size_t *count, e
     return first;
 }
 
+exner_id exner_add_corpus(exner_tagger *tagger, const exner_corpus *corpus, size_t *count,
+                          exner_error *error)
+{
+    struct error err = { 0 };
+    exner_id first = 0;
+    if (corpus)
+        first = tagger_add(tagger->tagger, &corpus->dataset, NULL, &err);
+    else
+        error_set(&err, ERROR_SETTING, "the corpus is NULL; give one from exner_corpus_new()");
+    if (count)
+        *count = first ? corpus->dataset.corpus.count : 0;
+    library_report(error, &err);
+    return first;
+}
+
 bool exner_replace_example(exner_tagger *tagger, exner_id example, const char *text,
                            const exner_mark *marks, size_t n_marks, exner_error *error)
 {

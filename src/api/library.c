@@ -73,6 +73,12 @@ void library_warn(exner_error *warning, const char *message)
         keep_warning(warning, message);
 }
 
+struct adviser library_adviser(exner_error *warning)
+{
+    library_warn(warning, "");
+    return (struct adviser){ warning ? keep_warning : NULL, warning, .for_library = true };
+}
+
 bool library_check_text(const char *text, const char *what, struct error *err)
 {
     return text || error_set(err, ERROR_SETTING, "%s is NULL; give a string", what);
@@ -81,9 +87,8 @@ bool library_check_text(const char *text, const char *what, struct error *err)
 bool library_read_file(struct dataset *dataset, const char *path, struct read_settings reading,
                        exner_error *warning, struct error *err)
 {
-    reading.warn = warning ? keep_warning : NULL;
+    reading.warn = library_adviser(warning).warn;
     reading.context = warning;
-    library_warn(warning, "");
     return library_check_text(path, "the path", err) &&
            corpus_read(&dataset->corpus, &dataset->types, path, &reading, READ_PLAIN_TOO, err);
 }

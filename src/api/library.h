@@ -25,6 +25,8 @@ struct exner_corpus {
 bool library_report(exner_error *to, const struct error *err);
 /* `warning` may be NULL. */
 void library_warn(exner_error *warning, const char *message);
+/* Empties `warning`, which then gets the last that the adviser is told. It may be NULL. */
+struct adviser library_adviser(exner_error *warning);
 /* Refuses NULL. */
 bool library_check_text(const char *text, const char *what, struct error *err);
 

@@ -18,7 +18,7 @@ static const struct option_spec model_options[] = {
 };
 
 static bool open_model(exner_model *model, const char *name, const char *const *pairs,
-                       struct error *err)
+                       struct progress progress, struct error *err)
 {
     struct options options = { 0 };
     struct model_settings settings = { 0 };
@@ -41,7 +41,7 @@ static bool open_model(exner_model *model, const char *name, const char *const *
     const bool ok =
         !err->failed && (model->given || error_out_of_memory(err)) &&
         (model->dev = compute_open(compute, err)) &&
-        engine_open(&model->engine, choice, (struct progress){ 0 }, err) &&
+        engine_open(&model->engine, choice, progress, err) &&
         engine_load(&model->engine,
                     compute_suit(compute, model->dev, model->engine.model.config.family), err);
     bank_free(&bank);
@@ -49,16 +49,30 @@ static bool open_model(exner_model *model, const char *name, const char *const *
     return ok;
 }
 
-exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error)
+exner_model *exner_model_open_watched(const char *name, const char *const *settings,
+                                      exner_progress_fn *progress, void *context,
+                                      exner_error *error)
 {
     struct error err = { 0 };
+    struct listener listener = { progress, context };
     exner_model *model = calloc(1, sizeof *model);
-    if (!(model ? open_model(model, name, settings, &err) : error_out_of_memory(&err))) {
+    if (!(model ? open_model(model, name, settings, library_progress(&listener), &err)
+                : error_out_of_memory(&err))) {
         exner_model_close(model);
         model = NULL;
     }
     library_report(error, &err);
     return model;
+}
+
+exner_model *exner_model_open(const char *name, const char *const *settings, exner_error *error)
+{
+    return exner_model_open_watched(name, settings, NULL, NULL, error);
+}
+
+const char *exner_model_name(const exner_model *model)
+{
+    return model->engine.whole_name;
 }
 
 void exner_model_close(exner_model *model)

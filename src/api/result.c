@@ -20,7 +20,7 @@ static bool check_text(const char *text, struct error *err)
 }
 
 static exner_result *tag_texts(exner_tagger *tagger, const char *const *texts, size_t n_texts,
-                               struct error *err)
+                               struct listener listener, struct adviser adviser, struct error *err)
 {
     struct arena arena = { 0 };
     struct sentence *sentences = arena_alloc(&arena, n_texts, sizeof *sentences, err);
@@ -29,18 +29,32 @@ static exner_result *tag_texts(exner_tagger *tagger, const char *const *texts, s
             sentences[i] = (struct sentence){ .text = texts[i], .is_raw = true };
         else
             error_prefix(err, "texts[%zu]", i);
-    exner_result *result = err->failed ? NULL : tagger_tag(tagger->tagger, sentences, n_texts, err);
+    exner_result *result = err->failed ? NULL
+                                       : tagger_tag_watched(tagger->tagger, sentences, n_texts,
+                                                            library_progress(&listener), err);
+    if (result && adviser.warn && !tagger_advise(tagger->tagger, result, sentences, adviser, err)) {
+        result_free(result);
+        result = NULL;
+    }
     arena_free(&arena);
+    return result;
+}
+
+exner_result *exner_tag_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                                exner_progress_fn *progress, void *context, exner_error *warning,
+                                exner_error *error)
+{
+    struct error err = { 0 };
+    exner_result *result = tag_texts(tagger, texts, n_texts, (struct listener){ progress, context },
+                                     library_adviser(warning), &err);
+    library_report(error, &err);
     return result;
 }
 
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error)
 {
-    struct error err = { 0 };
-    exner_result *result = tag_texts(tagger, texts, n_texts, &err);
-    library_report(error, &err);
-    return result;
+    return exner_tag_watched(tagger, texts, n_texts, NULL, NULL, NULL, error);
 }
 
 static void choose(exner_result *result, struct shortlist *list, const char *const *texts,
@@ -55,23 +69,32 @@ static void choose(exner_result *result, struct shortlist *list, const char *con
             (exner_suggestion){ list->best.items[i].index, list->best.items[i].worth };
 }
 
-exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
-                            size_t count, exner_error *error)
+exner_result *exner_suggest_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                                    size_t count, exner_progress_fn *progress, void *context,
+                                    exner_error *warning, exner_error *error)
 {
     struct error err = { 0 };
+    const struct listener listener = { progress, context };
+    const struct adviser adviser = library_adviser(warning);
     struct shortlist list = { 0 };
     exner_result *result = NULL;
     if (count > MOST_SUGGESTIONS)
         error_set(&err, ERROR_SETTING, "the count is %zu; ask for at most %d suggestions at a time",
                   count, MOST_SUGGESTIONS);
     else if (shortlist_init(&list, tagger->tagger, count, &err) &&
-             (result = tag_texts(tagger, texts, n_texts, &err)))
+             (result = tag_texts(tagger, texts, n_texts, listener, adviser, &err)))
         choose(result, &list, texts, &err);
     shortlist_free(&list);
     if (library_report(error, &err))
         return result;
     result_free(result);
     return NULL;
+}
+
+exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
+                            size_t count, exner_error *error)
+{
+    return exner_suggest_watched(tagger, texts, n_texts, count, NULL, NULL, NULL, error);
 }
 
 const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i)
@@ -82,6 +105,11 @@ const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i
 void exner_result_free(exner_result *result)
 {
     result_free(result);
+}
+
+const char *exner_type_at(const exner_result *result, size_t i)
+{
+    return i < result->types.count ? result->types.items[i] : NULL;
 }
 
 static const exner_entity *item_at(const struct shown_list *list, size_t i)

@@ -1,7 +1,9 @@
-/* exner_tagger: making one, its gazetteer, and its bank. */
+/* exner_tagger: making one, its gazetteer, its bank and its pack. */
 #include "api/library.h"
 #include "base/text.h"
+#include "engine/pack.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct option_spec explain_options[] = {
@@ -136,6 +138,40 @@ exner_tagger *exner_tagger_load(exner_model *model, const char *path, const char
         tagger = NULL;
     }
     bank_free(&bank);
+    library_report(error, &err);
+    return tagger;
+}
+
+char *exner_tagger_pack(exner_tagger *tagger, exner_error *error)
+{
+    struct error err = { 0 };
+    char *pack = pack_write(tagger->tagger, tagger->given, &err);
+    library_report(error, &err);
+    return pack;
+}
+
+void exner_pack_free(char *pack)
+{
+    free(pack);
+}
+
+exner_tagger *exner_tagger_unpack(exner_model *model, const char *pack, const char *const *settings,
+                                  exner_error *warning, exner_error *error)
+{
+    struct error err = { 0 };
+    struct pack read = { 0 };
+    library_warn(warning, "");
+    exner_tagger *tagger =
+        library_check_text(pack, "the pack", &err) && pack_read(&read, pack, &err)
+            ? new_tagger(model, settings, &read.bank, &err)
+            : NULL;
+    if (tagger && pack_fill(tagger->tagger, &read, &err)) {
+        warn_of_mismatch(warning, "the tagger", &read.bank, &model->engine);
+    } else {
+        exner_tagger_free(tagger);
+        tagger = NULL;
+    }
+    bank_free(&read.bank);
     library_report(error, &err);
     return tagger;
 }

@@ -29,9 +29,8 @@ static size_t reword_piece(char *to, size_t room, const char *format, bool for_l
     return (size_t)all;
 }
 
-/* message = the format with its arguments, and then any cause. */
-static void compose(char message[ERROR_SIZE], bool for_library, const char *cause,
-                    const char *format, va_list args)
+void error_compose(char message[ERROR_SIZE], bool for_library, const char *cause,
+                   const char *format, va_list args)
 {
     char worded[ERROR_SIZE] = "";
     for (size_t used = 0; *format; used += strlen(worded + used))
@@ -51,8 +50,8 @@ void error_record(struct error *err, enum error_kind kind, const char *format, .
         return;
     va_list args;
     va_start(args, format);
-    compose(err->message, false, NULL, format, args);
-    compose(err->library_message, true, NULL, format, args);
+    error_compose(err->message, false, NULL, format, args);
+    error_compose(err->library_message, true, NULL, format, args);
     va_end(args);
     err->failed = true;
     err->kind = kind;
@@ -63,8 +62,8 @@ bool error_prefix(struct error *err, const char *format, ...)
     const struct error cause = *err;
     va_list args;
     va_start(args, format);
-    compose(err->message, false, cause.message, format, args);
-    compose(err->library_message, true, cause.library_message, format, args);
+    error_compose(err->message, false, cause.message, format, args);
+    error_compose(err->library_message, true, cause.library_message, format, args);
     va_end(args);
     err->failed = true;
     return false;

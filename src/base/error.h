@@ -1,6 +1,7 @@
 /* Errors travel up as values: library code neither prints nor exits. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 /* What a caller may want to tell apart. exner.h says what each means. */
@@ -51,4 +52,8 @@ bool error_prefix(struct error *err, const char *format, ...) __attribute__((for
 /* Takes over any failure of `other`. Returns whether `err` is still free of one. */
 bool error_merge(struct error *err, const struct error *other);
 /* For an allocation whose size is not known. Returns false. */
+/* message = the format with its arguments as one front end words it, and then any cause. */
+void error_compose(char message[ERROR_SIZE], bool for_library, const char *cause,
+                   const char *format, va_list args);
+
 bool error_out_of_memory(struct error *err);

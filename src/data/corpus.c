@@ -92,6 +92,24 @@ bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
     return true;
 }
 
+bool sentence_is_sound(const struct sentence *sentence, size_t n_types)
+{
+    const size_t length = strlen(sentence->text);
+    bool ok = text_valid_length(sentence->text, length) == length;
+    for (size_t i = 0, from = 0; ok && i < sentence->n_words; from = sentence->words[i++].end) {
+        const struct word word = sentence->words[i];
+        const size_t size = word.end - word.start;
+        ok = from <= word.start && word.start < word.end && word.end <= length &&
+             text_valid_length(sentence->text + word.start, size) == size;
+    }
+    for (size_t i = 0, from = 0; ok && i < sentence->n_spans; from = sentence->spans[i++].end) {
+        const struct span span = sentence->spans[i];
+        ok = from <= span.first && span.first < span.end && span.end <= sentence->n_words &&
+             span.type < n_types;
+    }
+    return ok;
+}
+
 bool spans_are_equal(const struct span_list *a, const struct names *a_types,
                      const struct span_list *b, const struct names *b_types)
 {

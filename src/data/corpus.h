@@ -49,6 +49,10 @@ bool sentence_take_words(struct sentence *sentence, const struct word_list *word
 bool sentence_squeeze(struct char_list *letters, struct span_list *spans,
                       const struct sentence *sentence, struct error *err);
 
+/* Whether one from a store is as struct sentence says: its words in order and whole characters of
+ * its text, and its spans in order over those. */
+bool sentence_is_sound(const struct sentence *sentence, size_t n_types);
+
 /* Types are compared by their names. Where a sentence was read does not count. */
 bool spans_are_equal(const struct span_list *a, const struct names *a_types,
                      const struct span_list *b, const struct names *b_types);

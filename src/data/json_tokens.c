@@ -1,6 +1,7 @@
 /* Hugging Face and T-NER: {"tokens": ["to", "Oslo"], "tags": [0, 1]}. Tags are names, or numbers
  * that the label.json beside the file explains. */
 #include "base/file.h"
+#include "base/text.h"
 #include "data/json_records.h"
 #include "data/tags.h"
 
@@ -44,6 +45,22 @@ static json_t *read_label_map(const char *data_path, struct error *err)
     return map;
 }
 
+/* The same from a caller's array. */
+static json_t *number_names(const char *const *names, struct error *err)
+{
+    json_t *map = json_object();
+    for (size_t i = 0; names[i] && !err->failed; i++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", i);
+        if (names[i][text_valid_length(names[i], strlen(names[i]))])
+            error_set(err, ERROR_INPUT, "tag_names[%zu] is not UTF-8; convert it first", i);
+        json_put(&map, number, json_string(names[i]));
+    }
+    if (!map)
+        error_out_of_memory(err);
+    return map;
+}
+
 /* NULL on failure. */
 static const json_t *name_tag(struct reader *reader, const json_t *tag, json_t **label_map,
                               struct error *err)
@@ -53,11 +70,15 @@ static const json_t *name_tag(struct reader *reader, const json_t *tag, json_t *
     if (!json_is_number(tag))
         return err->failed ? NULL : tag;
     if (!*label_map)
-        *label_map = read_label_map(reader->file.name, err);
+        *label_map = reader->tag_names ? number_names(reader->tag_names, err)
+                                       : read_label_map(reader->file.name, err);
     char number[32];
     snprintf(number, sizeof number, "%.15g", json_number_value(tag));
     const json_t *name = json_object_get(*label_map, number);
-    if (!name)
+    if (!name && reader->tag_names)
+        error_set(err, ERROR_INPUT,
+                  "tag %s has no name; give tag_names, which lists the tags from number 0", number);
+    else if (!name)
         error_set(err, ERROR_INPUT,
                   "tag %s is not in label.json; put this corpus's own beside the file", number);
     return err->failed ? NULL : name;

@@ -2,6 +2,7 @@
 #include "data/read.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "data/census.h"
 #include "data/reader.h"
 
@@ -153,9 +154,10 @@ static bool read_file(struct reader *reader, struct error *err)
     reader->place.file = reader->file.name;
     if (content[strspn(content, " \t\n")] == '\0')
         return error_set(err, ERROR_INPUT, "%s: the file is empty; " FORMATS, reader->file.name);
-    const bool json = reader->format_given
-                          ? reader->format >= INPUT_JSONL
-                          : !(reader->flags & READ_WORDS_ONLY) && json_opens(content);
+    const bool json =
+        reader->format_given
+            ? reader->format >= INPUT_JSONL
+            : reader->tag_names || (!(reader->flags & READ_WORDS_ONLY) && json_opens(content));
     if (!json && !text_file_split(&reader->file, err))
         return false;
     if (!(json ? json_file_read(reader, err) : read_lines(reader, err)))
@@ -205,6 +207,31 @@ bool corpus_read(struct corpus *corpus, struct names *types, const char *path,
                  const struct read_settings *settings, unsigned flags, struct error *err)
 {
     return corpus_read_format(corpus, types, path, settings, flags, err) != INPUT_AUTO;
+}
+
+bool corpus_read_records(struct corpus *corpus, struct names *types, const char *name,
+                         const char *json, const char *const *tag_names,
+                         const struct read_settings *settings, struct error *err)
+{
+    static const char *const no_names[] = { NULL };
+    struct reader reader = { settings,
+                             .format = (enum input_format)settings->format,
+                             .format_given = settings->format != INPUT_AUTO,
+                             .file.name = name,
+                             .corpus = corpus,
+                             .types = types,
+                             .tag_names = tag_names ? tag_names : no_names };
+    const size_t length = strlen(json), valid = text_valid_length(json, length);
+    if (reader.format_given && reader.format < INPUT_JSONL)
+        error_set(err, ERROR_SETTING, "--input-format=%s is no format of records; leave it out",
+                  input_format_names[reader.format]);
+    else if (valid < length)
+        error_set(err, ERROR_INPUT, "%s: not UTF-8 at byte %zu; convert it first", name, valid);
+    else if (char_list_append(&reader.file.content, json, length, err) &&
+             char_list_append(&reader.file.content, "\n", 1, err))
+        read_file(&reader, err);
+    reader_free(&reader);
+    return !err->failed;
 }
 
 bool corpus_list_files(struct text_list *paths, const char *path, struct arena *arena,

@@ -77,6 +77,12 @@ enum input_format corpus_read_parts(struct corpus *corpus, struct size_list *end
                                     struct names *types, const char *path,
                                     const struct read_settings *settings, struct error *err);
 
+/* The same as corpus_read(), of JSON in memory. `name` stands for the path. Tag number i is
+ * tag_names[i], in an array that ends with NULL, or is NULL. */
+bool corpus_read_records(struct corpus *corpus, struct names *types, const char *name,
+                         const char *json, const char *const *tag_names,
+                         const struct read_settings *settings, struct error *err);
+
 /* Several files in turn. It is an error if together they mark no entity. */
 bool corpus_read_labelled(struct corpus *corpus, struct names *types, const char *const *paths,
                           size_t n_paths, const struct read_settings *settings, unsigned flags,

@@ -79,7 +79,8 @@ struct reader {
     struct names *types;
     struct size_list *part_ends; /* for corpus_read_parts(); else NULL */
     size_t part_start;
-    struct field_list fields; /* of the current line */
+    const char *const *tag_names; /* for corpus_read_records(); else NULL, and a file has them */
+    struct field_list fields;     /* of the current line */
     struct {
         size_t count;
         struct place first;

@@ -18,7 +18,7 @@ void advise(struct adviser adviser, const char *format, ...)
     char message[ERROR_SIZE];
     va_list args;
     va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
+    error_compose(message, adviser.for_library, NULL, format, args);
     va_end(args);
     if (adviser.warn)
         adviser.warn(adviser.context, message);
@@ -106,8 +106,9 @@ bool watch_result(struct watch *watch, const exner_result *result, const struct 
         (watch->has_warned = 3 * watch->n_unknown > watch->n_letters))
         advise(watch->adviser,
                "%zu%% of the text's letters lie in tokens that are unknown to %s, so it will find "
-               "little; give a model for this language, such as --model " MULTILINGUAL_MODEL,
-               100 * watch->n_unknown / watch->n_letters, watch->engine->model.name);
+               "little; give a model for this language, such as --model=%s",
+               100 * watch->n_unknown / watch->n_letters, watch->engine->model.name,
+               MULTILINGUAL_MODEL);
     return !err->failed;
 }
 

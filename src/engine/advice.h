@@ -8,6 +8,7 @@
 struct adviser {
     void (*warn)(void *context, const char *message);
     void *context;
+    bool for_library; /* which words a setting as its errors do */
 };
 
 void advise(struct adviser adviser, const char *format, ...) __attribute__((format(printf, 2, 3)));

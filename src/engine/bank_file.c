@@ -175,9 +175,8 @@ static bool take_example(struct corpus *corpus, struct lists *rest, struct saved
 {
     const char *text = rest->text.items;
     const size_t length = strnlen(text, rest->text.count);
-    if (length == rest->text.count || text_valid_length(text, length) < length ||
-        record.n_words > rest->words.count || record.n_spans > rest->spans.count ||
-        record.file >= rest->files.count)
+    if (length == rest->text.count || record.n_words > rest->words.count ||
+        record.n_spans > rest->spans.count || record.file >= rest->files.count)
         return false;
     struct arena *arena = &corpus->arena;
     struct word *words = arena_alloc(arena, record.n_words, sizeof *words, err);
@@ -191,23 +190,18 @@ static bool take_example(struct corpus *corpus, struct lists *rest, struct saved
                                        *file ? arena_string(arena, file, strlen(file), err) : NULL,
                                        record.line,
                                        false };
-    bool ok = !err->failed;
-    for (size_t i = 0, from = 0; ok && i < record.n_words; from = words[i++].end) {
-        const struct range word = rest->words.items[i];
-        words[i] = (struct word){ word.first, word.end };
-        ok = from <= word.first && word.first < word.end && word.end <= length &&
-             text_valid_length(text + word.first, range_size(word)) == range_size(word);
-    }
-    for (size_t i = 0, from = 0; ok && i < record.n_spans; from = spans[i++].end) {
+    if (err->failed)
+        return false;
+    for (size_t i = 0; i < record.n_words; i++)
+        words[i] = (struct word){ rest->words.items[i].first, rest->words.items[i].end };
+    for (size_t i = 0; i < record.n_spans; i++) {
         const struct saved_span span = rest->spans.items[i];
         spans[i] = (struct span){ .first = span.first, .end = span.end, .type = span.type };
-        ok = from <= span.first && span.first < span.end && span.end <= record.n_words &&
-             span.type < n_types;
     }
     rest->text.items += length + 1, rest->text.count -= length + 1;
     rest->words.items += record.n_words, rest->words.count -= record.n_words;
     rest->spans.items += record.n_spans, rest->spans.count -= record.n_spans;
-    return ok && list_push(corpus, sentence, err);
+    return sentence_is_sound(&sentence, n_types) && list_push(corpus, sentence, err);
 }
 
 /* Formats with a tag for each word put a space between any two. */

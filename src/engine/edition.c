@@ -87,14 +87,15 @@ static struct edition *hold_newest(struct tagger *tagger, uint64_t version)
 }
 
 /* Under `building`, which alone replaces tagger->edition. */
-static bool publish_edition(struct tagger *tagger, struct encoder *encoder, struct error *err)
+static bool publish_edition(struct tagger *tagger, struct encoder *encoder,
+                            struct progress progress, struct error *err)
 {
     struct edition *edition = edition_take(tagger, err), *spare = edition;
     if (edition && edition->finder.examples.types.count > TYPE_LIMIT)
         error_set(err, ERROR_INPUT, "the examples have more than %d types; remove some",
                   TYPE_LIMIT);
     struct finder *previous = tagger->edition ? &tagger->edition->finder : NULL;
-    encoder->progress = tagger->settings.progress;
+    encoder->progress = progress.update ? progress : tagger->settings.progress;
     if (edition && !err->failed && finder_build(&edition->finder, encoder, previous, err) &&
         thresholds_check(edition->finder.plan.settings.type_thresholds,
                          finder_types(&edition->finder), err)) {
@@ -116,7 +117,8 @@ static void note_caller(struct tagger *tagger)
         max_size(tagger->n_callers, pthread_equal(tagger->first_caller, pthread_self()) ? 1 : 2);
 }
 
-bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err)
+static bool begin(struct call *call, struct tagger *tagger, uint64_t version,
+                  struct progress progress, struct error *err)
 {
     *call = (struct call){ tagger, .workspace = engine_enter(tagger->engine, err) };
     if (!call->workspace)
@@ -131,7 +133,7 @@ bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, stru
     if (!(call->edition = hold_newest(tagger, version))) {
         pthread_mutex_lock(&tagger->building);
         if (!(call->edition = hold_newest(tagger, version)) &&
-            publish_edition(tagger, &call->workspace->encoder, err))
+            publish_edition(tagger, &call->workspace->encoder, progress, err))
             call->edition = hold_newest(tagger, version);
         pthread_mutex_unlock(&tagger->building);
     }
@@ -139,6 +141,17 @@ bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, stru
         return true;
     call_end(call);
     return false;
+}
+
+bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err)
+{
+    return begin(call, tagger, version, (struct progress){ 0 }, err);
+}
+
+bool call_begin_watched(struct call *call, struct tagger *tagger, struct progress progress,
+                        struct error *err)
+{
+    return begin(call, tagger, 0, progress, err);
 }
 
 bool call_begin_aside(struct call *call, struct tagger *tagger, struct error *err)

@@ -68,6 +68,10 @@ struct call {
 /* Holds an edition of at least that version and the promised one, which it builds if need be. On
  * failure there is nothing to end. */
 bool call_begin(struct call *call, struct tagger *tagger, uint64_t version, struct error *err);
+/* The same for the promised one. If it must encode examples, it reports here, and not to the
+ * tagger's own listener. */
+bool call_begin_watched(struct call *call, struct tagger *tagger, struct progress progress,
+                        struct error *err);
 /* The same with an edition of its own, which is not built. */
 bool call_begin_aside(struct call *call, struct tagger *tagger, struct error *err);
 void call_end(struct call *call);

@@ -2,6 +2,7 @@
  * tag. Any function may be called from any thread. One that fails changes nothing. */
 #pragma once
 
+#include "engine/advice.h"
 #include "engine/bank.h"
 #include "engine/evaluate.h"
 #include "engine/result.h"
@@ -71,6 +72,9 @@ exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *s
  * room, and is for one thread at a time. */
 exner_result *tagger_tag_again(struct tagger *tagger, const struct sentence *sentences,
                                size_t count, struct memo *memo, struct error *err);
+/* Warns of its rules, of its examples, and last of these tagged texts. */
+bool tagger_advise(struct tagger *tagger, const exner_result *result,
+                   const struct sentence *sentences, struct adviser adviser, struct error *err);
 /* Writes a bank, but not over changes that others made to the one it read. `settings` are from
  * bank_note_settings(). */
 bool tagger_save(struct tagger *tagger, const char *path, const json_t *settings,

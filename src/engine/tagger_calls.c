@@ -37,15 +37,22 @@ bool tagger_prepare(struct tagger *tagger, struct names *types, struct error *er
     return !err->failed;
 }
 
-static exner_result *find_with_rules(struct tagger *tagger, const struct finder *finder,
-                                     struct encoder *encoder, struct texts texts,
-                                     struct progress progress, struct error *err)
+/* NULL if it has none. */
+static struct shared_rules *hold_rules(struct tagger *tagger)
 {
     pthread_mutex_lock(&tagger->lock);
     struct shared_rules *shared = tagger->rules;
     if (shared)
         atomic_fetch_add(&shared->holders, 1);
     pthread_mutex_unlock(&tagger->lock);
+    return shared;
+}
+
+static exner_result *find_with_rules(struct tagger *tagger, const struct finder *finder,
+                                     struct encoder *encoder, struct texts texts,
+                                     struct progress progress, struct error *err)
+{
+    struct shared_rules *shared = hold_rules(tagger);
     exner_result *result = result_find(finder, encoder, texts, progress, err);
     if (result && shared && !result_apply_rules(result, &shared->rules, texts.sentences, err)) {
         result_free(result);
@@ -59,7 +66,7 @@ exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *s
                                  size_t count, struct progress progress, struct error *err)
 {
     struct call call;
-    if (!call_begin(&call, tagger, 0, err))
+    if (!call_begin_watched(&call, tagger, progress, err))
         return NULL;
     exner_result *result = find_with_rules(tagger, &call.edition->finder, &call.workspace->encoder,
                                            (struct texts){ sentences, count, NULL }, progress, err);
@@ -93,6 +100,25 @@ exner_result *tagger_tag(struct tagger *tagger, const struct sentence *sentences
                          struct error *err)
 {
     return tagger_tag_watched(tagger, sentences, count, (struct progress){ 0 }, err);
+}
+
+bool tagger_advise(struct tagger *tagger, const exner_result *result,
+                   const struct sentence *sentences, struct adviser adviser, struct error *err)
+{
+    struct call call;
+    if (!call_begin(&call, tagger, 0, err))
+        return false;
+    const struct finder *finder = &call.edition->finder;
+    const struct support_set *supports = &finder->examples.supports;
+    struct shared_rules *shared = hold_rules(tagger);
+    if (shared)
+        advise_on_rules(&shared->rules, finder_types(finder), adviser);
+    shared_rules_release(shared);
+    advise_on_examples(&(struct corpus){ .items = supports->sentences, .count = supports->count },
+                       adviser);
+    call_end(&call);
+    return watch_result(&(struct watch){ tagger->engine, .adviser = adviser }, result, sentences,
+                        err);
 }
 
 static bool save_edition(struct tagger *tagger, const char *path, const json_t *settings,
@@ -247,7 +273,7 @@ bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct p
     struct call call;
     if (draws ? !engine_check_takes_examples(tagger->engine, err) ||
                     !call_begin_aside(&call, tagger, err)
-              : !call_begin(&call, tagger, 0, err))
+              : !call_begin_watched(&call, tagger, hooks.progress, err))
         return false;
     evaluate_finder(&call.edition->finder, test, evaluation, &call.workspace->encoder, err);
     call_end(&call);
