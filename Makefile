@@ -9,6 +9,7 @@
 # make test-mpi         training on several ranks
 # make test-install     an install into an empty prefix, and the example program against it
 # make test-serve       the server and its page; serve.mk has two more such targets
+# make wheel            the Python package with its libraries; python.mk has its tests
 # make fuzz             libFuzzer on the parsers
 # make sanitize         the test suite under AddressSanitizer and UBSan
 # make lint             warnings as errors, clang-format, clang-tidy, shellcheck, ruff, mypy
@@ -41,6 +42,7 @@ STACK := -fstack-clash-protection
 # The program and the libraries share their objects, and only exner.h is exported.
 LINKAGE := -fPIC -fvisibility=hidden
 LDLIBS := $(shell pkg-config --libs $(PACKAGES)) $(if $(HDF5),,-lhdf5) -lcsv -lm
+SERVE_LIBS := $(shell pkg-config --libs $(SERVE_PACKAGES))
 
 SIMD := src/nn/cpu/simd
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c $(SIMD)/*.c))
@@ -58,7 +60,7 @@ define COMPILE
 $(CC) $(LANGUAGE) $(MATH) $(STACK) $(LINKAGE) $(WARNINGS) $(CFLAGS) $(TARGET) -MMD -MP -c -o $@ $<
 endef
 LINK = $(CC) $(CFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.o,$^) $(LDLIBS) \
-	$(if $(filter $(CLI_OBJECTS),$^),$(shell pkg-config --libs $(SERVE_PACKAGES)))
+	$(if $(filter $(CLI_OBJECTS),$^),$(SERVE_LIBS))
 
 .PHONY: all test-programs test test-default-model sanitize bench general multilingual benchmark reproduce reproduce-gemnet lint format clean always
 .SECONDARY:
@@ -72,8 +74,9 @@ include mpi.mk
 include fuzz.mk
 include install.mk
 include serve.mk
+include python.mk
 
-$(BUILD)/exner: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
+$(BUILD)/exner $(BUILD)/exner-for-wheel: $(CLI_OBJECTS) $(CORE_OBJECTS) $(BACKEND) $(RANKS)
 	$(LINK) $(BACKEND_LIBS) $(RANKS_LIBS)
 
 # Only these files use instructions that a processor may lack, and cpu.c asks it first.
@@ -149,13 +152,14 @@ PLAIN_C := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES) $(wildcard examples/*.c)
 C_FILES := $(PLAIN_C) $(CUDA_SOURCES) $(STAND_IN_SOURCES) \
 	$(wildcard src/*/*.h src/*/*/*.h $(SIMD)/*.h src/*/*/*.cuh include/*.h tests/*/*.h tests/cuda/*/*.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %/__pycache__,$(wildcard scripts/*)) examples/train.sbatch
+PYTHON_FOLDERS := python scripts tests/python tests/serve
 LINTERS := $(BUILD)/linters/bin
 
 $(LINTERS)/ruff:
 	python3 -m venv $(BUILD)/linters
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
 
-lint: $(LINTERS)/ruff
+lint: $(LINTERS)/ruff $(PYTHON)/installed
 	$(MAKE) -s -j"$$(nproc)" BUILD=$(BUILD)/strict CFLAGS="-O2 -Werror" all $(MPI_OBJECT:$(BUILD)/%=$(BUILD)/strict/%) \
 		$(HOST_KERNELS:$(BUILD)/%=$(BUILD)/strict/%)
 	clang-format --dry-run --Werror $(C_FILES)
@@ -166,13 +170,14 @@ lint: $(LINTERS)/ruff
 	printf '%s\n' $(CUDA_SOURCES) $(STAND_IN_SOURCES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet --config-file=tests/cuda/host/clang-tidy.yaml {} -- $(HOST_LANGUAGE)
 	shellcheck $(SHELL_SCRIPTS)
-	$(LINTERS)/ruff check scripts tests/serve
-	$(LINTERS)/ruff format --check scripts tests/serve
+	$(LINTERS)/ruff check $(PYTHON_FOLDERS)
+	$(LINTERS)/ruff format --check $(PYTHON_FOLDERS)
+	$(LINTERS)/mypy --python-executable $(PYTHON)/bin/python python
 	$(LINTERS)/mypy scripts
 
 format: $(LINTERS)/ruff
 	clang-format -i $(C_FILES)
-	$(LINTERS)/ruff format scripts tests/serve
+	$(LINTERS)/ruff format $(PYTHON_FOLDERS)
 
 clean:
 	rm -rf $(BUILD)
