@@ -64,6 +64,10 @@ typedef struct exner_progress {
     double done, total;
     double loss;   /* of that step; else -1 */
     double dev_f1; /* if that step was validated; else -1 */
+    /* NULL, unless this report is only a warning: of data that was not read as written, or of a
+     * reason to expect poor results. The functions named *_watched give those, and with the setting
+     * warn=true so do exner_evaluate() and exner_train(). The answer to one is ignored. */
+    const char *warning;
 } exner_progress;
 
 /* Slow work calls it on the calling thread. It must not call exner, and returns false to cancel. It
@@ -198,11 +202,9 @@ typedef struct exner_rule {
 /* Many texts at once are faster than one at a time. Each may have up to 64 MiB. */
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error);
-/* The same, with word of how far it is. `warning` may be NULL. It gets a reason to expect poor
- * results, such as a language that the model cannot read, or an empty message. */
+/* The same, with word of how far it is, and with warnings. */
 exner_result *exner_tag_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
-                                exner_progress_fn *progress, void *context, exner_error *warning,
-                                exner_error *error);
+                                exner_progress_fn *progress, void *context, exner_error *error);
 void exner_result_free(exner_result *result);
 
 /* Each type that could have been found, even with n_texts = 0. */
@@ -232,7 +234,7 @@ exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size
                             size_t count, exner_error *error);
 exner_result *exner_suggest_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                                     size_t count, exner_progress_fn *progress, void *context,
-                                    exner_error *warning, exner_error *error);
+                                    exner_error *error);
 /* The best first. */
 const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i);
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol, Union
 
 from . import _library
+from ._calls import warn
 from .errors import InputError, SettingError
 
 AnyPath = Union[str, "os.PathLike[str]"]
@@ -69,10 +71,16 @@ def pairs(settings: Mapping[str, Any]) -> list[str]:
     written = []
     for key, given in settings.items():
         for value in given if isinstance(given, (list, tuple)) else [given]:
+            if hasattr(value, "item"):  # numpy's
+                value = value.item()
             if isinstance(value, bool):
                 value = str(value).lower()
             elif isinstance(value, (bytes, os.PathLike)):
                 value = os.fsdecode(value)
+            elif not isinstance(value, (str, int, float, type(None))):
+                raise TypeError(
+                    f"{key} is a {type(value).__name__}; give a str, a number or a path"
+                )
             if value is not None:
                 written.append(f"{key.replace('_', '-')}={value}")
     return written
@@ -87,10 +95,12 @@ def take(given: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: given.pop(key) for key in keys if key in given}
 
 
-def _parts(span: Any) -> tuple[int, int, str]:
+def parts(span: Any) -> tuple[int, int, str]:
     try:
         if isinstance(span, Mapping):
             start, end, label = span["start"], span["end"], span["label"]
+        elif hasattr(span, "start_char"):  # spaCy's, whose `start` counts tokens
+            start, end, label = span.start_char, span.end_char, span.label_
         elif hasattr(span, "label"):
             start, end, label = span.start, span.end, span.label
         else:
@@ -102,14 +112,29 @@ def _parts(span: Any) -> tuple[int, int, str]:
         ) from None
 
 
-def example(text: str, spans: Iterable[Span]) -> tuple[bytes, Any, int]:
+@contextmanager
+def noting_cuts() -> Iterator[list[str]]:
+    """Gives one warning for all the spans that example() finds to cut a word."""
+    cuts: list[str] = []
+    yield cuts
+    if cuts:
+        warn(
+            f"spans that start or end inside a word: {len(cuts)}, first {cuts[0]!r:.80};"
+            " if that is a slip, give offsets for which text[start:end] is the entity"
+        )
+
+
+def example(text: str, spans: Iterable[Span], cuts: list[str]) -> tuple[bytes, Any, int]:
     """A text, an array of marks in bytes, and its length."""
     encoded, marks = utf8(text, "the text"), []
-    for start, end, label in map(_parts, spans):
+    for start, end, label in map(parts, spans):
         if not 0 <= start < end <= len(text):
             raise InputError(
                 f"{start}-{end} is no part of a text of {len(text)} characters; check the offsets"
             )
+        edges = (text[at - 1 : at + 1] for at in (start, end) if 0 < at < len(text))
+        if any(before.isalpha() and after.islower() for before, after in map(tuple, edges)):
+            cuts.append(text[start:end])
         first, last = len(text[:start].encode()), len(text[:end].encode())
         marks.append(_library.Mark(first, last, utf8(label, "a label")))
     return encoded, (_library.Mark * len(marks))(*marks), len(marks)

@@ -27,18 +27,21 @@ _KINDS = (  # in the order of exner_kind
     errors.NumericError,
     errors.CancelledError,
 )
-_NAMES = {
+_WORDS = {
     "exner_add_file()": "Tagger()",
     "exner_model_open()": "Model()",
     "exner_tagger_load()": "Tagger.load()",
+    "write key=value, with a key that exner.h lists for this function": (
+        "check its spelling, and that `exner COMMAND --help` has such a flag"
+    ),
 }
 
 
-def worded(message: _library.Message) -> str:
+def worded(message: bytes) -> str:
     """The library's message, with settings and functions as Python spells them."""
-    text = os.fsdecode(message.message)
-    for ours, pythons in _NAMES.items():
-        text = text.replace(ours, pythons)
+    text = os.fsdecode(message)
+    for in_c, in_python in _WORDS.items():
+        text = text.replace(in_c, in_python)
     return re.sub(r"`[a-z-]+[`=]", lambda setting: setting[0].replace("-", "_"), text)
 
 
@@ -48,7 +51,7 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
     result = function(*arguments, error)
     if not result:
         kind = _library.error_kind(error)
-        raise _KINDS[kind if kind < len(_KINDS) else 0](worded(error))
+        raise _KINDS[kind if kind < len(_KINDS) else 0](worded(error.message))
     return result
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import os
@@ -14,7 +15,7 @@ from . import _arguments, _library
 from ._arguments import AnyPath
 from ._calls import Handle, call, place, warn, worded
 from .errors import InputError
-from .results import Entities, Example, Mark, Suggestion
+from .results import Entities, Example, Suggestion
 
 # A path, or many items: marked lines, pairs of a text and its spans, dicts or Path objects.
 Data = Union[AnyPath, Iterable[Any]]
@@ -62,19 +63,19 @@ def _plain(value: Any, feature: Any) -> Any:
     """A value as JSON can hold it. `feature` is Hugging Face's, and may name its numbers."""
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if hasattr(value, "label") and hasattr(value, "start"):
+        value = dict(zip(("start", "end", "label"), _arguments.parts(value)))
     if isinstance(value, Mapping):
         features = feature if isinstance(feature, Mapping) else getattr(feature, "feature", None)
         features = features if isinstance(features, Mapping) else {}
         return {str(key): _plain(item, features.get(key)) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, Iterable) and not isinstance(value, (str, bytes)):
         inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", feature)
         return [item if isinstance(item, str) else _plain(item, inner) for item in value]
     if isinstance(value, int) and 0 <= value < len(getattr(feature, "names", ())):
         return feature.names[value]
     if isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    if isinstance(value, Mark):
-        return _plain(vars(value), None)
     return None  # such as a date or a picture in another column
 
 
@@ -86,12 +87,16 @@ def _json(row: Any, features: Any, where: str) -> bytes:
 
 
 def _items(data: Any) -> list[Any]:
+    if isinstance(data, io.IOBase):
+        raise TypeError("an open file could be of any format; give its path")
     if hasattr(data, "iterrows"):  # pandas
         return list(data.to_dict("records"))
     if not isinstance(data, Mapping):
         return list(data)
-    columns = [_plain(column, None) for column in data.values()]
-    if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
+    columns = [column.tolist() if hasattr(column, "tolist") else column for column in data.values()]
+    if not all(
+        isinstance(column, (list, tuple)) and len(column) == len(columns[0]) for column in columns
+    ):
         raise TypeError(
             f"a dict with the keys {list(data)!r:.80} is no table of columns; give one split of a"
             " dataset, or a list of examples"
@@ -103,16 +108,15 @@ def _refuse_slips(data: Any, items: Sequence[Any]) -> None:
     """A string alone is a path, and one in a list is a sentence."""
     if isinstance(data, str) and "](" in data and not os.path.exists(data):
         raise InputError("a string alone is a path; put marked lines in a list")
-    if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):
-        raise InputError(
-            f"a string in a list is a sentence; for a file, give pathlib.Path({items[0]!r})"
-        )
+    for item in items:
+        if isinstance(item, str) and "](" not in item and os.path.isfile(item):
+            raise InputError(f"a string in a list is a sentence; for a file, give Path({item!r})")
 
 
 def _add_file(corpus: Handle, path: AnyPath, reading: Reading) -> None:
     warning, settings = _library.Message(), _arguments.settings(reading.pairs)
     call(_library.corpus_add_file, corpus, _arguments.path(path), settings, warning)
-    warn(worded(warning))
+    warn(worded(warning.message))
 
 
 def _add_rows(corpus: Handle, lines: Iterable[bytes], reading: Reading) -> None:
@@ -121,14 +125,14 @@ def _add_rows(corpus: Handle, lines: Iterable[bytes], reading: Reading) -> None:
     )
     warning, settings = _library.Message(), _arguments.settings(reading.pairs)
     call(_library.corpus_add_records, corpus, b"\n".join(lines), names, settings, warning)
-    warn(worded(warning))
+    warn(worded(warning.message))
 
 
-def _add_item(corpus: Handle, item: Any, reading: Reading) -> None:
+def _add_item(corpus: Handle, item: Any, reading: Reading, cuts: list[str]) -> None:
     if isinstance(item, os.PathLike):
         _add_file(corpus, item, reading)
     elif not isinstance(item, str):
-        call(_library.corpus_add, corpus, *_arguments.example(*as_pair(item)))
+        call(_library.corpus_add, corpus, *_arguments.example(*as_pair(item), cuts))
     elif item.strip():  # as in a file, a blank line is no sentence
         call(_library.corpus_add_marked, corpus, _arguments.utf8(item, "the line"))
 
@@ -142,14 +146,15 @@ def read(data: Any, reading: Reading, name: str) -> Handle:
     if is_path(data):
         _add_file(corpus, data, reading)
     features = getattr(data, "features", None)
-    for are_rows, run in groupby(enumerate(items), lambda at: isinstance(at[1], Mapping)):
-        if are_rows:
-            rows = list(run)
-            lines = [_json(row, features, f"{name}[{i}]") for i, row in rows]
-            with place(name):  # blank lines make each row's line its place among the items
-                _add_rows(corpus, [b""] * rows[0][0] + lines, reading)
-            continue
-        for i, item in run:
-            with place(f"{name}[{i}]"):
-                _add_item(corpus, item, reading)
+    with _arguments.noting_cuts() as cuts:
+        for are_rows, group in groupby(enumerate(items), lambda at: isinstance(at[1], Mapping)):
+            run = list(group)
+            if are_rows:
+                lines = [_json(row, features, f"{name}[{i}]") for i, row in run]
+                with place(name):  # blank lines make each row's line its place among the items
+                    _add_rows(corpus, [b""] * run[0][0] + lines, reading)
+                continue
+            for i, item in run:
+                with place(f"{name}[{i}]"):
+                    _add_item(corpus, item, reading, cuts)
     return corpus

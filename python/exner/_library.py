@@ -29,6 +29,7 @@ class Progress(Structure):
         ("total", c_double),
         ("loss", c_double),
         ("dev_f1", c_double),
+        ("warning", c_char_p),
     ]
 
 
@@ -141,9 +142,8 @@ list_examples = _declare(_slow, "list_examples", pointer, pointer, error)
 example_at = _declare(_quick, "example_at", POINTER(Example), pointer, size)
 examples_free = _declare(_quick, "examples_free", None, pointer)
 
-tag = _declare(_slow, "tag_watched", pointer, pointer, texts, size, *watch, warning, error)
-suggest = _declare(_slow, "suggest_watched", pointer, pointer, texts, size, size, *watch, warning,
-                   error)
+tag = _declare(_slow, "tag_watched", pointer, pointer, texts, size, *watch, error)
+suggest = _declare(_slow, "suggest_watched", pointer, pointer, texts, size, size, *watch, error)
 result_free = _declare(_quick, "result_free", None, pointer)
 type_at = _declare(_quick, "type_at", text, pointer, size)
 entity_at = _declare(_quick, "entity_at", POINTER(Entity), pointer, size, size)

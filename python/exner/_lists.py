@@ -51,6 +51,8 @@ def _line(fields: Any, shape: Sequence[str], encoding: str) -> bytes:
 
 def _gather(given: Any, name: str, shape: Sequence[str], encoding: str) -> list[File]:
     files, lines = [], []
+    if hasattr(given, "itertuples"):  # pandas
+        given = given.itertuples(index=False)
     for i, item in enumerate(() if given is None else [given] if is_path(given) else given):
         if is_path(item):
             files.append(_read(item))
@@ -61,6 +63,8 @@ def _gather(given: Any, name: str, shape: Sequence[str], encoding: str) -> list[
 
 
 def rules(given: Rules, encoding: str) -> list[File]:
+    if isinstance(given, (tuple, list)) and given and given[0] in ("always", "never"):
+        raise TypeError(f"rules: {given!r:.80} is one rule; put it in a list")
     return _gather(given, "rules", ("kind", "type", "pattern"), encoding)
 
 

@@ -42,7 +42,7 @@ class State:
         else:
             address = call(_library.tagger_new, weights, settings)
         state = cls(Handle(address, _library.tagger_free, weights), model, pairs, reading)
-        warn(worded(warning))
+        warn(worded(warning.message))
         return state
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 from presidio_analyzer import AnalysisExplanation, EntityRecognizer, RecognizerResult
 
 from . import __version__
+from ._calls import warn
 from .tagger import Tagger
 
 
@@ -26,9 +27,12 @@ class ExnerRecognizer(EntityRecognizer):
         names: Mapping[str, str] | None = None,
         supported_language: str = "en",
         name: str | None = None,
+        context: list[str] | None = None,
     ) -> None:
         self.tagger, self.names = tagger, dict(names or {})
-        super().__init__([], name or type(self).__name__, supported_language, __version__)
+        if unknown := self.names.keys() - tagger.types:
+            warn(f"names: the tagger has no type {min(unknown)!r}; give one of {tagger.types}")
+        super().__init__([], name or type(self).__name__, supported_language, __version__, context)
 
     @property
     def supported_entities(self) -> list[str]:

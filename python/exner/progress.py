@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Union
 
 from . import _library
+from ._calls import warn, worded
 
 _FIRST_SECONDS, _NEXT_SECONDS = 1.0, 0.2  # before a line is shown, and before it changes
 
@@ -78,7 +79,8 @@ class Watch:
     An exception in the callback, such as KeyboardInterrupt, cancels the call and is then raised.
     """
 
-    def __init__(self, setting: ProgressSetting) -> None:
+    def __init__(self, setting: ProgressSetting, on_warning: Callable[[str], None] = warn) -> None:
+        self.on_warning = on_warning
         self.raised: BaseException | None = None
         self.tell: Callable[[Progress], object] | None = None
         if callable(setting):
@@ -102,9 +104,12 @@ class Watch:
         while True:
             try:
                 while True:
-                    report = yield goes_on
-                    if self.tell and goes_on:
-                        goes_on = self.tell(_read(report[0])) is not False
+                    report = (yield goes_on)[0]
+                    if goes_on and report.warning:
+                        self.on_warning(worded(report.warning))
+                    elif goes_on and self.tell:
+                        answer = self.tell(_read(report))
+                        goes_on = answer is None or bool(answer)
             except GeneratorExit:
                 return
             except BaseException as raised:

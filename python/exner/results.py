@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 from . import _html
 
@@ -91,6 +91,16 @@ class Entities(list[Entity]):
 
 class Results(list[Entities]):
     """The entities of each of several texts."""
+
+    @overload
+    def __getitem__(self, at: SupportsIndex) -> Entities: ...
+    @overload
+    def __getitem__(self, at: slice) -> Results: ...
+
+    def __getitem__(self, at: SupportsIndex | slice) -> Entities | Results:
+        return (
+            Results(super().__getitem__(at)) if isinstance(at, slice) else super().__getitem__(at)
+        )
 
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each entity, in which `index` is the place of its text."""

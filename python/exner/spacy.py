@@ -1,17 +1,20 @@
 """The spaCy component "exner", which spaCy finds by its entry point."""
 
 # spaCy validates a config by these annotations, which it must therefore be able to evaluate.
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, Optional, Union
 
 from spacy.language import Language
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span
+from spacy.training import Example
+from spacy.util import raise_error
 
 from . import _state
 from ._calls import place
-from .errors import FileError, SettingError
+from .errors import FileError, InputError, SettingError
 from .results import Entities
 from .tagger import Tagger
 
@@ -24,14 +27,17 @@ class Component:
 
     def __init__(
         self,
+        name: str,
         arguments: dict[str, Any],
+        settings: dict[str, Any],
         spans_key: Optional[str],
         overwrite: bool,
         alignment_mode: str,
     ) -> None:
         if alignment_mode not in _ALIGNMENTS:
             raise SettingError(f"alignment_mode is {alignment_mode!r}; give one of {_ALIGNMENTS}")
-        self.arguments = arguments
+        self.name, self.arguments, self.settings = name, arguments, settings
+        self._on_error: Callable[..., Any] = raise_error
         self.spans_key, self.overwrite, self.alignment_mode = spans_key, overwrite, alignment_mode
         self._tagger: Optional[Tagger] = None
 
@@ -39,7 +45,7 @@ class Component:
     def tagger(self) -> Tagger:
         """It is made at its first use, since a saved pipeline does not need its config's files."""
         if self._tagger is None:
-            self._tagger = Tagger(**self.arguments)
+            self._tagger = Tagger(**{**self.arguments, **self.settings})
         return self._tagger
 
     @tagger.setter
@@ -57,7 +63,35 @@ class Component:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
         rest = iter(docs)
         while batch := list(islice(rest, batch_size)):
-            yield from map(self._annotate, batch, self.tagger.tag([doc.text for doc in batch]))
+            tagger = self.tagger
+            try:
+                results = tagger.tag([doc.text for doc in batch])
+            except InputError:
+                results = None
+            yield from map(self._annotate, batch, results) if results else self._one_by_one(batch)
+
+    def _one_by_one(self, docs: Iterable[Doc]) -> Iterator[Doc]:
+        """So that the pipeline's error handler gets the bad text alone."""
+        for doc in docs:
+            try:
+                yield self(doc)
+            except InputError as error:
+                self._on_error(self.name, self, [doc], error)
+
+    def get_error_handler(self) -> Callable[..., Any]:
+        return self._on_error
+
+    def set_error_handler(self, handler: Callable[..., Any]) -> None:
+        self._on_error = handler
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """For nlp.evaluate()."""
+        key = self.spans_key
+        if key is None:
+            return get_ner_prf(examples)
+        return Scorer.score_spans(
+            examples, f"spans_{key}", getter=lambda doc, _: doc.spans.get(key, [])
+        )
 
     def _annotate(self, doc: Doc, found: Entities) -> Doc:
         # Of two entities that come to share a token, doc.ents can hold only the likelier.
@@ -82,7 +116,7 @@ class Component:
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
         keys = ("model", *_state.MACHINE_SETTINGS)
-        self._tagger = Tagger.from_bytes(data, **{key: self.arguments.get(key) for key in keys})
+        self._tagger = Tagger.from_bytes(data, **{key: self.settings.get(key) for key in keys})
         return self
 
     def to_disk(self, path: Union[str, Path], *, exclude: Iterable[str] = ()) -> None:
@@ -143,5 +177,5 @@ def make_component(
 ) -> Component:
     """The first six settings are a Tagger's, and `settings` holds its other keywords."""
     arguments = dict(examples=examples, model=model, types=types, rules=rules, gazetteer=gazetteer)
-    arguments.update(settings, threshold=threshold)
-    return Component(arguments, spans_key, overwrite, alignment_mode)
+    arguments.update(threshold=threshold)
+    return Component(name, arguments, settings, spans_key, overwrite, alignment_mode)

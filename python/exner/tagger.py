@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ctypes
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Union, overload
 
 from . import _arguments, _copies, _corpus, _library, _lists, _state
 from ._arguments import AnyPath, Span
-from ._calls import Handle, call, each, place, warn, worded
+from ._calls import Handle, call, each, place, warn
 from ._corpus import Data, Reading
 from ._lists import Gazetteer, Rules
 from ._state import State
@@ -134,23 +133,23 @@ class Tagger:
         progress: ProgressSetting,
         *more: int,
     ) -> tuple[Results, Handle]:
-        state, warning = self._use(), _library.Message()
+        state = self._use()
         arguments = (state.handle, _arguments.strings(texts), len(texts), *more)
+
+        def warn_once(message: str) -> None:
+            # One that opens with a count is known by its cure.
+            gist = message.rpartition(";")[2] if message[0].isdigit() else message
+            if gist not in self._warned:
+                self._warned.add(gist)
+                warn(_lists.renamed(message, state.rule_files))
+
         try:
-            with Watch(progress) as watch:
-                result = Handle(call(function, *arguments, *watch, warning), _library.result_free)
+            with Watch(progress, warn_once) as watch:
+                result = Handle(call(function, *arguments, *watch), _library.result_free)
         except Error as error:
             error.args = (_lists.renamed(str(error), state.rule_files),)
             raise
-        if warning.message:
-            self._warn_once(_lists.renamed(worded(warning), state.rule_files))
         return _copies.results(result, texts, state.rule_files), result
-
-    def _warn_once(self, message: str) -> None:
-        gist = re.sub(r"^\d+", "", message)
-        if gist not in self._warned:
-            self._warned.add(gist)
-            warn(message)
 
     # Examples
 
@@ -162,7 +161,9 @@ class Tagger:
         if isinstance(example, str) and spans is None:
             return int(call(_library.add_marked, handle, _arguments.utf8(example, "the line")))
         pair = _corpus.as_pair(example if spans is None else (example, spans))
-        return int(call(_library.add_example, handle, *_arguments.example(*pair)))
+        with _arguments.noting_cuts() as cuts:
+            marked = _arguments.example(*pair, cuts)
+        return int(call(_library.add_example, handle, *marked))
 
     def extend(self, examples: Data) -> range:
         """Adds all the examples of a file or a list, or on an error none. Returns their ids."""
@@ -179,7 +180,8 @@ class Tagger:
 
     def replace(self, id: int, text: str, spans: Iterable[Span]) -> None:
         """Gives an example another text and other spans."""
-        new = (_arguments.whole(id, "the id"), *_arguments.example(text, spans))
+        with _arguments.noting_cuts() as cuts:
+            new = (_arguments.whole(id, "the id"), *_arguments.example(text, spans, cuts))
         call(_library.replace_example, self._use(to_change=True).handle, *new)
 
     def remove(self, id: int) -> None:
@@ -213,6 +215,7 @@ class Tagger:
     def save(self, path: AnyPath) -> None:
         """Writes a bank: the examples, their encodings and the settings, but no rules or names."""
         state = self._use(to_change=True)  # it remembers the bank, to notice others' changes
+        self._find(_library.tag, [], None)  # encodes the examples where Ctrl-C can stop that
         call(_library.tagger_save, state.handle, _arguments.path(path))
         if state.rules or state.gazetteer:
             warn("a bank holds no rules or gazetteer; give them to load(), or save to_bytes()")
@@ -250,6 +253,7 @@ class Tagger:
         """A tagger from to_bytes(). The keywords replace what it was saved with."""
         machine = zip(_state.MACHINE_SETTINGS, (device, precision, threads))
         given = {key: value for key, value in machine if value is not None}
+        _check_model(model, given)
         tagger = cls.__new__(cls)
         tagger._start(_state.from_bytes(data, model, **given))
         return tagger
@@ -280,14 +284,16 @@ class Tagger:
         return f"<Tagger of {state.model!r} with {len(self.examples)} examples>"
 
 
+def _check_model(model: object, settings: Mapping[str, Any]) -> None:
+    if isinstance(model, Model) and settings:
+        raise SettingError(f"`{min(settings)}` is a setting of the model; give it to Model()")
+
+
 def _open(model: Model | AnyPath | None, settings: dict[str, Any], bank: AnyPath | None) -> State:
     of_model, reading = _arguments.take(settings, MODEL_SETTINGS), Reading.take(settings)
+    _check_model(model, of_model)
     if not isinstance(model, Model):
         model = Model(model, bank=bank, **of_model)
-    elif of_model:
-        raise SettingError(
-            f"`{next(iter(of_model))}` is a setting of the model; give it to Model()"
-        )
     types, threshold = settings.get("types"), settings.get("threshold")
     if types is not None and not isinstance(types, str):
         names = [_arguments.utf8(name, "a type").decode() for name in types]
@@ -301,7 +307,8 @@ def _open(model: Model | AnyPath | None, settings: dict[str, Any], bank: AnyPath
 
 
 def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
-    if isinstance(texts, (str, bytes, Mapping)) or hasattr(texts, "iterrows"):
+    is_table = isinstance(texts, Mapping) or hasattr(texts, "iterrows")
+    if is_table or texts is None or isinstance(texts, (str, bytes, float)):
         raise TypeError(f"the texts are one {type(texts).__name__}; give a list or a column of str")
     return (_arguments.utf8(text, f"texts[{i}]") for i, text in enumerate(texts))
 

@@ -12,6 +12,7 @@ from . import _arguments, _copies, _corpus, _library
 from ._arguments import AnyPath
 from ._calls import Handle, call
 from ._corpus import Data, Reading
+from .model import Model
 from .progress import ProgressSetting, Watch
 from .reports import Report
 from .tagger import Tagger
@@ -36,7 +37,9 @@ def evaluate(
     state, own = tagger._use(), Reading.take(reading)
     how = Reading([*state.reading.pairs, *own.pairs], own.tag_names or state.reading.tag_names)
     corpus = _corpus.read(test, how, "test")
-    settings = _arguments.settings(_arguments.pairs({"shots": shots, "draws": draws, **reading}))
+    settings = _arguments.settings(
+        _arguments.pairs(dict(reading, shots=shots, draws=draws, warn=True))
+    )
     with Watch(progress) as watch:
         return _copies.report(call(_library.evaluate, state.handle, corpus, settings, *watch))
 
@@ -57,9 +60,11 @@ def train(
     reading = Reading.take(settings)
     if "train" in settings:
         corpora = (*corpora, settings.pop("train"))
+    if isinstance(settings.get("model"), Model):
+        settings["model"] = settings["model"].name
     train_files, train_data = _sort(corpora, reading, "train")
     dev_files, dev_data = _sort([] if dev is None else [dev], reading, "dev")
-    settings.update(out=out, config=config, train=train_files, dev=dev_files)
+    settings.update(out=out, config=config, train=train_files, dev=dev_files, warn=True)
     pairs = _arguments.settings([*_arguments.pairs(settings), *reading.pairs])
     with Watch(progress) as watch:
         call(_library.train, _array(train_data), _array(dev_data), pairs, *watch)

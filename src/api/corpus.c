@@ -72,8 +72,9 @@ bool exner_corpus_add_records(exner_corpus *corpus, const char *json, const char
 {
     struct error err = { 0 };
     struct options options = { 0 };
-    struct read_settings reading = { .warn = library_adviser(warning).warn, .context = warning };
+    struct read_settings reading = { 0 };
     struct dataset new = { 0 };
+    library_catch_warning(&reading, warning);
     options_add(&options, read_options, &reading);
     if (options_read_pairs(&options, settings, &err) && library_check_text(json, "the JSON", &err))
         corpus_read_records(&new.corpus, &new.types, IN_MEMORY, json, tag_names, &reading, &err);

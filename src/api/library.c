@@ -38,15 +38,33 @@ exner_kind exner_error_kind(const exner_error *error)
     return (exner_kind)error->message[KIND_BYTE];
 }
 
+const struct option_spec listener_options[] = {
+    { "warn", OPTION_SWITCH, .offset = offsetof(struct listener, takes_warnings) },
+    { 0 },
+};
+
 static bool tell_listener(void *context, const char *task, double done, double total)
 {
     const struct listener *listener = context;
-    return listener->function(listener->context, &(exner_progress){ task, done, total, -1, -1 });
+    return listener->function(listener->context,
+                              &(exner_progress){ task, done, total, -1, -1, NULL });
 }
 
 struct progress library_progress(struct listener *listener)
 {
     return (struct progress){ listener->function ? tell_listener : NULL, listener };
+}
+
+static void warn_listener(void *context, const char *message)
+{
+    const struct listener *listener = context;
+    listener->function(listener->context, &(exner_progress){ "warning", 0, 1, -1, -1, message });
+}
+
+struct adviser library_adviser(struct listener *listener)
+{
+    const bool listens = listener->function && listener->takes_warnings;
+    return (struct adviser){ listens ? warn_listener : NULL, listener, .for_library = true };
 }
 
 bool library_read_text(struct dataset *dataset, const char *text, const exner_mark *marks,
@@ -73,10 +91,11 @@ void library_warn(exner_error *warning, const char *message)
         keep_warning(warning, message);
 }
 
-struct adviser library_adviser(exner_error *warning)
+void library_catch_warning(struct read_settings *reading, exner_error *warning)
 {
+    reading->warn = warning ? keep_warning : NULL;
+    reading->context = warning;
     library_warn(warning, "");
-    return (struct adviser){ warning ? keep_warning : NULL, warning, .for_library = true };
 }
 
 bool library_check_text(const char *text, const char *what, struct error *err)
@@ -87,8 +106,7 @@ bool library_check_text(const char *text, const char *what, struct error *err)
 bool library_read_file(struct dataset *dataset, const char *path, struct read_settings reading,
                        exner_error *warning, struct error *err)
 {
-    reading.warn = library_adviser(warning).warn;
-    reading.context = warning;
+    library_catch_warning(&reading, warning);
     return library_check_text(path, "the path", err) &&
            corpus_read(&dataset->corpus, &dataset->types, path, &reading, READ_PLAIN_TOO, err);
 }

@@ -25,8 +25,8 @@ struct exner_corpus {
 bool library_report(exner_error *to, const struct error *err);
 /* `warning` may be NULL. */
 void library_warn(exner_error *warning, const char *message);
-/* Empties `warning`, which then gets the last that the adviser is told. It may be NULL. */
-struct adviser library_adviser(exner_error *warning);
+/* Empties `warning`, and has a reader fill it. It may be NULL. */
+void library_catch_warning(struct read_settings *reading, exner_error *warning);
 /* Refuses NULL. */
 bool library_check_text(const char *text, const char *what, struct error *err);
 
@@ -34,9 +34,13 @@ bool library_check_text(const char *text, const char *what, struct error *err);
 struct listener {
     exner_progress_fn *function;
     void *context;
+    bool takes_warnings;
 };
 
+extern const struct option_spec listener_options[];
+
 struct progress library_progress(struct listener *listener);
+struct adviser library_adviser(struct listener *listener);
 
 /* Each fills an empty dataset from a caller's arguments. `warning` may be NULL. */
 bool library_read_text(struct dataset *dataset, const char *text, const exner_mark *marks,

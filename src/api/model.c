@@ -54,7 +54,7 @@ exner_model *exner_model_open_watched(const char *name, const char *const *setti
                                       exner_error *error)
 {
     struct error err = { 0 };
-    struct listener listener = { progress, context };
+    struct listener listener = { progress, context, .takes_warnings = true };
     exner_model *model = calloc(1, sizeof *model);
     if (!(model ? open_model(model, name, settings, library_progress(&listener), &err)
                 : error_out_of_memory(&err))) {

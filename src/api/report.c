@@ -69,8 +69,9 @@ exner_report *exner_evaluate(exner_tagger *tagger, const exner_corpus *test,
     struct error err = { 0 };
     struct options options = { 0 };
     struct protocol protocol = { 0 };
-    struct listener listener = { progress, context };
+    struct listener listener = { progress, .context = context };
     options_add(&options, protocol_options, &protocol);
+    options_add(&options, listener_options, &listener);
     options_read_pairs(&options, settings, &err);
     protocol.shots.count = options_given(&options, "shots");
     if (options_given(&options, "draws") && protocol.shots.count == 0)
@@ -83,7 +84,7 @@ exner_report *exner_evaluate(exner_tagger *tagger, const exner_corpus *test,
         tagger_evaluate(tagger->tagger, &test->dataset, protocol,
                         (struct evaluation_hooks){ library_progress(&listener), .on_row = keep_row,
                                                    .context = report },
-                        &err);
+                        library_adviser(&listener), &err);
     options_free(&options);
     return deliver(report, &err, error);
 }

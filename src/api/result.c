@@ -20,8 +20,10 @@ static bool check_text(const char *text, struct error *err)
 }
 
 static exner_result *tag_texts(exner_tagger *tagger, const char *const *texts, size_t n_texts,
-                               struct listener listener, struct adviser adviser, struct error *err)
+                               exner_progress_fn *progress, void *context, struct error *err)
 {
+    struct listener listener = { progress, context, .takes_warnings = true };
+    const struct adviser adviser = library_adviser(&listener);
     struct arena arena = { 0 };
     struct sentence *sentences = arena_alloc(&arena, n_texts, sizeof *sentences, err);
     for (size_t i = 0; i < n_texts && !err->failed; i++)
@@ -41,12 +43,10 @@ static exner_result *tag_texts(exner_tagger *tagger, const char *const *texts, s
 }
 
 exner_result *exner_tag_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
-                                exner_progress_fn *progress, void *context, exner_error *warning,
-                                exner_error *error)
+                                exner_progress_fn *progress, void *context, exner_error *error)
 {
     struct error err = { 0 };
-    exner_result *result = tag_texts(tagger, texts, n_texts, (struct listener){ progress, context },
-                                     library_adviser(warning), &err);
+    exner_result *result = tag_texts(tagger, texts, n_texts, progress, context, &err);
     library_report(error, &err);
     return result;
 }
@@ -54,7 +54,7 @@ exner_result *exner_tag_watched(exner_tagger *tagger, const char *const *texts, 
 exner_result *exner_tag(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                         exner_error *error)
 {
-    return exner_tag_watched(tagger, texts, n_texts, NULL, NULL, NULL, error);
+    return exner_tag_watched(tagger, texts, n_texts, NULL, NULL, error);
 }
 
 static void choose(exner_result *result, struct shortlist *list, const char *const *texts,
@@ -71,18 +71,16 @@ static void choose(exner_result *result, struct shortlist *list, const char *con
 
 exner_result *exner_suggest_watched(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                                     size_t count, exner_progress_fn *progress, void *context,
-                                    exner_error *warning, exner_error *error)
+                                    exner_error *error)
 {
     struct error err = { 0 };
-    const struct listener listener = { progress, context };
-    const struct adviser adviser = library_adviser(warning);
     struct shortlist list = { 0 };
     exner_result *result = NULL;
     if (count > MOST_SUGGESTIONS)
         error_set(&err, ERROR_SETTING, "the count is %zu; ask for at most %d suggestions at a time",
                   count, MOST_SUGGESTIONS);
     else if (shortlist_init(&list, tagger->tagger, count, &err) &&
-             (result = tag_texts(tagger, texts, n_texts, listener, adviser, &err)))
+             (result = tag_texts(tagger, texts, n_texts, progress, context, &err)))
         choose(result, &list, texts, &err);
     shortlist_free(&list);
     if (library_report(error, &err))
@@ -94,7 +92,7 @@ exner_result *exner_suggest_watched(exner_tagger *tagger, const char *const *tex
 exner_result *exner_suggest(exner_tagger *tagger, const char *const *texts, size_t n_texts,
                             size_t count, exner_error *error)
 {
-    return exner_suggest_watched(tagger, texts, n_texts, count, NULL, NULL, NULL, error);
+    return exner_suggest_watched(tagger, texts, n_texts, count, NULL, NULL, error);
 }
 
 const exner_suggestion *exner_suggestion_at(const exner_result *result, size_t i)

@@ -4,6 +4,7 @@
 #include "engine/compute.h"
 #include "report/run_page.h"
 #include "train/run.h"
+#include "train/run_advice.h"
 
 #include <locale.h>
 
@@ -26,13 +27,28 @@ static bool tell(struct watcher *watcher, exner_progress progress)
 
 static bool on_progress(void *watcher, const char *task, double done, double total)
 {
-    return tell(watcher, (exner_progress){ task, done, total, -1, -1 });
+    return tell(watcher, (exner_progress){ task, done, total, -1, -1, NULL });
+}
+
+static void on_warning(void *context, const char *message)
+{
+    struct watcher *watcher = context;
+    const struct adviser adviser = library_adviser(&watcher->listener);
+    const locale_t own = uselocale(watcher->callers_locale);
+    if (adviser.warn)
+        adviser.warn(adviser.context, message);
+    uselocale(own);
+}
+
+static void on_start(void *watcher, const struct trainer *trainer)
+{
+    advise_on_run(trainer, (struct adviser){ on_warning, watcher, .for_library = true });
 }
 
 static void on_step(void *watcher, const struct step_report *report)
 {
     tell(watcher, (exner_progress){ "training", (double)report->step, (double)report->steps,
-                                    report->loss, report->dev_f1 });
+                                    report->loss, report->dev_f1, NULL });
 }
 
 /* An array that ends with NULL, like the one given. */
@@ -58,6 +74,7 @@ static void run(struct train_settings *settings, struct compute compute, struct 
         struct watcher watcher = { listener, .callers_locale = uselocale(plain) };
         const struct train_hooks hooks = {
             .loading.progress = { on_progress, &watcher },
+            .on_start = on_start,
             .on_step = on_step,
             .context = &watcher,
             .on_end = run_page_write,
@@ -65,7 +82,12 @@ static void run(struct train_settings *settings, struct compute compute, struct 
         };
         const size_t callers_threads = threads_use(compute.threads);
         size_t step;
-        train(&step, settings, dev, &ONE_RANK, &hooks, err);
+        char verdict[VERDICT_SIZE];
+        settings->reading.warn = on_warning;
+        settings->reading.context = &watcher;
+        if (train(&step, settings, dev, &ONE_RANK, &hooks, err) && listener.takes_warnings &&
+            run_verdict(verdict, settings->out, err) && *verdict)
+            on_warning(&watcher, verdict);
         threads_use(callers_threads);
         uselocale(watcher.callers_locale);
     }
@@ -84,6 +106,7 @@ bool exner_train(const exner_corpus *const *train, const exner_corpus *const *de
     struct options options = { 0 };
     struct compute compute = { .training = true };
     const char *config = NULL;
+    struct listener listener = { progress, .context = context };
     struct train_settings own = { .given_train = datasets_of(train, &options.arena, &err),
                                   .given_dev = datasets_of(dev, &options.arena, &err) };
     options_add(&options, sitting_options, &own);
@@ -92,9 +115,10 @@ bool exner_train(const exner_corpus *const *train, const exner_corpus *const *de
     options_add(&options, read_options, &own.reading);
     options_add(&options, compute_options, &compute);
     options_add(&options, config_options, &config);
+    options_add(&options, listener_options, &listener);
     if (options_read_pairs(&options, settings, &err) &&
         train_settings_finish(&own, &options, config, &err))
-        run(&own, compute, (struct listener){ progress, context }, &err);
+        run(&own, compute, listener, &err);
     options_free(&options);
     return library_report(error, &err);
 }

@@ -51,9 +51,8 @@ static inline bool error_false(void)
 bool error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Takes over any failure of `other`. Returns whether `err` is still free of one. */
 bool error_merge(struct error *err, const struct error *other);
-/* For an allocation whose size is not known. Returns false. */
 /* message = the format with its arguments as one front end words it, and then any cause. */
 void error_compose(char message[ERROR_SIZE], bool for_library, const char *cause,
                    const char *format, va_list args);
-
+/* For an allocation whose size is not known. Returns false. */
 bool error_out_of_memory(struct error *err);

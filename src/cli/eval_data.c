@@ -165,6 +165,12 @@ bool eval_read_data(struct eval *eval, struct error *err)
            (!eval->published_path || read_published(eval, err));
 }
 
+static void note(void *context, const char *message)
+{
+    (void)context;
+    terminal_note("note: %s", message);
+}
+
 /* So that a type spelled two ways does not pass for a poor score. */
 static void note_unknown_types(const struct eval *eval)
 {
@@ -172,16 +178,8 @@ static void note_unknown_types(const struct eval *eval)
                          : eval->supports_path                 ? "file of --supports"
                          : eval->pool.count > 0                ? "pool"
                                                                : "list of --types";
-    size_t missed = 0, example = 0;
-    for (const struct sentence *s = eval->test.items; s < eval->test.items + eval->test.count; s++)
-        for (size_t i = 0; i < s->n_spans; i++)
-            if (s->spans[i].type >= eval->n_known_types) {
-                missed++;
-                example = s->spans[i].type;
-            }
-    if (missed > 0 && !eval->cli->quiet)
-        terminal_note("note: %zu of %zu test entities have a type that the %s lacks, such as '%s'",
-                      missed, corpus_count_spans(&eval->test), source, eval->types.items[example]);
+    advise_on_types(&eval->test, &eval->types, eval->n_known_types, source,
+                    (struct adviser){ .warn = eval->cli->quiet ? NULL : note });
 }
 
 /* Every sentence that a scorer reads, with its marks, and what a gazetteer adds to it. */

@@ -6,9 +6,7 @@
 #include "cli/flags.h"
 #include "report/run_page.h"
 #include "report/terminal.h"
-
-#define FEWEST_SENTENCES 1000 /* that a few-shot objective gains from */
-#define FEWEST_STEPS 100      /* in which a new head learns */
+#include "train/run_advice.h"
 
 static volatile sig_atomic_t interrupted;
 
@@ -19,9 +17,8 @@ static void on_signal(int number)
 
 /* The step finishes and is saved. A second Ctrl-C acts as usual. The other signals come from
  * programs, which may send one to a launcher and to its ranks too. */
-static void catch_signals(const struct trainer *trainer)
+static void catch_signals(void)
 {
-    (void)trainer;
     struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
@@ -29,37 +26,13 @@ static void catch_signals(const struct trainer *trainer)
     sigaction(SIGINT, &action, NULL);
 }
 
-static void warn_of_little_data(const struct trainer *trainer)
+static void on_start(void *context, const struct trainer *trainer)
 {
-    const struct train_settings *settings = trainer->settings;
-    size_t n_sentences = 0;
-    for (size_t i = 0; i < trainer->n_sources; i++)
-        n_sentences += trainer->sources[i].n_read;
-    if (!is_supervised(settings) && n_sentences < FEWEST_SENTENCES)
-        terminal_note("warning: %zu sentences are too few to improve an encoder; give them to "
-                      "`exner tag --examples`, which uses them all with no training",
-                      n_sentences);
-    if (is_supervised(settings) && settings->epochs > 0 && settings->steps < FEWEST_STEPS)
-        terminal_note("warning: %zu sentences make only %zu steps, too few for a head to learn; "
-                      "give them to `exner tag --examples`, which needs no training, or raise "
-                      "--epochs to %zu",
-                      n_sentences, settings->steps,
-                      count_parts(FEWEST_STEPS * settings->epochs, settings->steps));
-}
-
-static void on_start(const struct trainer *trainer)
-{
-    catch_signals(trainer);
-    const struct train_settings *settings = trainer->settings;
-    if (trainer->state.step > 0) {
-        terminal_note("%s: resuming after step %zu", settings->out, trainer->state.step);
-        return;
-    }
-    warn_of_little_data(trainer);
-    if (model_knows_names(&trainer->model) && !teaches_names(settings) && !is_supervised(settings))
-        terminal_note("warning: this objective makes %s forget the names of types; give "
-                      "--objective names+fit to keep them",
-                      settings->model);
+    const struct cli *cli = context;
+    catch_signals();
+    if (trainer->state.step > 0 && !cli->quiet)
+        terminal_note("%s: resuming after step %zu", trainer->settings->out, trainer->state.step);
+    advise_on_run(trainer, cli_adviser(cli));
 }
 
 static void on_source(const struct source *source)
@@ -71,10 +44,6 @@ static void on_source(const struct source *source)
         "%s%s: %zu sentences (too long: %zu split, %zu skipped), %zu mentions, %zu types%s",
         source->path, source->n_files > 1 ? " and the rest" : "", source->n_read, source->n_split,
         source->n_skipped, corpus_count_spans(&source->corpus), source->types.count, usable);
-    if (*usable && 2 * source->usable_types.count <= source->types.count)
-        terminal_note("warning: %s: training draws only %zu of its %zu types; mark more of the "
-                      "others, or lower --min-mentions",
-                      source->path, source->usable_types.count, source->types.count);
 }
 
 static void on_head(const struct supervision *supervision, const struct source *source,
@@ -157,8 +126,9 @@ static bool run(struct cli *cli, void *state, struct error *err)
 
     const struct train_hooks hooks = {
         .loading = { cli->progress, cli->quiet ? NULL : on_source, cli->quiet ? NULL : on_head },
-        .on_start = cli->quiet ? catch_signals : on_start,
+        .on_start = on_start,
         .on_step = cli->quiet ? NULL : on_step,
+        .context = cli,
         .on_end = run_page_write,
         .stop = &interrupted,
     };

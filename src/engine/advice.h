@@ -21,6 +21,9 @@ bool advise_on_scoring(const struct model *model, const struct corpus *corpus,
  * its corpora by their folders' names too, so for it the folder need not be there. */
 bool advise_on_corpus(const struct model *model, const char *path, struct adviser adviser,
                       struct error *err);
+/* If the test has types from number `n_known` on, which `source` lacks. */
+void advise_on_types(const struct corpus *test, const struct names *types, size_t n_known,
+                     const char *source, struct adviser adviser);
 /* If the supports seem to have been drawn from the test set. */
 void advise_on_leaks(const struct corpus *supports, const struct corpus *test,
                      struct adviser adviser, struct error *err);

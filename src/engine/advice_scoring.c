@@ -81,6 +81,21 @@ bool advise_on_corpus(const struct model *model, const char *path, struct advise
     return found;
 }
 
+void advise_on_types(const struct corpus *test, const struct names *types, size_t n_known,
+                     const char *source, struct adviser adviser)
+{
+    size_t missed = 0, example = 0;
+    for (const struct sentence *s = test->items; s < test->items + test->count; s++)
+        for (size_t i = 0; i < s->n_spans; i++)
+            if (s->spans[i].type >= n_known) {
+                missed++;
+                example = s->spans[i].type;
+            }
+    if (missed > 0)
+        advise(adviser, "%zu of %zu test entities have a type that the %s lacks, such as '%s'",
+               missed, corpus_count_spans(test), source, types->items[example]);
+}
+
 void advise_on_leaks(const struct corpus *supports, const struct corpus *test,
                      struct adviser adviser, struct error *err)
 {

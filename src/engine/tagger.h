@@ -72,7 +72,7 @@ exner_result *tagger_tag_watched(struct tagger *tagger, const struct sentence *s
  * room, and is for one thread at a time. */
 exner_result *tagger_tag_again(struct tagger *tagger, const struct sentence *sentences,
                                size_t count, struct memo *memo, struct error *err);
-/* Warns of its rules, of its examples, and last of these tagged texts. */
+/* Warns of its rules, of its examples, and of these tagged texts. */
 bool tagger_advise(struct tagger *tagger, const exner_result *result,
                    const struct sentence *sentences, struct adviser adviser, struct error *err);
 /* Writes a bank, but not over changes that others made to the one it read. `settings` are from
@@ -98,4 +98,4 @@ void snapshot_free(struct tagger *tagger, struct edition *snapshot);
 /* With no shots, it scores the tagger as it is. Otherwise its examples are the pool. The labels and
  * the seed are the tagger's own. */
 bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct protocol protocol,
-                     struct evaluation_hooks hooks, struct error *err);
+                     struct evaluation_hooks hooks, struct adviser adviser, struct error *err);

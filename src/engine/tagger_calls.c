@@ -117,8 +117,13 @@ bool tagger_advise(struct tagger *tagger, const exner_result *result,
     advise_on_examples(&(struct corpus){ .items = supports->sentences, .count = supports->count },
                        adviser);
     call_end(&call);
-    return watch_result(&(struct watch){ tagger->engine, .adviser = adviser }, result, sentences,
-                        err);
+    struct watch watch = { tagger->engine, .adviser = adviser };
+    if (result->count > 0 && result->types.count == 0)
+        advise(adviser, "no example has a mark, so nothing can be found; mark entities as "
+                        "[words](type), or give --types");
+    else if (watch_result(&watch, result, sentences, err))
+        watch_end(&watch);
+    return !err->failed;
 }
 
 static bool save_edition(struct tagger *tagger, const char *path, const json_t *settings,
@@ -242,7 +247,7 @@ bool tagger_audit(struct tagger *tagger, struct audit *audit, struct listing *li
  * evaluation holds up no change. */
 static bool evaluate_finder(const struct finder *finder, const struct dataset *test,
                             struct evaluation evaluation, struct encoder *encoder,
-                            struct error *err)
+                            struct adviser adviser, struct error *err)
 {
     const struct support_set *supports = &finder->examples.supports;
     const struct corpus pool = { .items = supports->sentences, .count = supports->count };
@@ -257,14 +262,18 @@ static bool evaluate_finder(const struct finder *finder, const struct dataset *t
     evaluation.types = &gold.types;
     if (finder_types(finder)->count == 0)
         error_set(err, ERROR_INPUT, "there is no example with a mark to evaluate; add some first");
-    else if (names_copy(&gold.types, finder_types(finder), err) && dataset_append(&gold, test, err))
+    if (!err->failed && names_copy(&gold.types, finder_types(finder), err) &&
+        dataset_append(&gold, test, err)) {
+        advise_on_types(&gold.corpus, &gold.types, finder_types(finder)->count, "tagger", adviser);
+        advise_on_scoring(finder->plan.model, &gold.corpus, &gold.types, adviser);
         evaluate(&evaluation, encoder, err);
+    }
     dataset_free(&gold);
     return !err->failed;
 }
 
 bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct protocol protocol,
-                     struct evaluation_hooks hooks, struct error *err)
+                     struct evaluation_hooks hooks, struct adviser adviser, struct error *err)
 {
     protocol.labels = tagger->settings.labels;
     protocol.seed = tagger->settings.scoring.seed;
@@ -275,7 +284,8 @@ bool tagger_evaluate(struct tagger *tagger, const struct dataset *test, struct p
                     !call_begin_aside(&call, tagger, err)
               : !call_begin_watched(&call, tagger, hooks.progress, err))
         return false;
-    evaluate_finder(&call.edition->finder, test, evaluation, &call.workspace->encoder, err);
+    evaluate_finder(&call.edition->finder, test, evaluation, &call.workspace->encoder, adviser,
+                    err);
     call_end(&call);
     return !err->failed;
 }

@@ -166,7 +166,7 @@ bool train(size_t *step, struct train_settings *settings, const struct device *d
         const size_t last =
             min_size(settings->steps, settings->stop_after ? settings->stop_after : SIZE_MAX);
         if (hooks->on_start)
-            hooks->on_start(&run.trainer);
+            hooks->on_start(hooks->context, &run.trainer);
         run_steps(&run, last, err);
         /* The curves of a run that diverged are wanted most. */
         struct error ending = { 0 };

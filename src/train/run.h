@@ -7,7 +7,7 @@
 /* How a run talks to its caller. Any of these may be NULL. */
 struct train_hooks {
     struct trainer_hooks loading;
-    void (*on_start)(const struct trainer *trainer); /* loading is over */
+    void (*on_start)(void *context, const struct trainer *trainer); /* loading is over */
     void (*on_step)(void *context, const struct step_report *report);
     void *context;
     /* After the last step, or one that failed, while the folder is still this run's. */

@@ -106,24 +106,59 @@ static bool cancel_at(void *task, const exner_progress *progress)
     return strcmp(progress->task, task) != 0;
 }
 
+static bool keep_warnings(void *warnings, const exner_progress *progress)
+{
+    const size_t used = strlen(warnings);
+    if (progress->warning)
+        snprintf((char *)warnings + used, 2048 - used, "%s\n", progress->warning);
+    return true;
+}
+
+/* A released program's function is told only of progress. */
+static void evaluating_and_training_warn_only_on_request(void **state)
+{
+    (void)state;
+    exner_model *model = open_tiny(NULL);
+    exner_tagger *tagger = tagger_with_episode(model, NULL);
+    exner_corpus *test = exner_corpus_new(&error);
+    assert_done(exner_corpus_add_marked(test, "hi [Ana](PER)", &error));
+    char warnings[2048] = "";
+    for (size_t asks = 0; asks < 2; asks++) {
+        const char *setting = asks ? "warn=true" : NULL;
+        assert_string_equal(warnings, "");
+        exner_report_free(
+            exner_evaluate(tagger, test, SETTINGS(setting), keep_warnings, warnings, &error));
+        assert_done(
+            exner_train(NULL, NULL,
+                        SETTINGS("train=examples/news.txt", "model=tests/fixtures/tiny", "steps=1",
+                                 format("out=%s", temporary(format("run%zu", asks))), setting),
+                        keep_warnings, warnings, &error));
+    }
+    assert_contains(warnings, "a type that the tagger lacks, such as 'PER'\n");
+    assert_contains(warnings, "too few to improve an encoder; give them to a tagger");
+    exner_corpus_free(test);
+    exner_tagger_free(tagger);
+    exner_model_close(model);
+}
+
 static void tagging_can_be_cancelled_and_warns(void **state)
 {
     (void)state;
     exner_model *model = open_tiny(NULL);
     exner_tagger *tagger = tagger_with_episode(model, NULL);
     exner_tagger *unbroken = tagger_with_episode(model, NULL);
-    assert_fails_as(exner_tag_watched(tagger, texts, 4, cancel_at, "encoding", NULL, &error),
+    assert_fails_as(exner_tag_watched(tagger, texts, 4, cancel_at, "encoding", &error),
                     EXNER_ERROR_CANCELLED, "encoding");
-    assert_fails_as(exner_suggest_watched(tagger, texts, 4, 1, cancel_at, "tagging", NULL, &error),
+    assert_fails_as(exner_suggest_watched(tagger, texts, 4, 1, cancel_at, "tagging", &error),
                     EXNER_ERROR_CANCELLED, "tagging");
     assert_string_equal(found_by(tagger), found_by(unbroken));
 
-    exner_error warning;
+    char warnings[2048] = "";
+    exner_result *result = exner_tag_watched(tagger, NULL, 0, keep_warnings, warnings, &error);
+    assert_string_equal(warnings, "");
     exner_result_free(
-        exner_tag_watched(tagger, SETTINGS("ሰላም ለዓለም"), 1, NULL, NULL, &warning, &error));
-    assert_contains(warning.message, "such as `model=multilingual`");
-    exner_result *result = exner_tag_watched(tagger, NULL, 0, NULL, NULL, &warning, &error);
-    assert_string_equal(warning.message, "");
+        exner_tag_watched(tagger, SETTINGS("ሰላም ለዓለም"), 1, keep_warnings, warnings, &error));
+    assert_contains(warnings, "such as `model=multilingual`");
     assert_string_equal(exner_type_at(result, 2), "when");
     assert_null(exner_type_at(result, 3));
     assert_int_equal(exner_model_name(model)[0], '/');
@@ -139,6 +174,7 @@ int main(void)
         TEST(records_in_memory_become_examples),
         TEST(a_pack_gives_the_same_tagger),
         TEST(a_damaged_pack_is_refused_or_sound),
+        TEST(evaluating_and_training_warn_only_on_request),
         TEST(tagging_can_be_cancelled_and_warns),
     };
     return cmocka_run_group_tests_name("bindings", tests, NULL, NULL);

@@ -1,5 +1,6 @@
 """Examples in each form that Python has them in, and changes to them."""
 
+import io
 import json
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import datasets
 import numpy
 import pandas
 import pytest
+import spacy
 from conftest import EPISODE, TEXTS, TINY, command, spans
 
 import exner
@@ -28,6 +30,8 @@ FORMS = {
     "generator": (pair for pair in [[TEXT, DICTS]]),
     "spacy": [(TEXT, {"entities": SPANS})],
     "offsets": [{"text": TEXT, "entities": DICTS, "when": Path(), "weight": float("nan")}],
+    "set": [{"text": TEXT, "entities": set(SPANS)}],
+    "spacy's spans": [(TEXT, [spacy.blank("en")(TEXT).char_span(*span) for span in SPANS])],
     "tags": [{"tokens": WORDS, "ner_tags": TAGS}],
     "columns": {"tokens": [WORDS], "ner_tags": [TAGS]},
     "frame": pandas.DataFrame({"tokens": [numpy.array(WORDS)], "tags": [TAGS], "x": [None]}),
@@ -110,7 +114,8 @@ def test_one_bad_example_adds_none(tagger, bad, error, words):
     ("slip", "cure"),
     [
         ("hi [Bo](who)", "put marked lines in a list"),
-        ([EPISODE], "give pathlib.Path"),
+        ([EPISODE, "typo.txt"], r"give Path\("),
+        (io.StringIO("to O"), "give its path"),
         (datasets.DatasetDict(train=FORMS["dataset"]), "give one split"),
     ],
 )
@@ -124,6 +129,8 @@ def test_what_is_read_by_a_rule_is_a_warning_at_the_callers_line(model):
     with pytest.warns(exner.ExnerWarning, match="dropped because they overlap") as caught:
         exner.Tagger(overlapping, model=model)
     assert caught[0].filename == __file__
+    with pytest.warns(exner.ExnerWarning, match="inside a word: 2, first 'Osl'"):
+        exner.Tagger([("to Oslo", [(3, 6, "city")])] * 2, model=model)
 
 
 def test_advice_is_given_once(tagger, model):
@@ -133,8 +140,14 @@ def test_advice_is_given_once(tagger, model):
     assert len(caught) == 1
     with pytest.warns(exner.ExnerWarning, match="no word outside a mark"):
         exner.Tagger(["[Ana](who)"], model=model).tag("Ana")
-    with pytest.warns(exner.ExnerWarning, match="^rules:1: the type 'Who' is not 'who'"):
-        exner.Tagger(EPISODE, model=model, rules=[("never", "Who", "Bo")]).tag("Ana")
+    with pytest.warns(exner.ExnerWarning, match="no example has a mark"):
+        exner.Tagger(["Ana"], model=model).tag("Ana")
+    with pytest.warns(exner.ExnerWarning, match="0 entities were found in 300 words"):
+        exner.Tagger(EPISODE, model=model, threshold=1).tag("it rained . " * 100)
+    rules = [("never", "Who", "Bo"), ("never", "what", "Bo")]
+    with pytest.warns(exner.ExnerWarning) as caught:
+        exner.Tagger(EPISODE, model=model, rules=rules).tag("Ana")
+    assert [str(warning.message)[:9] for warning in caught] == ["rules:1: ", "rules:2: "]
 
 
 def test_an_audit_is_the_commands(tagger):

@@ -8,6 +8,7 @@ import spacy
 from conftest import EPISODE, TEXTS, TINY, run_python, spans
 from presidio_analyzer import AnalyzerEngine, RecognizerRegistry
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
+from spacy.training import Example
 
 import exner
 from exner.presidio import ExnerRecognizer
@@ -32,6 +33,26 @@ def test_entities_and_scores_are_the_taggers(tagger):
         assert [ents(doc.ents) for doc in piped] == [ents(doc.ents) for doc in docs]
         assert [e._.exner_score for e in piped[0].ents] == [e.score for e in tagger.tag(TEXTS[0])]
     assert nlp.pipe_labels["exner"] == ["who", "where", "when"]
+
+
+def test_spacys_error_handler_and_evaluation():
+    nlp, bad = pipeline(settings={"threshold": 0.5}), []
+    nlp.set_error_handler(lambda name, component, docs, error: bad.extend(docs))
+    assert [doc.text for doc in nlp.pipe(["a", "b\0", "c"])] == ["a", "c"]
+    assert [doc.text for doc in bad] == ["b\0"]
+    gold = Example.from_dict(nlp.make_doc("hi Zoe"), {"entities": [(3, 6, "who")]})
+    assert nlp.evaluate([gold])["ents_f"] == 1
+    assert pipeline(settings={"threshold": 1}).evaluate([gold])["ents_f"] == 0
+
+
+def test_a_saved_pipeline_keeps_its_taggers_model(tmp_path):
+    nlp = pipeline()
+    checkpoint = shutil.copy("tests/fixtures/release1/fit.h5", tmp_path)
+    nlp.get_pipe("exner").tagger = exner.Tagger(EPISODE, model=checkpoint)
+    nlp.to_disk(tmp_path / "saved")
+    assert "fit.h5" in repr(spacy.load(tmp_path / "saved").get_pipe("exner").tagger)
+    moved = {"components.exner.settings.model": shutil.move(checkpoint, f"{tmp_path}/moved.h5")}
+    assert "moved.h5" in repr(spacy.load(tmp_path / "saved", config=moved).get_pipe("exner").tagger)
 
 
 def test_entities_inside_a_token():

@@ -72,7 +72,7 @@ def test_a_pickle_changes_only_with_its_tagger(tagger, model):
 
 
 def test_models_results_and_empty_taggers_pickle(tagger, model):
-    assert pickle.loads(pickle.dumps(exner.Tagger(model=model))).tag(TEXTS[0]) == []
+    assert pickle.loads(pickle.dumps(exner.Tagger(model=model))).add("hi [Bo](who)") == 1
     same(exner.Tagger(EPISODE, model=pickle.loads(pickle.dumps(model))), tagger)
     results = pickle.loads(pickle.dumps(tagger.tag(TEXTS)))
     assert results == tagger.tag(TEXTS) and results[1].text == TEXTS[1]

@@ -68,7 +68,7 @@ def test_a_text_a_list_a_column_and_a_stream_agree(tagger):
     assert alone[0] and alone[2] == []
     assert tagger.tag(TEXTS) == tagger.tag(pandas.Series(TEXTS)) == alone
     assert list(tagger.stream(TEXTS, batch_size=3)) == list(tagger.tag(iter(TEXTS))) == alone
-    assert tagger.tag([]) == []
+    assert tagger.tag([]) == [] and tagger.tag(TEXTS)[:1].rows() == tagger.tag(TEXTS[:1]).rows()
 
 
 def test_a_stream_reads_only_one_batch_ahead(tagger):

@@ -12,6 +12,7 @@ from conftest import EPISODE, NEWS, TEXTS, TINY, command
 
 import exner
 
+pytestmark = pytest.mark.filterwarnings("ignore::exner.ExnerWarning")
 RECIPE = {"model": TINY, "steps": 6, "ways": 3, "threads": 1}
 
 
@@ -82,14 +83,32 @@ def test_ctrl_c_stops_it_cleanly(job, tmp_path):
         try:
             {ENDLESS[job]}
         except KeyboardInterrupt:
-            print(seen[-1].done < seen[-1].total or seen[-1].task == "encoding", tagger.types)"""
+            print(bool(tagger.tag("Ana met Bo in Oslo").types))"""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", code, tmp_path], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-Wignore", "-c", code, tmp_path], **pipes) as process:
         assert process.stdout.readline() == "begun\n"
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=120)
-    assert (out[:7], err) == ("True ['", "")
+    assert (out, err) == ("True\n", "")
     assert (tmp_path / "last.h5").exists() == (job == "train")
+
+
+def test_tagging_and_evaluating_can_be_cancelled(tagger):
+    with pytest.raises(exner.CancelledError, match="tagging"):
+        tagger.tag(TEXTS, progress=lambda progress: progress.task != "tagging")
+    with pytest.raises(exner.CancelledError):
+        exner.evaluate(tagger, EPISODE, shots=1, progress=lambda _: False)
+
+
+def test_they_warn_as_the_commands_do(tagger, news, tmp_path):
+    nested = {"text": "to New Rome", "entities": [[3, 11, "city"], [7, 11, "city"]]}
+    (tmp_path / "train.jsonl").write_text("\n".join(map(json.dumps, [*news, nested])))
+    with pytest.warns(exner.ExnerWarning) as caught:
+        exner.train(tmp_path / "train.jsonl", out=tmp_path / "run", **RECIPE)
+        exner.evaluate(tagger, ["hi [Ana](PER)"])
+    for words, warning in zip(("they overlap", "too few", "such as 'PER'"), caught):
+        assert words in str(warning.message) and warning.filename == __file__
+    assert len(caught) == 3
 
 
 def test_scores_are_the_commands(news, model):
