@@ -4,6 +4,7 @@ Run it with a Python that has the package. The other Python needs torch and tran
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -57,8 +58,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
 
+    # A Python without its bytecode is several times slower to import, so each first writes that.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     first = {"transformers": [args.peer, "-c", FIRST_OF_PEER]}
     first["import exner to an answer"] = [sys.executable, "-c", FIRST, args.examples]
+    for command in first.values():
+        subprocess.run(command, capture_output=True, check=True)
     compare(first, args.rounds)
     bulk = {"exner tag": [args.exner, "tag", "--examples", args.examples, args.input]}
     for call in ("tag(list(lines))", "stream(lines)"):
