@@ -180,6 +180,6 @@ format: $(LINTERS)/ruff
 	$(LINTERS)/ruff format $(PYTHON_FOLDERS)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILT)
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES))

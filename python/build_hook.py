@@ -11,6 +11,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class Make(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if sysconfig.get_platform().split("-")[0] != "linux":
+            raise SystemExit("exner runs only on Linux; use a container, or on Windows WSL")
         jobs = f"-j{len(os.sched_getaffinity(0))}"
         # Under `make -j`, that make's job slots do not reach this one.
         os.environ["MAKEFLAGS"] = re.sub(r"--jobserver\S*", "", os.environ.get("MAKEFLAGS", ""))
