@@ -7,14 +7,14 @@
 #define FIELD(name) offsetof(struct compute, name)
 
 static const char *const device_names[] = { "cpu", "cuda", NULL };
-const char *const precision_names[] = { "fp32", "tf32", "bf16", "int8", "auto", NULL };
+const char *const precision_names[] = { "fp32", "tf32", "bf16", "int16", "int8", "auto", NULL };
 
 const struct option_spec compute_options[] = {
     { "device", OPTION_CHOICE, FIELD(device), "cpu",
       "where to compute; cuda:N is the GPU of that number, from 0", .max = 1023,
       .choices = device_names, .numbered = FIELD(named_gpu) },
     { "precision", OPTION_CHOICE, FIELD(precision), "fp32",
-      "of the encoder's products; tf32: cuda; int8: cpu; auto: the fastest that keeps F1",
+      "of the encoder's products; tf32: cuda; int16, int8: cpu; auto: the fastest that keeps F1",
       .choices = precision_names },
     { "threads", OPTION_COUNT, FIELD(threads), "0", "0: one for each core that it may use",
       .max = MAX_THREADS },
@@ -28,13 +28,13 @@ static bool check_precision(struct compute compute, struct error *err)
     if (!on_gpu && compute.precision == PRECISION_TF32)
         return error_set(err, ERROR_USAGE,
                          "--precision=tf32 needs --device=cuda; on a CPU, use bf16");
-    if (on_gpu && compute.precision == PRECISION_INT8)
-        return error_set(err, ERROR_USAGE,
-                         "--precision=int8 needs --device=cpu; on a GPU, use bf16");
+    if (on_gpu && (compute.precision == PRECISION_INT16 || compute.precision == PRECISION_INT8))
+        return error_set(err, ERROR_USAGE, "--precision=%s needs --device=cpu; on a GPU, use bf16",
+                         precision_names[compute.precision]);
     if (compute.training && compute.precision == PRECISION_INT8)
         return error_set(err, ERROR_USAGE,
-                         "--precision=int8 is only for inference; train in fp32 or bf16, and "
-                         "then give it to tag or eval");
+                         "--precision=int8 is only for inference; train in fp32, bf16 or int16, "
+                         "and then give it to tag or eval");
     return true;
 }
 

@@ -26,7 +26,7 @@
 
 /* Of the products in linear layers. All other arithmetic is fp32, and so are the weights that
  * training updates. int8 applies only to packed weights. */
-enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16, PRECISION_INT8 };
+enum precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16, PRECISION_INT16, PRECISION_INT8 };
 
 /* Rows [first, end) of a matrix. */
 struct range {

@@ -129,20 +129,22 @@ static void each_level_can_be_forced_and_auto_takes_its_fastest(void **state)
     }
 }
 
-static void training_in_bf16_follows_fp32(void **state)
+static void training_in_16_bits_follows_fp32(void **state)
 {
     (void)state;
-    double losses[2];
-    for (int half = 0; half < 2; half++) {
+    const char *precisions[] = { "fp32", "bf16", "int16" };
+    double losses[3];
+    for (size_t i = 0; i < COUNT(precisions); i++) {
         assert_runs(format("rm -rf $T/run; " TRAIN
                            "--layer 2 --steps 6 --lr 0.001 --precision %s && "
                            "tail -1 $T/run/log.jsonl",
-                           half ? "bf16" : "fp32"),
+                           precisions[i]),
                     "");
-        losses[half] = number_at(out, "loss");
+        losses[i] = number_at(out, "loss");
     }
     assert_near(losses[1], losses[0], 0.02 * losses[0]);
-    assert_true(losses[1] != losses[0]);
+    assert_near(losses[2], losses[0], 0.002 * losses[0]);
+    assert_true(losses[1] != losses[0] && losses[2] != losses[0]);
 }
 
 static void encode_gives_ids_and_offsets(void **state)
@@ -253,6 +255,7 @@ static void failures_are_one_line_and_the_right_status(void **state)
         { 1, "CUDA_VISIBLE_DEVICES= " EVAL "--device cuda", "", "exner: cuda: " },
         { 2, TRAIN "--precision int8", "", "only for inference" },
         { 2, EVAL "--precision int8 --device cuda", "", "needs --device cpu" },
+        { 2, TRAIN "--precision int16 --device cuda", "", "int16 needs --device cpu" },
         { 2, EVAL "--precision tf32", "", "needs --device cuda" },
         { 1, "EXNER_CPU=avx9 " EVAL, "", "no level 'avx9'; unset it, or give one of portable" },
         { 1, TAG "absent.txt", "", "absent.txt: cannot open" },
@@ -300,7 +303,7 @@ int main(void)
         TEST(a_model_written_over_while_in_use_is_an_error),
         TEST(a_thread_limit_is_respected),
         TEST(each_level_can_be_forced_and_auto_takes_its_fastest),
-        TEST(training_in_bf16_follows_fp32),
+        TEST(training_in_16_bits_follows_fp32),
         TEST(encode_gives_ids_and_offsets),
         TEST(score_ignores_what_cannot_be_seen),
         TEST(eval_saves_what_score_and_tag_can_read),

@@ -104,7 +104,8 @@ static float *model_of(struct problem p, enum tile_kind kind)
     return y;
 }
 
-static const enum precision precisions[] = { PRECISION_FP32, PRECISION_BF16, PRECISION_INT8 };
+static const enum precision precisions[] = { PRECISION_FP32, PRECISION_BF16, PRECISION_INT16,
+                                             PRECISION_INT8 };
 
 static void assert_tiles_match_their_model(struct problem p)
 {
@@ -114,6 +115,8 @@ static void assert_tiles_match_their_model(struct problem p)
     FOR_LEVELS (level)
         for (size_t form = 0; form < 2 * COUNT(precisions); form++) {
             const struct device *dev = cpu_device_at(level, precisions[form / 2]);
+            if (dev == &level->int16) /* its rounding hangs on a sum's last bit: see its own test */
+                continue;
             const bool packed = form % 2 && (dev != &level->int8 || p.in <= INT8_MAX_IN);
             const enum tile_kind kind =
                 (packed ? state_of(dev)->packed : state_of(dev)->plain)->kind;
@@ -171,11 +174,12 @@ static void either_operand_may_be_transposed(void **state)
     }
 }
 
-static void bf16_and_int8_are_near_fp32(void **state)
+static void every_precision_is_near_fp32(void **state)
 {
     (void)state;
     FOR_LEVELS (level) {
         assert_op_cases(&level->bf16, false);
+        assert_op_cases(&level->int16, false);
         assert_op_cases(&level->int8, false);
     }
 }
@@ -231,6 +235,83 @@ static void int8_keeps_scales_apart_and_nan_visible(void **state)
     }
 }
 
+static double length_of(const float *x, size_t n)
+{
+    double squares = 0;
+    for (size_t i = 0; i < n; i++)
+        squares += (double)x[i] * x[i];
+    return sqrt(squares);
+}
+
+/* With each operand by rows and by columns. */
+static void assert_int16_within(struct problem p, double share_of_lengths)
+{
+    memset(p.bias, 0, p.out * sizeof *p.bias);
+    const float *a[] = { p.x, transposed(p.x, p.rows, p.in) };
+    const float *b[] = { transposed(p.weight, p.out, p.in), p.weight };
+    const float *expected = model_of(p, FLOATS);
+    double *lengths = zeros(p.rows * p.out, sizeof *lengths);
+    for (size_t at = 0; at < p.rows * p.out; at++)
+        lengths[at] = length_of(p.x + at / p.out * p.in, p.in) *
+                      length_of(p.weight + at % p.out * p.in, p.in);
+    FOR_LEVELS (level)
+        for (size_t form = 0; form < 4; form++) {
+            float *c = random_floats(p.rows * p.out);
+            cpu_gemm_on(&level->fp32, state_of(&level->int16)->plain, c, a[form & 1], b[form >> 1],
+                        (struct gemm){ p.rows, p.out, p.in, form & 1, form & 2 });
+            for (size_t at = 0; at < p.rows * p.out; at++)
+                CHECK(fabs((double)c[at] - expected[at]) <= share_of_lengths * lengths[at],
+                      "%s, form %zu, %zu x %zu x %zu: %g at %zu, and not %g", level->name, form,
+                      p.rows, p.in, p.out, c[at], at, expected[at]);
+        }
+}
+
+/* By shorts.h, an output's error has a deviation of sqrt(2 / 12) / 32700 of the product of its
+ * operands' lengths. This is six of those. */
+#define INT16_ERROR 7.5e-5
+
+static void int16_keeps_to_its_error_at_every_edge(void **state)
+{
+    (void)state;
+    for (size_t i = 1; i <= 66; i++)
+        assert_int16_within(random_problem(1 + i * 7 % 18, i, 1 + i * 11 % 66), INT16_ERROR);
+    const size_t shapes[][3] = { { 131, 64, 140 }, { 5, 1537, 97 }, { 70, 3080, 20 } };
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        assert_int16_within(random_problem(shapes[i][0], shapes[i][1], shapes[i][2]), INT16_ERROR);
+}
+
+/* A sum is largest where its operands are parallel, and a short where it is all of a row. */
+static void int16_never_overflows(void **state)
+{
+    (void)state;
+    struct problem p = random_problem(4, 1536, 4);
+    for (size_t i = 0; i < p.in; i++) {
+        p.x[i] = 1, p.x[p.in + i] = -1;
+        p.x[2 * p.in + i] = i == 7 ? 3 : 0, p.x[3 * p.in + i] = i == 7 ? -3 : 0;
+    }
+    p.weight = p.x;
+    assert_int16_within(p, sqrt(1536) / 32700); /* equal values all round one way */
+}
+
+static void int16_keeps_scales_apart_and_nan_visible(void **state)
+{
+    (void)state;
+    struct problem p = random_problem(4, 40, 4);
+    for (size_t i = 0; i < p.in; i++) {
+        p.x[i] *= 1e12f, p.weight[i] *= 1e12f;
+        p.x[p.in + i] *= 1e-15f, p.weight[p.in + i] *= 1e-15f;
+        p.x[2 * p.in + i] = p.weight[2 * p.in + i] = 0;
+    }
+    assert_int16_within(p, INT16_ERROR);
+    for (int infinite = 0; infinite < 2; infinite++) {
+        p.x[3 * p.in + 37] = p.weight[3 * p.in + 5] = infinite ? INFINITY : NAN;
+        FOR_LEVELS (level) {
+            const float *y = solve(p, &level->int16, false);
+            assert_true(!isfinite(y[3 * 4 + 1]) && !isfinite(y[1 * 4 + 3]) && isfinite(y[0]));
+        }
+    }
+}
+
 /* Each count of rows has a tile of its own, and the last panel has its own stores. */
 static void a_row_gets_the_same_bits_in_any_tile(void **state)
 {
@@ -256,7 +337,7 @@ static void a_row_gets_the_same_bits_with_any_threads_and_neighbours(void **stat
     struct problem tail = p;
     tail.rows = 3, tail.x += (p.rows - 3) * p.in;
     FOR_LEVELS (level)
-        for (size_t form = 0; form < 5; form++) {
+        for (size_t form = 0; form < 7; form++) {
             const struct device *dev = cpu_device_at(level, precisions[form / 2]);
             const bool packed = form % 2 == 0;
             threads_use(1);
@@ -328,10 +409,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(every_tile_matches_its_model_at_every_edge),
         TEST(either_operand_may_be_transposed),
-        TEST(bf16_and_int8_are_near_fp32),
+        TEST(every_precision_is_near_fp32),
         TEST(bf16_keeps_nan_visible),
         TEST(int8_never_saturates),
         TEST(int8_keeps_scales_apart_and_nan_visible),
+        TEST(int16_keeps_to_its_error_at_every_edge),
+        TEST(int16_never_overflows),
+        TEST(int16_keeps_scales_apart_and_nan_visible),
         TEST(a_row_gets_the_same_bits_in_any_tile),
         TEST(a_row_gets_the_same_bits_with_any_threads_and_neighbours),
         TEST(cholesky_factors_solves_and_inverts),

@@ -63,6 +63,8 @@ static void a_run_is_tested_part_way_and_then_trained_further(void **state)
 {
     (void)state;
     write_data();
+    assert_int_equal(run(REPRODUCE("PARTS=table5 METHODS=span TRAIN_PRECISION=int8"), ""), 2);
+    assert_contains(messages, "int8 is only for inference");
     assert_runs(REPRODUCE("PARTS=table5 METHODS=span SHOTS=10 STOP_AFTER=1"), "");
     assert_contains(out, "span: trained until step 1");
     assert_runs(REPRODUCE("PARTS=table5 METHODS=span SHOTS=20"), "");

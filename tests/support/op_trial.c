@@ -110,6 +110,7 @@ void assert_op_cases(const struct device *dev, bool full_size)
     const double tolerances[] = { [PRECISION_FP32] = 2e-5,
                                   [PRECISION_TF32] = 5e-3,
                                   [PRECISION_BF16] = 2e-2,
+                                  [PRECISION_INT16] = 1e-3,
                                   [PRECISION_INT8] = 3e-2 };
     const bool exact = dev->precision == PRECISION_FP32;
     double worst = 0;

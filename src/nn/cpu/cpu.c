@@ -76,38 +76,39 @@ static bool always(void)
         .precision = (its_precision), .is_host = true, .batch_tokens = BATCH_TOKENS,               \
         .max_head_size = SIZE_MAX, .activation_size = sizeof(float), DEVICE_OPS(ENTRY)             \
     }
-#define DEVICES(kernels, fp32, bf16, int8)                                                         \
+#define DEVICES(kernels, fp32, bf16, int16, int8)                                                  \
     DEVICE(PRECISION_FP32, kernels, fp32, fp32, fp32),                                             \
         DEVICE(PRECISION_BF16, kernels, fp32, bf16, bf16),                                         \
+        DEVICE(PRECISION_INT16, kernels, fp32, int16, int16),                                      \
         DEVICE(PRECISION_INT8, kernels, fp32, fp32, int8)
 
 /* clang-format off */
 const struct cpu_level cpu_levels[] = {
     { "portable", always,
-      DEVICES(portable_kernels, portable_fp32, portable_bf16, portable_int8),
+      DEVICES(portable_kernels, portable_fp32, portable_bf16, portable_int16, portable_int8),
       PRECISION_FP32, PRECISION_FP32 },
 #if defined(__x86_64__)
     { "avx2", has_avx2,
-      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx2_int8),
+      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx2_int16, avx2_int8),
       PRECISION_INT8, PRECISION_FP32 },
     { "avx-vnni", has_avx_vnni,
-      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx_vnni_int8),
+      DEVICES(avx2_kernels, avx2_fp32, avx2_bf16, avx2_int16, avx_vnni_int8),
       PRECISION_INT8, PRECISION_FP32 },
     { "avx512", has_avx512,
-      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx512_int8),
+      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx2_int16, avx512_int8),
       PRECISION_INT8, PRECISION_FP32 },
     { "avx512-vnni", has_avx512_vnni,
-      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx512_vnni_int8),
+      DEVICES(avx512_kernels, avx512_fp32, avx512_bf16, avx2_int16, avx512_vnni_int8),
       PRECISION_INT8, PRECISION_FP32 },
     { "avx512-bf16", has_avx512_bf16,
-      DEVICES(avx512_kernels, avx512_fp32, avx512_native_bf16, avx512_vnni_int8),
+      DEVICES(avx512_kernels, avx512_fp32, avx512_native_bf16, avx2_int16, avx512_vnni_int8),
       PRECISION_INT8, PRECISION_BF16 },
 #elif defined(__aarch64__)
     { "neon", always,
-      DEVICES(neon_kernels, neon_fp32, neon_bf16, portable_int8),
+      DEVICES(neon_kernels, neon_fp32, neon_bf16, portable_int16, portable_int8),
       PRECISION_FP32, PRECISION_FP32 },
     { "neon-dot", has_dot_products,
-      DEVICES(neon_kernels, neon_fp32, neon_bf16, neon_dot_int8),
+      DEVICES(neon_kernels, neon_fp32, neon_bf16, portable_int16, neon_dot_int8),
       PRECISION_INT8, PRECISION_FP32 },
 #endif
     { 0 },
@@ -135,9 +136,10 @@ const struct cpu_level *cpu_choose_level(struct error *err)
 
 const struct device *cpu_device_at(const struct cpu_level *level, enum precision precision)
 {
-    return precision == PRECISION_INT8   ? &level->int8
-           : precision == PRECISION_BF16 ? &level->bf16
-                                         : &level->fp32;
+    return precision == PRECISION_INT8    ? &level->int8
+           : precision == PRECISION_INT16 ? &level->int16
+           : precision == PRECISION_BF16  ? &level->bf16
+                                          : &level->fp32;
 }
 
 const struct device *cpu_device(void)

@@ -7,7 +7,7 @@
 struct cpu_level {
     const char *name;
     bool (*runs_here)(void);
-    struct device fp32, bf16, int8;
+    struct device fp32, bf16, int16, int8;
     enum precision fastest_inference, fastest_training; /* of those that keep F1 */
 };
 
@@ -16,7 +16,7 @@ extern const struct cpu_level cpu_levels[];
 
 /* The one that EXNER_CPU names, or else the fastest that runs here. On failure: NULL. */
 const struct cpu_level *cpu_choose_level(struct error *err);
-/* In fp32, bf16 or int8. */
+/* In fp32, bf16, int16 or int8. */
 const struct device *cpu_device_at(const struct cpu_level *level, enum precision precision);
 /* The chosen level in fp32, or the plainest if EXNER_CPU is wrong. */
 const struct device *cpu_device(void);

@@ -44,7 +44,7 @@ void int8_pack_column(const struct tiles *tiles, cell *to, const float *weights,
     for (size_t i = 0; i < padded; i++) /* adding 1.5 * 2^23 rounds */
         sum += rounded[i] = (int8_t)(row[i] * inverse + 0x1.8p23f - 0x1.8p23f);
     for (size_t i = 0; i < padded / 4; i++)
-        memcpy(to + (INT8_HEAD_ROWS + i) * width, rounded + 4 * i, sizeof *to);
+        memcpy(to + (head_rows(tiles->kind) + i) * width, rounded + 4 * i, sizeof *to);
     total = scale * (float)sum;
     memcpy(to, &scale, sizeof scale);
     memcpy(to + width, &total, sizeof total);

@@ -13,8 +13,6 @@
 #include "nn/cpu/tiles.h"
 
 #define INT8_MAX_IN ((size_t)1 << 14) /* a layer with more inputs stays in fp32 */
-/* A panel of bytes starts with two rows of floats: each output's scale, and its sum(scale * w). */
-#define INT8_HEAD_ROWS 2
 
 /* One output's weights [in]. `to` is the head of its column in a panel. */
 void int8_pack_column(const struct tiles *tiles, cell *to, const float *weights, size_t in);

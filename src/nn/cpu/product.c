@@ -13,7 +13,6 @@
 
 #define MAX_STEPS ((size_t)768)        /* in a block */
 #define MAX_A_BYTES ((size_t)16 << 20) /* which every task reads; more rows wait their turn */
-#define PACKING_ROWS ((size_t)64)      /* of a, that a thread packs at a time */
 #define FEW_ROWS ((size_t)128)         /* up to here, a task is one panel wide */
 #define FETCHING_TILES ((size_t)24)    /* at most, that share the fetching of the next block */
 #define TASKS_PER_THREAD 4             /* at least, so that a faster thread can take more */
@@ -34,8 +33,8 @@ struct plan {
 /* The cells of one panel of that depth. */
 static size_t panel_size(const struct tiles *tiles, size_t depth)
 {
-    const size_t above = is_bytes(tiles->kind) ? INT8_HEAD_ROWS : 0;
-    return (above + whole_lines(count_parts(depth, per_b_cell(tiles->kind)))) * tiles->width;
+    const size_t rows = whole_lines(count_parts(depth, per_b_cell(tiles->kind)));
+    return (head_rows(tiles->kind) + rows) * tiles->width;
 }
 
 /* Rows [k, k + depth) and columns [col, end_col) of b. */
@@ -69,7 +68,7 @@ static void pack_block(const struct plan *plan, struct block *block)
         memset(to + cols / tiles->width * block->panel_step, 0, block->panel_step * sizeof *to);
     tiles->pack_panels(to, block->panel_step, view_from(plan->p.b, block->k, block->col),
                        block->depth, cols);
-    block->at = to;
+    block->at = to + panel_size(tiles, 0);
 }
 
 /* Fetches some runs of a block of a plain b: its rows, or if it lies by columns, those. */
@@ -152,9 +151,12 @@ static void run_task(const void *job, size_t task)
         plan->kernels->gelu(p->activated + at, p->c + at, range_size(rows), cols, p->c_step);
 }
 
+/* Of a, that a thread packs at a time. Shorts take a vector's worth together. */
 static size_t packing_rows(const struct plan *plan)
 {
-    return plan->p.a.col_step == 1 ? 4 : PACKING_ROWS;
+    if (plan->p.a.col_step != 1)
+        return PACKING_ROWS;
+    return plan->tiles->kind == SHORTS ? LINE_CELLS : 4;
 }
 
 static void pack_some_rows(const void *job, size_t part)
@@ -220,7 +222,7 @@ void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, s
 
 size_t product_packed_size(const struct tiles *tiles, size_t out, size_t in)
 {
-    if (is_bytes(tiles->kind) && in > INT8_MAX_IN)
+    if (tiles->kind == SHORTS || (is_bytes(tiles->kind) && in > INT8_MAX_IN))
         return 0;
     return count_parts(out, tiles->width) * panel_size(tiles, in) * sizeof(cell);
 }

@@ -18,7 +18,8 @@ struct product {
     size_t c_step;              /* between the rows of those three */
 };
 
-/* Tiles of bytes take only a packed b, and an a that lies by rows. */
+/* Tiles of bytes take only a packed b, and an a that lies by rows. Those of shorts take only a
+ * plain b. */
 void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, struct product p);
 
 /* The bytes of a packed weight [out, in], which is b's transpose; 0 if it cannot be packed. */

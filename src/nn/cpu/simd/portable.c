@@ -27,6 +27,11 @@ ALWAYS_INLINE floats load_factor(const cell *a)
 ALWAYS_INLINE floats add_products(floats sum, const floats a[2], const floats b[2],
                                   enum tile_kind kind)
 {
+    if (kind == SHORTS) {
+        const ints low = ((ints)((cells)a[0] << 16) >> 16) * ((ints)((cells)b[0] << 16) >> 16);
+        const ints high = ((ints)a[0] >> 16) * ((ints)b[0] >> 16);
+        return (floats)((cells)sum + (cells)low + (cells)high);
+    }
     if (!is_bytes(kind))
         return sum + a[0] * b[0];
     floats products = { 0 }; /* small whole numbers, so exact */
@@ -41,4 +46,5 @@ ALWAYS_INLINE floats add_products(floats sum, const floats a[2], const floats b[
 KERNELS(portable_kernels, "portable");
 TILES(portable_fp32, "portable", FLOATS);
 TILES(portable_bf16, "portable", WIDE_HALVES);
+TILES(portable_int16, "portable", SHORTS);
 TILES(portable_int8, "portable", BYTES);

@@ -2,15 +2,15 @@
  * is a constant by the time it is inlined, so the sums stay in registers. */
 #pragma once
 
-#include "nn/cpu/simd/pack.h"
+#include "nn/cpu/simd/shorts.h"
 
 #define UNROLL 8 /* steps */
 
 /* Narrow bytes hold two cells of each operand and two partial sums, which 16 registers allow only
- * beside fewer sums. */
-#define VECTORS_OF(kind) ((size_t)TILE_VECTORS - ((kind) == NARROW_BYTES))
+ * beside fewer sums. Shorts hold a partial sum too. */
+#define VECTORS_OF(kind) ((size_t)TILE_VECTORS - ((kind) == NARROW_BYTES || (kind) == SHORTS))
 
-typedef floats tile_sums[TILE_ROWS][TILE_VECTORS]; /* for bytes, their bits are integers */
+typedef floats tile_sums[TILE_ROWS][TILE_VECTORS]; /* for integers, those are their bits */
 
 ALWAYS_INLINE void clear_sums(tile_sums sums, size_t rows, size_t vectors)
 {
@@ -52,19 +52,21 @@ ALWAYS_INLINE void store_sums(const struct tile *tile, tile_sums sums, size_t ro
     static const float no_bias[PANEL];
     const size_t vectors = VECTORS_OF(kind), width = vectors * LANES, c_step = tile->c_step;
     const float *bias = tile->bias ? tile->bias : no_bias, *addend = tile->addend;
-    const float *scales = (const float *)tile->b - 2 * width, *totals = scales + width;
+    const float *scales = (const float *)tile->b - head_rows(kind) * width;
+    const float *totals = scales + width;
     const struct row_scale *row_scale = tile->row_scales;
     const float scale = tile->scale;
     float *c = tile->c;
     UNROLLED (size_t i = 0; i < rows; i++) {
-        const struct row_scale own = is_bytes(kind) ? row_scale[i] : (struct row_scale){ 0 };
+        const struct row_scale own = is_integers(kind) ? row_scale[i] : (struct row_scale){ 0 };
         UNROLLED (size_t col = 0; col < width; col += LANES) {
             const size_t count = left_of(cols, col);
             const floats sum = sums[i][col / LANES];
             floats y = load_some(bias + col, count);
-            if (is_bytes(kind)) { /* see int8.h */
+            if (is_integers(kind)) { /* see int8.h and shorts.h */
                 const floats whole = __builtin_convertvector((ints)sum, floats);
-                y = add_multiple(y, own.low, load(totals + col));
+                if (is_bytes(kind))
+                    y = add_multiple(y, own.low, load(totals + col));
                 y = add_multiple(y, own.step, whole * load(scales + col));
             } else {
                 y = add_multiple(y, scale, sum);
@@ -137,7 +139,7 @@ ALWAYS_INLINE void multiply_tile(const struct tile *tile, enum tile_kind kind)
 
 ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
 {
-    static const volatile float ordinary = 0.3f; /* as a float, as bf16 and as bytes */
+    static const volatile float ordinary = 0.3f; /* as a float, as bf16 and as integers */
     const size_t vectors = VECTORS_OF(kind), per_step = kind == NARROW_BYTES ? 8 : per_a_cell(kind);
     const floats operand[2] = { all_lanes(ordinary), all_lanes(ordinary) };
     tile_sums sums;
@@ -164,12 +166,17 @@ ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
     static void table##_pack_rows(cell *to, size_t to_step, struct row_scale *scales,              \
                                   struct view a, size_t rows, size_t depth)                        \
     {                                                                                              \
-        pack_rows(to, to_step, scales, a, rows, depth, its_kind);                                  \
+        if (its_kind == SHORTS)                                                                    \
+            pack_short_rows(to, to_step, scales, a, rows, depth);                                  \
+        else                                                                                       \
+            pack_rows(to, to_step, scales, a, rows, depth, its_kind);                              \
     }                                                                                              \
     static void table##_pack_panels(cell *to, size_t panel_step, struct view b, size_t depth,      \
                                     size_t cols)                                                   \
     {                                                                                              \
-        if (!is_bytes(its_kind))                                                                   \
+        if (its_kind == SHORTS)                                                                    \
+            pack_short_panels(to, panel_step, VECTORS_OF(SHORTS) * LANES, b, depth, cols);         \
+        else if (!is_bytes(its_kind))                                                              \
             pack_panels(to, panel_step, b, depth, cols, per_b_cell(its_kind));                     \
     }                                                                                              \
     static double table##_spin(size_t rounds)                                                      \

@@ -48,6 +48,16 @@ ALWAYS_INLINE floats add_narrow_bytes(floats sum, const floats a[2], const float
     return sum;
 }
 
+ALWAYS_INLINE floats add_shorts(floats sum, floats a, floats b)
+{
+    floats pairs;
+    __asm__ volatile("vpmaddwd %[b], %[a], %[pairs]\n"
+                     "vpaddd %[pairs], %[sum], %[sum]"
+                     : [sum] "+v"(sum), [pairs] "=&v"(pairs)
+                     : [a] "v"(a), [b] "v"(b));
+    return sum;
+}
+
 #define ACCUMULATE(instruction)                                                                    \
     __asm__ volatile(instruction " %2, %1, %0" : "+v"(sum) : "v"(a[0]), "v"(b[0]))
 
@@ -56,6 +66,8 @@ ALWAYS_INLINE floats add_products(floats sum, const floats a[2], const floats b[
 {
     if (kind == NARROW_BYTES)
         return add_narrow_bytes(sum, a, b);
+    if (kind == SHORTS)
+        return add_shorts(sum, a[0], b[0]);
     if (kind == BYTES)
         ACCUMULATE(VNNI_INSTRUCTION);
     if (kind == HALVES)
