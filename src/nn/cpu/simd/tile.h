@@ -166,7 +166,7 @@ ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
     static void table##_pack_rows(cell *to, size_t to_step, struct row_scale *scales,              \
                                   struct view a, size_t rows, size_t depth)                        \
     {                                                                                              \
-        if (its_kind == SHORTS)                                                                    \
+        if ((its_kind) == SHORTS)                                                                  \
             pack_short_rows(to, to_step, scales, a, rows, depth);                                  \
         else                                                                                       \
             pack_rows(to, to_step, scales, a, rows, depth, its_kind);                              \
@@ -174,7 +174,7 @@ ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
     static void table##_pack_panels(cell *to, size_t panel_step, struct view b, size_t depth,      \
                                     size_t cols)                                                   \
     {                                                                                              \
-        if (its_kind == SHORTS)                                                                    \
+        if ((its_kind) == SHORTS)                                                                  \
             pack_short_panels(to, panel_step, VECTORS_OF(SHORTS) * LANES, b, depth, cols);         \
         else if (!is_bytes(its_kind))                                                              \
             pack_panels(to, panel_step, b, depth, cols, per_b_cell(its_kind));                     \
