@@ -9,6 +9,5 @@
 KERNELS(avx2_kernels, "avx2");
 TILES(avx2_fp32, "avx2", FLOATS);
 TILES(avx2_bf16, "avx2", WIDE_HALVES);
-TILES(avx2_int16, "avx2", SHORTS);
 TILES(avx2_int8, "avx2", NARROW_BYTES);
 #endif

@@ -67,21 +67,21 @@ ALWAYS_INLINE void find_steps(float *steps, size_t panel_step, size_t width, str
 }
 
 /* As pack_panels(), with the steps at the head of each panel. */
-ALWAYS_INLINE void pack_short_panels(cell *to, size_t panel_step, size_t width, struct view b,
-                                     size_t depth, size_t cols)
+ALWAYS_INLINE void pack_short_panels(cell *to, size_t panel_step, struct view b, size_t depth,
+                                     size_t cols)
 {
     const size_t down = count_parts(depth, 2 * LANES), across = count_parts(cols, LANES);
     const bool by_rows = b.col_step == 1;
-    find_steps((float *)to, panel_step, width, b, depth, cols);
+    find_steps((float *)to, panel_step, PANEL, b, depth, cols);
     for (size_t outer = 0; outer < (by_rows ? down : across); outer++)
         for (size_t inner = 0; inner < (by_rows ? across : down); inner++) {
             const size_t row = (by_rows ? outer : inner) * LANES;
             const size_t col = (by_rows ? inner : outer) * LANES;
-            float *head = (float *)to + col / width * panel_step + col % width;
+            float *head = (float *)to + col / PANEL * panel_step + col % PANEL;
             floats rows[LANES];
             load_shorts(rows, view_from(b, 0, col), 2 * row, depth, cols - col, load(head));
             UNROLLED (size_t i = 0; i < LANES; i++)
-                store(head + (head_rows(SHORTS) + row + i) * width, rows[i]);
+                store(head + (head_rows(SHORTS) + row + i) * PANEL, rows[i]);
         }
 }
 

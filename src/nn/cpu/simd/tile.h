@@ -7,8 +7,8 @@
 #define UNROLL 8 /* steps */
 
 /* Narrow bytes hold two cells of each operand and two partial sums, which 16 registers allow only
- * beside fewer sums. Shorts hold a partial sum too. */
-#define VECTORS_OF(kind) ((size_t)TILE_VECTORS - ((kind) == NARROW_BYTES || (kind) == SHORTS))
+ * beside fewer sums. */
+#define VECTORS_OF(kind) ((size_t)TILE_VECTORS - ((kind) == NARROW_BYTES))
 
 typedef floats tile_sums[TILE_ROWS][TILE_VECTORS]; /* for integers, those are their bits */
 
@@ -175,7 +175,7 @@ ALWAYS_INLINE double spin(size_t rounds, enum tile_kind kind)
                                     size_t cols)                                                   \
     {                                                                                              \
         if ((its_kind) == SHORTS)                                                                  \
-            pack_short_panels(to, panel_step, VECTORS_OF(SHORTS) * LANES, b, depth, cols);         \
+            pack_short_panels(to, panel_step, b, depth, cols);                                     \
         else if (!is_bytes(its_kind))                                                              \
             pack_panels(to, panel_step, b, depth, cols, per_b_cell(its_kind));                     \
     }                                                                                              \

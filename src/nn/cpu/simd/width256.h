@@ -2,9 +2,11 @@
 #pragma once
 
 #define LANES ((size_t)8)
+#ifndef TILE_ROWS
 #define TILE_ROWS 4
 #define TILE_VECTORS 3
 #define BLOCK_BYTES (144 << 10)
+#endif
 #define VNNI_INSTRUCTION "%{vex%} vpdpbusd" /* AVX-VNNI's encoding, and not AVX-512's */
 
 #include "nn/cpu/simd/x86.h"
