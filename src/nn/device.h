@@ -284,7 +284,7 @@ struct device {
     void (*triangular_solve)(const struct device *dev, float *b, const float *l, size_t rows,
                              size_t n, bool transposed);
 
-    /* The bytes of layer->packed; 0 if the plain weight is as fast. */
+    /* The bytes of layer->packed; 0 if it takes the plain weight. */
     size_t (*packed_size)(const struct device *dev, const struct linear *layer);
     /* Uploads some of the weight's rows into layer->packed. */
     void (*pack)(const struct device *dev, const struct linear *layer, const float *from_host,

@@ -19,7 +19,7 @@ struct product {
 };
 
 /* Tiles of bytes take only a packed b, and an a that lies by rows. Those of shorts take only a
- * plain b. */
+ * plain b. Neither takes `negated`. */
 void product_run(const struct cpu_kernels *kernels, const struct tiles *tiles, struct product p);
 
 /* The bytes of a packed weight [out, in], which is b's transpose; 0 if it cannot be packed. */

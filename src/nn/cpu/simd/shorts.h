@@ -3,7 +3,10 @@
  * A row of a, or a column of a block of b, is step * q, with the step that makes q's Euclidean
  * length SHORTS_LENGTH. So each q fits in 16 bits, and by Cauchy-Schwarz no sum passes 2^31,
  * whatever the values. Among k values of like size each is off by sqrt(k / 12) / SHORTS_LENGTH of
- * that size: 2.4e-4 at k = 768, where bf16 is off by 1.7e-3. */
+ * that size: 2.4e-4 at k = 768, where bf16 is off by 1.7e-3.
+ *
+ * The squares are summed as floats. So a length past 1e19 gives a result that is not finite, and
+ * values under about 1e-22 count as 0. */
 #pragma once
 
 #include "nn/cpu/simd/pack.h"
